@@ -1,0 +1,28 @@
+BIN := .venv/bin
+SOURCES := __init__.py api.py analysis cli components core corpus models pipeline serving
+LOCK := uv pip compile pyproject.toml --extra dev --no-annotate --no-header --quiet
+
+.PHONY: setup demo test lint lock
+
+setup:
+	@scripts/setup.sh
+
+demo: setup
+	$(BIN)/python examples/demo.py
+
+test: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The root installs as `sana`. mypy and import-linter see that name only through these links.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@rm -rf .tools/src && mkdir -p .tools/src/sana
+	@cp -rs $(addprefix $(CURDIR)/,$(SOURCES)) .tools/src/sana/
+	cd .tools/src && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy sana
+	cd .tools/src && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+lock: export PATH := $(PATH):$(CURDIR)/.tools/uv/bin
+lock:
+	$(LOCK) --python-version 3.10 -o requirements.txt
+	$(LOCK) --python-version 3.11 --python-platform x86_64-manylinux_2_39 -o requirements-current.txt

@@ -1,0 +1,1 @@
+"""Configuration, errors, events and the run folder. Nothing here imports TensorFlow."""

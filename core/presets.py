@@ -1,0 +1,34 @@
+"""Named starting points. The paper's come from its section 4."""
+
+_PAPER: dict[str, object] = {
+    "words.min_count": 1,
+    "words.max_vocabulary": 200_000,
+    "model.embedding_size": 300,
+    "model.encoder": "gru",
+    "model.bidirectional": True,
+    "model.hidden_size": 150,
+    "model.attention_size": 300,
+    "model.dropout": 0.5,
+    "supervision.weight": 1.0,
+    "supervision.contrast": 3.0,
+    "training.epochs": 30,
+    "training.learning_rate": 0.001,
+    "adaptation.rounds": 5,
+    "adaptation.epochs": 10,
+    "adaptation.threshold": 0.3,
+    "adaptation.decay": 0.5,
+    "adaptation.keep": "last",
+}
+
+PRESETS: dict[str, dict[str, object]] = {
+    "default": {},
+    "paper-sst2": _PAPER | {"words.max_words": 30, "model.attention_size": 100},
+    "paper-imdb": _PAPER | {"words.max_words": 180},
+    "paper-20ng": _PAPER
+    | {
+        "words.max_words": 300,
+        "model.hidden_size": 300,
+        "supervision.weight": 2.0,
+        "supervision.contrast": 5.0,
+    },
+}

@@ -1,0 +1,83 @@
+"""Builds a Config from a preset, a TOML file and single overrides, in that order."""
+
+import codecs
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli
+from pydantic import ValidationError
+
+from sana.core.config import Config, flatten
+from sana.core.errors import SanaError, nearest, quote, quote_all
+from sana.core.presets import PRESETS
+
+
+def resolve_config(
+    preset: str = "default",
+    file: str | Path | None = None,
+    overrides: Mapping[str, object] | None = None,
+    seed: int | None = None,
+) -> Config:
+    if preset not in PRESETS:
+        raise SanaError(f"There is no preset {quote(preset)}; use one of {quote_all(PRESETS)}.")
+    layers = [
+        (f"preset {preset}", PRESETS[preset]),
+        (str(file), _read_toml(Path(file)) if file else {}),
+        ("--set", flatten(dict(overrides or {}))),
+        ("--seed", {} if seed is None else {"seed": seed}),
+    ]
+    known = Config().flat()
+    tree: dict[str, Any] = {}
+    origins = {}
+    for origin, values in layers:
+        for key, value in values.items():
+            if key not in known:
+                raise SanaError(
+                    f"{origin}: there is no setting {quote(key)}; "
+                    f"the nearest is {quote(_nearest_key(key, known))}."
+                )
+            section, _, name = key.rpartition(".")
+            (tree.setdefault(section, {}) if section else tree)[name] = value
+            origins[key] = origin
+    try:
+        return Config.model_validate(tree)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(str(part) for part in problem["loc"] if isinstance(part, str))
+        remedy = problem["msg"].replace("Input should", "it should")
+        if key == "format_version":
+            remedy = "this release reads version 1. Upgrade sana-text"
+        raise SanaError(f"{origins[key]}: {key} is {quote(problem['input'])}; {remedy}.") from None
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
+    """Parses `section.key=value` texts. A value is TOML, or else a bare string."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise SanaError(f"--set {quote(assignment)} has no value; write section.key=value.")
+        if text.lower() in ("true", "false"):
+            text = text.lower()
+        try:
+            values[key] = tomli.loads(f"value = {'0' * text.startswith('.')}{text}")["value"]
+        except tomli.TOMLDecodeError:
+            values[key] = text
+    return values
+
+
+def _nearest_key(key: str, known: Iterable[str]) -> str:
+    same_name = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
+    return nearest(key, same_name or known)
+
+
+def _read_toml(path: Path) -> dict[str, object]:
+    try:
+        content = path.read_bytes()
+        utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return flatten(tomli.loads(content.decode("utf-16" if utf16 else "utf-8-sig", "replace")))
+    except OSError as error:
+        raise SanaError(f"{path}: {error.strerror}; check the path given to --config.") from None
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise SanaError(f"{path} is not valid TOML: {error}. Correct that place.") from None
