@@ -1,0 +1,1 @@
+"""Readers, the word splitter, word lists and word vectors."""

@@ -1,0 +1,116 @@
+"""What to tell a user about surveyed data before training. One function per check."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from sana.core.config import DataSettings
+from sana.core.errors import SanaError, count, quote, quote_all
+from sana.corpus.labels import label_key
+from sana.corpus.splits import validation_keys
+from sana.corpus.survey import Survey
+
+
+def require_rows(data: Survey) -> None:
+    if not data.rows:
+        cause = f"all {len(data.skipped):,} have a blank text or label" if data.skipped else "none"
+        raise SanaError(
+            f"{data.source} has no usable rows ({cause}); give rows with a text and a label, "
+            "or name their columns with --text-column and --label-column."
+        )
+
+
+def require_classes(data: Survey) -> None:
+    require_rows(data)
+    if len(data.labels) == 1:
+        raise SanaError(
+            f"{data.source} has only one class, {quote_all(data.labels)}; add rows of another "
+            "class, or check --label-column."
+        )
+
+
+def require_validation(data: Survey, settings: DataSettings) -> set[int]:
+    """Returns the keys of the validation texts."""
+    require_classes(data)
+    held = validation_keys(data.keys_by_class, settings)
+    if sum(not held.isdisjoint(keys) for keys in data.keys_by_class.values()) < 2:
+        raise SanaError(
+            f"{data.source} has too few different texts to hold any out for validation; "
+            "give at least two classes two different texts each."
+        )
+    return held
+
+
+def no_rationales() -> SanaError:
+    return SanaError(
+        "--lexicon rationales found no spans in the training rows; give a column of "
+        "[[start, end], ...] and name it with --rationale-column."
+    )
+
+
+def reading_warnings(data: Survey) -> Iterator[str]:
+    yield from data.notices
+    for reason in ("blank text", "blank label"):
+        if rows := [entry for entry in data.skipped if entry["reason"] == reason]:
+            places = _some(entry.get("file") or f"line {entry['line']}" for entry in rows)
+            yield f"{data.source}: skipped {count(len(rows), 'row')} with a {reason}: {places}."
+    for name, spellings in data.spellings.items():
+        if len(spellings) > 1:
+            yield f"{data.source}: {quote_all(spellings)} are one class, {quote(name)}."
+
+
+def training_warnings(data: Survey) -> Iterator[str]:
+    if lonely := [name for name, rows in data.labels.items() if rows == 1]:
+        places = _some(f"{quote(name)} (line {data.first_lines[name]})" for name in lonely)
+        yield (
+            f"{data.source}: a class with only one row cannot be learned well or validated: "
+            f"{places}. Add rows, or correct the label."
+        )
+    if conflicts := conflicting_lines(data):
+        yield (
+            f"{data.source}: {count(len(conflicts), 'text')} under more than one label, first "
+            f"seen on {_some(f'line {line}' for line in conflicts)}."
+        )
+
+
+def conflicting_lines(data: Survey) -> list[int]:
+    classes = Counter(key for keys in data.keys_by_class.values() for key in keys)
+    return sorted(data.lines_by_key[key] for key, number in classes.items() if number > 1)
+
+
+def shared_lines(data: Survey, test: Survey) -> list[int]:
+    return [line for key, line in test.lines_by_key.items() if key in data.lines_by_key]
+
+
+def overlap_warnings(data: Survey, test: Survey) -> Iterator[str]:
+    if shared := shared_lines(data, test):
+        yield (
+            f"{test.source} shares {count(len(shared), 'text')} with {data.source}, which "
+            f"flatters the test score: {_some(f'line {line}' for line in shared)}."
+        )
+
+
+def unseen_labels(classes: Iterable[str], test: Survey) -> list[str]:
+    known = set(map(label_key, classes))
+    return [name for name in test.labels if label_key(name) not in known]
+
+
+def unseen_label_warnings(classes: list[str], test: Survey) -> Iterator[str]:
+    require_rows(test)
+    unseen = unseen_labels(classes, test)
+    if len(unseen) == len(test.labels):
+        raise SanaError(
+            f"{test.source} has the labels {quote_all(unseen)}, none of them seen in training; "
+            f"use {quote_all(classes)}."
+        )
+    if unseen:
+        places = _some(f"{quote(name)} (line {test.first_lines[name]})" for name in unseen)
+        yield (
+            f"{test.source}: rows with a label not seen in training count as mistakes: {places}. "
+            f"The classes are {quote_all(classes)}."
+        )
+
+
+def _some(items: Iterable[str], limit: int = 10) -> str:
+    listed = list(items)
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest

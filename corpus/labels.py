@@ -1,0 +1,24 @@
+"""Joins spellings of one class, such as `Spam` and `spam`, or `1` and `1.0`."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+
+
+def label_key(label: str) -> str:
+    key = " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    whole_number = re.fullmatch(r"([-+]?\d+)[.,]0{1,2}|([-+]?[01])\.0+", key)
+    return whole_number[1] or whole_number[2] if whole_number else key
+
+
+def group_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
+    """Maps each class's name to its spellings. The name is `1` over `1.0`, else the commonest."""
+    groups = defaultdict(list)
+    for spelling in counts:
+        groups[label_key(spelling)].append(spelling)
+
+    def name(key: str, spellings: list[str]) -> str:
+        return max(spellings, key=lambda s: (s == key and key[-1].isdigit(), counts[s], s))
+
+    return {name(key, spellings): sorted(spellings) for key, spellings in groups.items()}

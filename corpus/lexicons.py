@@ -1,0 +1,96 @@
+"""Turns a `--lexicon` value into weighted entries."""
+
+import contextlib
+import io
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from importlib import resources
+from pathlib import Path
+
+from sana.core.errors import SanaError, quote, quote_all
+from sana.corpus.reading.table import Notify
+from sana.corpus.word_list import read_word_list
+
+# Sources that annotate rows without a list of words.
+LISTLESS = ("distill", "rationales", "none")
+# A SentiWordNet word is listed when its senses, on average, are at least this subjective.
+_MIN_SUBJECTIVITY = 0.25
+
+
+def load_entries(lexicon: str, notify: Notify) -> dict[str, float]:
+    if lexicon in _PUBLIC_LISTS:
+        return dict.fromkeys(_PUBLIC_LISTS[lexicon](), 1.0)
+    if not Path(lexicon).is_file():
+        raise SanaError(
+            f"--lexicon {quote(lexicon, 300)} is not a file; give a word list's path or one of "
+            f"{quote_all(BUILT_IN)}."
+        )
+    return read_word_list(Path(lexicon), notify)
+
+
+def _vader() -> Iterator[str]:
+    text = (resources.files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8")
+    return (line.split("\t")[0] for line in text.splitlines() if line)
+
+
+def _opinion() -> Iterator[str]:
+    for name in ("positive-words.txt", "negative-words.txt"):
+        for line in _nltk_lines("opinion_lexicon", name, "latin-1"):
+            if not line.startswith(";"):
+                yield line
+
+
+def _sentiwordnet() -> Iterator[str]:
+    """Weights each sense by 1/rank, since WordNet orders senses by frequency."""
+    scores: dict[str, float] = defaultdict(float)
+    weights: dict[str, float] = defaultdict(float)
+    for line in _nltk_lines("sentiwordnet", "SentiWordNet_3.0.0.txt", "utf-8"):
+        if line.startswith("#"):
+            continue
+        _, _, positive, negative, terms = line.split("\t")[:5]
+        for term in terms.split():
+            word, _, rank = term.rpartition("#")
+            scores[word] += (float(positive) + float(negative)) / int(rank)
+            weights[word] += 1 / int(rank)
+    for word, score in scores.items():
+        if score / weights[word] >= _MIN_SUBJECTIVITY:
+            yield word.replace("_", " ")
+
+
+def _nltk_lines(corpus: str, name: str, encoding: str) -> list[str]:
+    import nltk
+
+    def read() -> bytes:
+        with nltk.data.find(f"corpora/{corpus}/{name}").open() as stream:
+            return stream.read()
+
+    try:
+        try:
+            content = read()
+        except LookupError:
+            with (
+                contextlib.redirect_stdout(io.StringIO()),
+                contextlib.redirect_stderr(io.StringIO()),
+            ):
+                nltk.download(corpus, quiet=True)
+            content = read()
+    except LookupError:
+        raise SanaError(
+            f"NLTK's {corpus} data is missing and could not be fetched. Run `python -m "
+            f"nltk.downloader {corpus}` where there is a network, and set NLTK_DATA to that "
+            "folder; or use --lexicon vader, which needs no download."
+        ) from None
+    except (OSError, ValueError) as error:
+        raise SanaError(
+            f"NLTK would not read its {corpus} data ({error}); copy corpora/{corpus} into a "
+            "folder that only you can write to, and set NLTK_DATA to it."
+        ) from None
+    return [line.strip() for line in content.decode(encoding).splitlines() if line.strip()]
+
+
+_PUBLIC_LISTS: dict[str, Callable[[], Iterator[str]]] = {
+    "vader": _vader,
+    "sentiwordnet": _sentiwordnet,
+    "opinion": _opinion,
+}
+BUILT_IN = (*_PUBLIC_LISTS, *LISTLESS)

@@ -1,0 +1,1 @@
+"""The one way in: every file format, streamed as rows."""

@@ -1,0 +1,116 @@
+"""Decides which columns hold the text, the label, the id and the rationale."""
+
+from collections.abc import Callable
+from statistics import mean
+from typing import Any, NamedTuple
+
+from sana.core.errors import SanaError, quote, quote_all
+from sana.corpus.reading import names
+from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.table import Notify, Record
+
+
+class UnclearLabelError(SanaError):
+    """No column could be chosen for the label."""
+
+
+class Columns(NamedTuple):
+    text: str
+    label: str | None
+    id: str | None
+    rationale: str | None
+
+
+def choose_columns(
+    sample: list[Record], name: str, options: ReadOptions, labelled: bool, notify: Notify
+) -> Columns:
+    values: dict[str, list[Any]] = {}
+    for record in sample:
+        for column, value in record.values.items():
+            values.setdefault(column, []).append(value)
+    roles = ["text", "label", "id", "rationale"] if labelled else ["text", "id"]
+    chosen = {
+        role: _given_column(given, role, list(values), name)
+        for role in roles
+        if (given := getattr(options, f"{role}_column"))
+    }
+    if labelled and "text" in chosen and chosen["text"] == chosen.get("label"):
+        raise SanaError(f"{name}: --text-column and --label-column name one column; change one.")
+
+    def free() -> list[str]:
+        return [column for column in values if column not in chosen.values()]
+
+    def unclear(role: str) -> SanaError:
+        return (UnclearLabelError if role == "label" else SanaError)(
+            f"{name}: it is unclear which column holds the {role}. The columns are "
+            f"{quote_all(values, 30)}; give --{role}-column with a name or a position."
+        )
+
+    for role in roles:
+        if role not in chosen:
+            candidates = _named_columns(free(), role)
+            if len(candidates) == 1:
+                chosen[role] = candidates[0]
+            elif candidates and role in ("text", "label"):
+                raise unclear(role)
+
+    guessed = []
+    for role, fits in (("text", _holds_text), ("label", _holds_labels)):
+        if role in roles and role not in chosen:
+            filled = {column: cells for column in free() if (cells := _filled(values[column]))}
+            if (column := _guess(filled, role, fits)) is None:
+                raise unclear(role)
+            chosen[role] = column
+            guessed.append(f"the {role} from {quote(column)} (--{role}-column)")
+    if guessed and len(values) > 1:
+        notify(f"{name}: took {' and '.join(guessed)}.")
+    return Columns(chosen["text"], chosen.get("label"), chosen.get("id"), chosen.get("rationale"))
+
+
+def _given_column(given: str, role: str, columns: list[str], name: str) -> str:
+    if given in columns:
+        return given
+    alike = [column for column in columns if names.normal(column) == names.normal(given)]
+    if len(alike) == 1:
+        return alike[0]
+    if given.isdecimal() and 1 <= int(given) <= len(columns):
+        return columns[int(given) - 1]
+    raise SanaError(
+        f"{name} has no column {quote(given)}; give --{role}-column one of "
+        f"{quote_all(columns, 30)}."
+    )
+
+
+def _named_columns(columns: list[str], role: str) -> list[str]:
+    exact = [column for column in columns if names.normal(column) == role]
+    if exact or role == "rationale":
+        return exact or [column for column in columns if names.is_named(column, role)]
+    if role == "id":
+        return [column for column in columns if names.is_named(column, role)]
+    return [column for column in columns if names.suggests(column, role)]
+
+
+def _filled(values: list[Any]) -> list[str]:
+    cells = (str(value).strip() for value in values if isinstance(value, str | int | float))
+    return [cell for cell in cells if cell]
+
+
+def _guess(columns: dict[str, list[str]], role: str, fits: Callable[..., bool]) -> str | None:
+    columns = {name: cells for name, cells in columns.items() if not names.suggests(name, "id")}
+    if len(columns) == 1:
+        name, cells = next(iter(columns.items()))
+        all_different = len(set(cells)) == len(cells) > 20
+        return None if role == "label" and all_different else name
+    candidates = [name for name, cells in columns.items() if fits(cells)]
+    if not candidates and role == "text" and len(columns) == 2:
+        candidates = [name for name, cells in columns.items() if not _holds_labels(cells)]
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _holds_text(cells: list[str]) -> bool:
+    wordy = mean(len(cell.split()) for cell in cells) >= 2 or mean(map(len, cells)) >= 40
+    return wordy and not (_holds_labels(cells) and mean(map(len, cells)) < 20)
+
+
+def _holds_labels(cells: list[str]) -> bool:
+    return len(set(cells)) < len(cells) and len(set(cells)) <= (len(cells) + 2) / 2

@@ -1,0 +1,160 @@
+"""Finds the header among rows of cells, from a delimited file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from statistics import median
+
+from sana.core.errors import SanaError, count, quote_all
+from sana.corpus.reading import names
+from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.table import SAMPLE_ROWS, GridRow, Notify, Record, Records
+
+_MAX_TITLE_ROWS = 30
+
+
+def grid_records(
+    rows: Iterator[GridRow], name: str, options: ReadOptions, notify: Notify
+) -> Records:
+    sample = list(islice(rows, SAMPLE_ROWS))
+    filled = [(line, cells) for line, cells in sample if _width(cells)]
+    if not filled:
+        filled = list(islice(((line, cells) for line, cells in rows if _width(cells)), SAMPLE_ROWS))
+        sample = filled
+    if not filled:
+        return
+    table = [cells for _, cells in filled]
+    start = named_header(table, options)
+    has_header = start is not None
+    if start is None:
+        start = _first_full_row(table)
+        place = f"{name} line {filled[start][0]}"
+        has_header = _is_header(table[start], table[start + 1 :], place, options, notify)
+    first_line, header = filled[start]
+    if start:
+        notify(f"{name}: {count(start, 'title row')} above line {first_line} left out.")
+    usual_length = Counter(map(len, table[start:])).most_common(1)[0][0]
+    columns = _column_names(header if has_header else [""] * usual_length)
+
+    blanks = []
+    for line, cells in chain(sample, rows):
+        if line < first_line + has_header:
+            continue
+        if not _width(cells):
+            blanks.append(line)
+            continue
+        if len(columns) == 1:
+            # With a single column, a blank line between rows is a blank cell.
+            yield from (Record(blank, {columns[0]: ""}) for blank in blanks)
+        blanks.clear()
+        if has_header and len(columns) > 1 and cells == header:
+            notify(f"{name}: line {line} repeats the header and was left out.")
+        elif _width(cells) > len(columns):
+            raise SanaError(
+                f"{name} line {line} has {_width(cells)} cells, and the table has "
+                f"{count(len(columns), 'column')}; put quotation marks around a text that holds "
+                "the delimiter, or give --delimiter."
+            )
+        else:
+            yield Record(line, dict(zip(columns, cells, strict=False)))
+
+
+def named_header(table: list[list[str]], options: ReadOptions) -> int | None:
+    """Finds a row that names both the text column and the label or id column."""
+    if options.header is False:
+        return None
+
+    def has(cells: list[str], role: str, fits: Callable[[str, str], bool]) -> bool:
+        given = getattr(options, f"{role}_column")
+        if given and not given.isdigit():
+            return names.normal(given) in map(names.normal, cells)
+        return any(fits(cell, role) for cell in cells)
+
+    def names_columns(cells: list[str], fits: Callable[[str, str], bool]) -> bool:
+        return has(cells, "text", fits) and (has(cells, "label", fits) or has(cells, "id", fits))
+
+    for index, cells in enumerate(table[:_MAX_TITLE_ROWS]):
+        if names_columns(cells, names.is_named) or (
+            names_columns(cells, names.suggests) and not _recurs(cells, table[index + 1 :])
+        ):
+            return index
+    return None
+
+
+def _width(cells: list[str]) -> int:
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _first_full_row(table: list[list[str]]) -> int:
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in table]
+    if median(filled) < 2:
+        return 0
+    for index, cells in enumerate(table[:_MAX_TITLE_ROWS]):
+        if filled[index] > 1 or any(names.is_named(cell, "text") for cell in cells):
+            return index
+    return 0
+
+
+def _recurs(cells: list[str], below: list[list[str]]) -> bool:
+    """A label comes again further down its column; a column's name does not."""
+    keys = [names.normal(cell) for cell in cells]
+    return any(
+        key and len(other) < 200 and key == names.normal(other)
+        for row in below
+        if row != cells
+        for key, other in zip(keys, row, strict=False)
+    )
+
+
+def _is_header(
+    cells: list[str], below: list[list[str]], place: str, options: ReadOptions, notify: Notify
+) -> bool:
+    if options.header is not None:
+        return options.header
+    given = [name for name in (options.text_column, options.label_column) if name]
+    if any(not name.isdigit() for name in given):
+        return True
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    if len(filled) > 1 and filled == [str(index) for index in range(len(filled))]:
+        return True  # pandas numbers unnamed columns.
+    if _recurs(cells, below) or not all(map(_could_be_name, filled)):
+        return False
+    if any(names.is_named(cell, role) for cell in filled for role in names.NAMES):
+        return True
+    if any(names.suggests(cell, "text") and " " not in cell for cell in filled):
+        return True
+    words = max(len(cell.split()) for cell in filled)
+    usual = median([max(len(cell.split()) for cell in row) for row in below] or [0])
+    if (words > 1 and 2 * words >= usual) or (len(filled) == 1 and (usual < 3 or words > 1)):
+        return False
+    if len(filled) > 1 and len(below) > 4 and usual >= 3 * words:
+        notify(f"{place} was read as column names; if it is data, give --no-header.")
+        return True
+    raise SanaError(
+        f"{place} ({quote_all(filled)}) could be column names or data; "
+        "give --header or --no-header."
+    )
+
+
+def _could_be_name(cell: str) -> bool:
+    return (
+        len(cell) <= 40
+        and len(cell.split()) <= 4
+        and not names.is_number(cell)
+        and not re.search(r"[!。，！]|\.$", cell)
+    )
+
+
+def _column_names(header: list[str]) -> list[str]:
+    """Names blank columns by position, and keeps repeated names apart."""
+    totals = Counter(names.normal(cell) for cell in header)
+    return [
+        f"{cell.strip() or 'column'} {position}"
+        if not cell.strip() or totals[names.normal(cell)] > 1
+        else cell.strip()
+        for position, cell in enumerate(header, 1)
+    ]

@@ -1,0 +1,43 @@
+"""The flags that settle how a file is read."""
+
+import codecs
+from dataclasses import dataclass
+
+from sana.core.errors import SanaError, quote, quote_all
+
+FORMATS = ("csv", "json", "xlsx", "parquet", "fasttext", "lines")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read a data file. Whatever is left as None is worked out from the content.
+
+    A column is given by its name, or by its position counted from 1.
+    """
+
+    text_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    rationale_column: str | None = None
+    encoding: str | None = None
+    format: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise SanaError(f"--format is {quote(self.format)}; use one of {quote_all(FORMATS)}.")
+        if self.delimiter in ("tab", "\\t"):
+            object.__setattr__(self, "delimiter", "\t")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise SanaError(f'--delimiter is {quote(self.delimiter)}; give one character or "tab".')
+        if self.encoding is not None:
+            try:
+                codecs.lookup(self.encoding)
+                "".encode(self.encoding)
+            except LookupError:
+                raise SanaError(
+                    f"--encoding {quote(self.encoding)} is unknown; "
+                    "use a name such as utf-8, utf-16, cp1252 or gb18030."
+                ) from None

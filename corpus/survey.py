@@ -1,0 +1,72 @@
+"""One pass over labelled data: its classes, duplicates and digest, without keeping the texts."""
+
+import hashlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from sana.core.errors import SanaError, quote
+from sana.corpus.labels import group_spellings
+from sana.corpus.reading.limits import MAX_CLASSES
+from sana.corpus.reading.reader import Reader
+from sana.corpus.splits import text_key
+
+
+@dataclass(frozen=True)
+class Survey:
+    source: str
+    labels: dict[str, int]  # Rows in each class.
+    spellings: dict[str, list[str]]  # Each class as it was typed.
+    first_lines: dict[str, int]
+    keys_by_class: dict[str, set[int]]
+    lines_by_key: dict[int, int]
+    rationale_rows: int
+    skipped: list[dict[str, Any]]
+    notices: list[str]
+    digest: str
+
+    @property
+    def rows(self) -> int:
+        return sum(self.labels.values())
+
+    @property
+    def class_of_spelling(self) -> dict[str, str]:
+        return {typed: name for name, group in self.spellings.items() for typed in group}
+
+
+def survey(reader: Reader) -> Survey:
+    counts: Counter[str] = Counter()
+    keys: dict[str, set[int]] = defaultdict(set)
+    first_lines: dict[str, int] = {}
+    lines_by_key: dict[int, int] = {}
+    rationale_rows = 0
+    content = hashlib.sha256()
+    for row in reader:
+        counts[row.label] += 1
+        if len(counts) > MAX_CLASSES:
+            raise SanaError(
+                f"{reader.source} line {row.line}: {quote(row.label)} takes the labels past the "
+                f"limit of {MAX_CLASSES:,} classes; check --label-column."
+            )
+        key = text_key(row.text)
+        keys[row.label].add(key)
+        first_lines.setdefault(row.label, row.line)
+        lines_by_key.setdefault(key, row.line)
+        rationale_rows += bool(row.rationale)
+        content.update(repr((row.id, row.line, row.label, row.rationale, len(row.text))).encode())
+        content.update(row.text.encode())
+    spellings = dict(sorted(group_spellings(counts).items()))
+    return Survey(
+        source=reader.source,
+        labels={name: sum(counts[s] for s in group) for name, group in spellings.items()},
+        spellings=spellings,
+        first_lines={name: min(first_lines[s] for s in group) for name, group in spellings.items()},
+        keys_by_class={
+            name: set().union(*(keys[s] for s in group)) for name, group in spellings.items()
+        },
+        lines_by_key=lines_by_key,
+        rationale_rows=rationale_rows,
+        skipped=reader.skipped,
+        notices=reader.notices,
+        digest=content.hexdigest()[:24],
+    )

@@ -1,0 +1,95 @@
+"""Reads a user's word list: one word or phrase on each line, with an optional weight."""
+
+import csv
+import math
+import re
+from pathlib import Path
+
+from sana.core.errors import SanaError, quote
+from sana.corpus.reading import names
+from sana.corpus.reading.source import first_bytes
+from sana.corpus.reading.table import Notify
+from sana.corpus.reading.text import TextFile
+
+_ENTRY_HEADERS = {"word", "words", "term", "terms", "phrase", "token", "entry", "keyword"}
+_COMMENT = re.compile(r"^\s*(#|;|//).*|\s#(\s.*|$)")
+Line = tuple[int, list[str]]
+
+
+def read_word_list(path: Path, notify: Notify) -> dict[str, float]:
+    """Returns each entry as typed, with a weight in [0, 1].
+
+    A weight's sign is dropped, since attention has none. Weights over 1 scale the whole list.
+    """
+    lines = (_sheet_lines if first_bytes(path, 4) == b"PK\3\4" else _text_lines)(path, notify)
+    has_header = bool(lines) and _is_header(lines, path)
+    lines = lines[has_header:]
+    weighted = any(names.is_number(cells[1]) for _, cells in lines if len(cells) > 1)
+    # In "good,positive" the second cell is a category; in "good, bad" it is another entry.
+    seconds = [cells[1] for _, cells in lines if len(cells) > 1]
+    categories = has_header or (len(seconds) == len(lines) and len(set(seconds)) < len(seconds))
+    if seconds and categories and not weighted:
+        notify(f"{path}: took the entries from the first column and left out the others.")
+
+    entries: dict[str, float] = {}
+    for number, cells in lines:
+        weight = _weight(cells[1], f"{path} line {number}") if weighted and cells[1:] else 1.0
+        for entry in cells[:1] if weighted or categories else cells:
+            entries[entry] = max(weight, entries.get(entry, 0))
+    if not any(entries.values()):
+        raise SanaError(f"{path} has no entries; put one word or phrase on each line.")
+    scale = max(1.0, *entries.values())
+    return {entry: weight / scale for entry, weight in entries.items() if weight}
+
+
+def _sheet_lines(path: Path, notify: Notify) -> list[Line]:
+    from sana.corpus.reading.options import ReadOptions
+    from sana.corpus.reading.workbook import sheet_rows
+
+    rows = sheet_rows(path, ReadOptions(), notify)
+    return [(number, kept) for number, cells in rows if (kept := _filled(cells))]
+
+
+def _text_lines(path: Path, notify: Notify) -> list[Line]:
+    numbered = TextFile(path, None, notify).lines()
+    texts = [(n, text) for n, line in numbered if (text := _COMMENT.sub("", line).strip())]
+    delimiter = max("\t;|,", key=lambda d: sum(d in text[1:] for _, text in texts))
+    lines = [(number, _cells(text, delimiter)) for number, text in texts]
+    # "top 10" is a phrase, unless every line ends in a number.
+    tails = [cells[0].rsplit(None, 1) for _, cells in lines if len(cells) == 1]
+    all_weighted = len(tails) > 1 and all(t[1:] and names.is_number(t[1]) for t in tails)
+    weight = r"[-+]?\d*\.?\d+" if all_weighted else r"[-+]?\d*\.\d+"
+    return [
+        (number, list(match.groups()) if match else cells)
+        for number, cells in lines
+        for match in [len(cells) == 1 and re.fullmatch(rf"(.+?)\s+({weight})", cells[0])]
+    ]
+
+
+def _cells(text: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
+    except csv.Error:
+        cells = text.split(delimiter)
+    return _filled(cells) or [text]
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _is_header(lines: list[Line], path: Path) -> bool:
+    cells = lines[0][1]
+    if len(lines) == 1 or names.normal(cells[0]) not in _ENTRY_HEADERS:
+        return False
+    return not names.is_number(cells[1]) if cells[1:] else path.suffix in (".csv", ".xlsx")
+
+
+def _weight(cell: str, place: str) -> float:
+    weight = abs(float(cell.replace(",", "."))) if names.is_number(cell) else math.nan
+    if not math.isfinite(weight):
+        raise SanaError(
+            f"{place}: the weight {quote(cell)} is not a number; correct it, or put quotation "
+            "marks around a phrase that holds the delimiter."
+        )
+    return weight

@@ -1,0 +1,89 @@
+"""The one word splitter, shared by training, word-list matching and the exported model."""
+
+import functools
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import tensorflow as tf
+import tensorflow_text
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[^\P{{L}}{_UNSPACED}]"
+# Apostrophes, joiners and soft hyphens stay inside a word.
+_INNER = r"['’\x{AD}\x{200C}\x{200D}\x{2060}]"
+_SPACED_WORD = rf"(?:{_LETTER}|\p{{N}})(?:{_LETTER}|[\p{{N}}\p{{M}}]|{_INNER}{_LETTER})*"
+_FLAG = r"[\x{1F1E6}-\x{1F1FF}]{2}"
+_MODIFIERS = r"[\p{M}\x{1F3FB}-\x{1F3FF}]*"
+# Any other visible character is a word: punctuation, an emoji, or one of a script without spaces.
+_SINGLE = rf"[^\p{{Z}}\p{{Cc}}\p{{Cf}}]{_MODIFIERS}(?:\x{{200D}}\p{{So}}{_MODIFIERS})*"
+_LINE_BREAK = r"(?i:</?br *\/?>)"
+_PIECE = f"{_LINE_BREAK}|{_SPACED_WORD}|{_FLAG}|{_SINGLE}"
+_CUT = "\x01"
+
+
+class Words(NamedTuple):
+    """Ragged tensors of shape (texts, words). Offsets count code points in the text as given."""
+
+    folded: tf.RaggedTensor
+    raw: tf.RaggedTensor
+    starts: tf.RaggedTensor
+    ends: tf.RaggedTensor
+
+    def first(self, limit: int) -> "Words":
+        return Words(*(part[:, :limit] for part in self))
+
+
+def split_words(texts: tf.Tensor) -> Words:
+    """Splits a vector of strings, then folds each word (NFKC and case).
+
+    Folding comes second because it changes lengths, as with "İ".
+    """
+    texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
+    texts = tf.strings.regex_replace(texts, _CUT, " ")
+    # Marking the cuts lets RE2 use its DFA. regex_split_with_offsets cannot, and is 8 times slower.
+    marked = tf.strings.regex_replace(texts, _PIECE, rf"{_CUT}\0{_CUT}")
+    pieces = tf.strings.split(marked, _CUT)  # gap, word, gap, ..., word, gap
+    rows = pieces.value_rowids()
+    row_starts = tf.gather(pieces.row_starts(), rows)
+    lengths = tf.cast(tf.strings.length(pieces.values, unit="UTF8_CHAR"), tf.int64)
+    starts = tf.cumsum(lengths, exclusive=True)
+    starts -= tf.gather(starts, row_starts)
+
+    words = tf.where((tf.range(tf.size(rows, tf.int64)) - row_starts) % 2 == 1)[:, 0]
+    distinct, positions = tf.unique(tf.gather(pieces.values, words))
+    folded = tensorflow_text.case_fold_utf8(distinct)
+    folded = tf.strings.regex_replace(folded, f"^{_LINE_BREAK}$| ", "")
+    folded = tf.gather(tf.strings.regex_replace(folded, "’", "'"), positions)
+    visible = tf.where(folded != "")[:, 0]
+    words = tf.gather(words, visible)
+
+    starts = tf.gather(starts, words)
+    ragged = tf.RaggedTensor.from_value_rowids(
+        tf.gather(folded, visible), tf.gather(rows, words), pieces.nrows(), validate=False
+    )
+    return Words(
+        folded=ragged,
+        raw=ragged.with_values(tf.gather(pieces.values, words)),
+        starts=ragged.with_values(starts),
+        ends=ragged.with_values(starts + tf.gather(lengths, words)),
+    )
+
+
+def encode(texts: Sequence[str]) -> tf.Tensor:
+    """Half of a surrogate pair becomes "?", which keeps the offsets."""
+    return tf.constant([text.encode("utf-8", "replace") for text in texts], tf.string)
+
+
+def folded_words(texts: Sequence[str]) -> list[list[str]]:
+    """Splits Python strings."""
+    folded = _compiled_splitter()(encode(texts))
+    flat = [word.decode() for word in folded.values.numpy()]
+    splits = folded.row_splits.numpy().tolist()
+    return [flat[start:end] for start, end in pairwise(splits)]
+
+
+@functools.cache
+def _compiled_splitter() -> Callable[[tf.Tensor], tf.RaggedTensor]:
+    signature = [tf.TensorSpec([None], tf.string)]
+    return tf.function(lambda texts: split_words(texts).folded, signature, autograph=False)
