@@ -1,0 +1,1 @@
+"""Keras layers, losses, the training loop and counterfactual adaptation."""

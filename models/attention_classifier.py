@@ -1,0 +1,90 @@
+"""The paper's classifier: embeddings, a recurrent encoder, attention and a linear head (Eq. 1)."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from sana.core.config import ModelSettings
+from sana.corpus.vocabulary import PADDING_ID
+from sana.models.recurrent_encoder import RecurrentEncoder
+from sana.models.supervised_attention import SupervisedAttention
+
+
+class AttentionClassifier(keras.Model):
+    """Maps right-padded word ids, (batch, words), to a dictionary.
+
+    `logits` (batch, classes) equal `bias` plus the sum over words of `contributions`
+    (batch, words, classes), which are `attention` times `word_logits`. Dropout applies only when a
+    `dropout_seed` is given, and depends on nothing else, so that a resumed run repeats it.
+    """
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        vocabulary_size: int,
+        class_count: int,
+        cudnn: bool = False,
+        mixed_precision: bool = False,
+        **kwargs: Any,
+    ):
+        super().__init__(**kwargs)
+        self.settings = settings
+        size = settings.embedding_size
+        initializer = keras.initializers.RandomNormal(stddev=0.05)
+        self.embeddings = self.add_weight((vocabulary_size, size), initializer, name="embeddings")
+        # 0 for the words whose pretrained vectors stay as they are.
+        self.tunable = self.add_weight(
+            (vocabulary_size, 1), "ones", trainable=False, name="tunable"
+        )
+        self.encoder = RecurrentEncoder(
+            settings.encoder,
+            settings.hidden_size,
+            settings.bidirectional,
+            cudnn,
+            dtype="mixed_float16" if mixed_precision else "float32",
+        )
+        self.attention = SupervisedAttention(settings.attention_size)
+        self.head = keras.layers.Dense(class_count)
+        self.encoder.build((None, size))
+        self.attention.build((None, None, self.encoder.features))
+        self.head.build((None, self.encoder.features))
+        self.built = True
+
+    def call(
+        self,
+        word_ids: tf.Tensor,
+        salience: tf.Tensor | None = None,
+        dropout_seed: tf.Tensor | None = None,
+    ) -> dict[str, tf.Tensor]:
+        training = dropout_seed is not None
+        mask = word_ids != PADDING_ID
+        distinct, positions = tf.unique(tf.reshape(word_ids, [-1]))
+        vectors = tf.gather(self.embeddings.value, distinct)  # (distinct, size)
+        if training:
+            seeds = tf.random.experimental.stateless_split(dropout_seed, alg="philox")
+            tunable = tf.gather(self.tunable.value, distinct) > 0
+            vectors = tf.where(tunable, vectors, tf.stop_gradient(vectors))
+            vectors = _dropout(vectors, self.settings.embedding_dropout, seeds[0])
+        lengths = tf.reduce_sum(tf.cast(mask, tf.int32), 1)
+        positions = tf.reshape(positions, tf.shape(word_ids))
+        states = tf.cast(self.encoder(vectors, positions, lengths, training=training), tf.float32)
+        attended = self.attention(states, mask, salience=salience)
+        context = attended["context"]
+        if training:
+            context = _dropout(context, self.settings.dropout, seeds[1])
+        word_logits = tf.tensordot(states, self.head.kernel.value, 1)  # (batch, words, classes)
+        outputs = {
+            "logits": self.head(context),
+            "bias": tf.identity(self.head.bias.value),
+            "mask": mask,
+            "scores": attended["scores"],
+            "attention": attended["attention"],
+            "word_logits": word_logits,
+            "contributions": attended["attention"][..., None] * word_logits,
+        }
+        return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
+
+
+def _dropout(values: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
+    return tf.nn.experimental.stateless_dropout(values, rate, seed, rng_alg="philox")

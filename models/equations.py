@@ -1,0 +1,47 @@
+"""The paper's equations as pure functions. `mask` is True on real words."""
+
+import tensorflow as tf
+
+_FAR_BELOW = -1e30
+
+
+def masked_softmax(scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """Softmax over the real words of the last axis. A row with none is all zeros.
+
+    >>> masked_softmax(tf.zeros([1, 3]), [[True, True, False]]).numpy().tolist()
+    [[0.5, 0.5, 0.0]]
+    """
+    return tf.where(mask, tf.nn.softmax(tf.where(mask, scores, _FAR_BELOW)), 0.0)
+
+
+def attention_loss(scores: tf.Tensor, salience: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """L_att in Eq. 2 for each row: the cross-entropy from Eq. 3's target to the attention.
+
+    `salience` is lambda * A. All arguments are (batch, words).
+    """
+    target = masked_softmax(salience, mask)
+    log_attention = tf.nn.log_softmax(tf.where(mask, scores, _FAR_BELOW))
+    return -tf.reduce_sum(target * tf.where(mask, log_attention, 0.0), axis=-1)
+
+
+def total_variation(logits: tf.Tensor, other_logits: tf.Tensor) -> tf.Tensor:
+    """Eq. 4 between the two softmax distributions on the last axis."""
+    return 0.5 * tf.reduce_sum(tf.abs(tf.nn.softmax(logits) - tf.nn.softmax(other_logits)), -1)
+
+
+def counterfactual_logits(
+    scores: tf.Tensor, word_logits: tf.Tensor, bias: tf.Tensor, mask: tf.Tensor
+) -> tf.Tensor:
+    """For each word t, the logits after zeroing its attention and renormalising (Algorithm 1).
+
+    With u = `word_logits`, (batch, words, classes), these are b + (sum(a u) - a_t u_t) / (1 - a_t).
+    Removing a text's only word leaves the bias.
+    """
+    attention = masked_softmax(scores, mask)[..., None]  # (batch, words, 1)
+    shares = attention * word_logits
+    rest = (tf.reduce_sum(shares, 1, keepdims=True) - shares) / tf.maximum(1 - attention, 0.25)
+    # Only the top word can hold over half, where the subtraction would lose all precision.
+    top = tf.one_hot(tf.argmax(attention[..., 0], 1), tf.shape(scores)[1], True, False)
+    without_top = masked_softmax(scores, mask & ~top)[..., None]
+    rest_of_top = tf.reduce_sum(without_top * word_logits, 1, keepdims=True)
+    return bias + tf.where(top[..., None], rest_of_top, rest)
