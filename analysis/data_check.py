@@ -1,0 +1,96 @@
+"""The report behind `sana check`. TensorFlow is imported only for a lexicon or for drift."""
+
+from itertools import islice
+from typing import Any
+
+from sana.core.config import Config
+from sana.core.errors import SanaError
+from sana.core.run_folder import RunFolder
+from sana.corpus import checks
+from sana.corpus.lexicons import LISTLESS, load_entries
+from sana.corpus.reading.columns import UnclearLabelError
+from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.reader import Reader
+from sana.corpus.survey import survey
+
+Report = dict[str, Any]
+
+
+def check_data(
+    source: str,
+    options: ReadOptions,
+    test: str | None,
+    lexicon: str | None,
+    against: RunFolder | None,
+) -> Report:
+    """Raises if the data cannot be read. What would stop training is listed under `errors`."""
+    if against:
+        against.latest()
+    reader = Reader(source, options)
+    try:
+        report = _check_labelled(reader, options, test, for_training=not against)
+    except UnclearLabelError:
+        if not against or test:
+            raise
+        # Texts from production have no labels, yet can drift.
+        reader = Reader(source, options, labelled=False)
+        report = {"rows": sum(1 for _ in reader), "labels": {}, "skipped": [], "errors": []}
+        report["warnings"] = [*reader.notices, f"{source}: no label column was found."]
+    if lexicon not in (None, "none", "distill"):
+        report["lexicon"] = _check_lexicon(reader, str(lexicon), report["warnings"])
+    if against:
+        from sana.analysis.drift import drift_report, drift_warnings
+
+        report["drift"] = drift_report(against, (row.text for row in reader), report["labels"])
+        report["warnings"] += drift_warnings(report["drift"])
+    return report
+
+
+def _check_labelled(
+    reader: Reader, options: ReadOptions, test: str | None, for_training: bool
+) -> Report:
+    data = survey(reader)
+    checks.require_rows(data)
+    warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
+    report: Report = {
+        "rows": data.rows,
+        "labels": data.labels,
+        "skipped": data.skipped,
+        "conflicting_texts": len(checks.conflicting_lines(data)),
+        "warnings": warnings,
+        "errors": [],
+    }
+    held_back = survey(Reader(test, options, split="test")) if test else None
+    if held_back:
+        warnings += [*checks.reading_warnings(held_back), *checks.overlap_warnings(data, held_back)]
+        report["test"] = {
+            "rows": held_back.rows,
+            "labels": held_back.labels,
+            "skipped": held_back.skipped,
+            "shared_texts": len(checks.shared_lines(data, held_back)),
+            "unseen_labels": checks.unseen_labels(data.labels, held_back),
+        }
+    try:
+        if for_training:
+            checks.require_classes(data)
+        if held_back:
+            warnings += checks.unseen_label_warnings(list(data.labels), held_back)
+    except SanaError as error:
+        report["errors"].append(str(error))
+    return report
+
+
+def _check_lexicon(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
+    entries = None if lexicon in LISTLESS else load_entries(lexicon, warnings.append)
+    from sana.corpus.annotation import Annotator
+    from sana.corpus.words import encode, split_words
+
+    annotator = Annotator(lexicon, entries)
+    rows = iter(reader)
+    while chunk := list(islice(rows, 2000)):
+        words = split_words(encode([row.text for row in chunk])).first(Config().words.max_words)
+        spans = [row.rationale or [] for row in chunk]
+        annotator.count(
+            annotator.annotate(words.folded, words.starts, words.ends, spans), words.folded
+        )
+    return annotator.report()

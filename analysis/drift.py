@@ -1,0 +1,110 @@
+"""How new data differs from what the published model was made from.
+
+Length and unknown words are compared with its validation texts, which its vocabulary has not seen.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from sana.analysis.version_data import VersionData
+from sana.core.errors import quote, quote_all
+from sana.core.run_folder import RunFolder
+from sana.corpus.labels import label_key
+from sana.corpus.splits import text_key
+from sana.corpus.words import folded_words
+from sana.serving.model_info import read_vocabulary
+
+Report = dict[str, Any]
+_SAMPLE_TEXTS = 2000
+# Drift must be both large and beyond luck.
+_SIGNIFICANCE = 0.01
+_MIN_LENGTH_DISTANCE = 0.2
+_MIN_UNKNOWN_RISE = 0.03
+_MIN_LABEL_DISTANCE = 0.1
+
+
+def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]) -> Report:
+    version = run.latest()
+    held_out = VersionData.read(run.record_folder(version)).held_out
+    known = set(read_vocabulary(run.model(version)))
+    before = _sample_words(text for text, _ in held_out)
+    after = _sample_words(texts)
+    report = {
+        "version": version,
+        "length": _length_drift(before, after),
+        "unknown_words": _unknown_word_drift(before, after, known),
+    }
+    if labels:
+        report["labels"] = _label_drift(run.record(version)["labels"], labels)
+    return report
+
+
+def drift_warnings(report: Report) -> list[str]:
+    return [
+        f"Drift from version {report['version']}: {part['summary']}."
+        for part in report.values()
+        if isinstance(part, dict) and part["drifted"]
+    ]
+
+
+def _sample_words(texts: Iterable[str]) -> list[list[str]]:
+    return folded_words(heapq.nsmallest(_SAMPLE_TEXTS, texts, key=text_key))
+
+
+def _length_drift(before: list[list[str]], after: list[list[str]]) -> Report:
+    old, new = ([len(words) for words in texts] for texts in (before, after))
+    test = stats.ks_2samp(old, new, method="asymp")
+    return {
+        "drifted": bool(test.statistic > _MIN_LENGTH_DISTANCE and test.pvalue < _SIGNIFICANCE),
+        "published": float(np.median(old)),
+        "new": float(np.median(new)),
+        "summary": f"the median length is {np.median(new):g} words, and was {np.median(old):g}",
+    }
+
+
+def _unknown_word_drift(before: list[list[str]], after: list[list[str]], known: set[str]) -> Report:
+    old, new = (
+        [sum(word not in known for word in words) / max(len(words), 1) for words in texts]
+        for texts in (before, after)
+    )
+    old_share, new_share = float(np.mean(old)), float(np.mean(new))
+    unknown = Counter(word for words in after for word in words if word not in known)
+    commonest = [word for word, _ in unknown.most_common(5)]
+    rose = stats.mannwhitneyu(new, old, alternative="greater").pvalue < _SIGNIFICANCE
+    summary = f"unknown words make up {new_share:.1%} of a text, and were {old_share:.1%}"
+    return {
+        "drifted": bool(rose and new_share - old_share > _MIN_UNKNOWN_RISE),
+        "published": old_share,
+        "new": new_share,
+        "commonest": commonest,
+        "summary": f"{summary} ({quote_all(commonest)})" if commonest else summary,
+    }
+
+
+def _label_drift(before: Mapping[str, int], after: Mapping[str, int]) -> Report:
+    old, new = ({label_key(name): rows for name, rows in side.items()} for side in (before, after))
+    names = {label_key(name): name for name in [*after, *before]}
+    table = np.array([[side.get(key, 0) for key in names] for side in (old, new)])
+    shares = table / table.sum(1, keepdims=True)
+    change = np.abs(shares[0] - shares[1])
+    unseen = [name for key, name in names.items() if key not in old]
+    shifted = change.sum() / 2 > _MIN_LABEL_DISTANCE and (
+        stats.chi2_contingency(table).pvalue < _SIGNIFICANCE
+    )
+    most = int(change.argmax())
+    summary = (
+        f"the label {quote(list(names.values())[most])} has {shares[1, most]:.0%} of the rows, "
+        f"and had {shares[0, most]:.0%}"
+    )
+    return {
+        "drifted": bool(shifted or unseen),
+        "published": dict(before),
+        "new": dict(after),
+        "unseen": unseen,
+        "summary": f"{summary}; new labels: {quote_all(unseen)}" if unseen else summary,
+    }

@@ -1,0 +1,1 @@
+"""Export, prediction, the client and the embedded server."""

@@ -1,0 +1,20 @@
+"""What an exported model says about itself, in `assets.extra`, which TF Serving leaves alone."""
+
+from pathlib import Path
+from typing import Any
+
+from sana.core.files import read_versioned_json
+
+FORMAT_VERSION = 1
+MODEL_NAME = "sana"
+INFO_FILE = "assets.extra/sana.json"
+VOCABULARY_FILE = "assets.extra/vocabulary.txt"
+WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
+
+
+def read_info(model: Path) -> dict[str, Any]:
+    return read_versioned_json(model / INFO_FILE, FORMAT_VERSION)
+
+
+def read_vocabulary(model: Path) -> list[str]:
+    return (model / VOCABULARY_FILE).read_bytes().decode().split("\n")

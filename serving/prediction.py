@@ -1,0 +1,62 @@
+"""A prediction and its evidence, from a local model or a server alike."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """One word. `text` is `original[start:end]`; `contribution` is toward the predicted label."""
+
+    text: str
+    start: int
+    end: int
+    attention: float
+    contribution: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    """The contributions plus `bias[label]` equal `logits[label]`."""
+
+    label: str
+    probabilities: dict[str, float]
+    logits: dict[str, float]
+    bias: dict[str, float]
+    truncated: bool
+    evidence: list[Evidence]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"evidence": [vars(word).copy() for word in self.evidence]}
+
+
+def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
+    """Unpacks the columns that the `explain` signature returns."""
+    for row, label in enumerate(outputs["label"]):
+        classes = [_text(name) for name in outputs["classes"][row]]
+        by_class = {
+            name: dict(zip(classes, map(float, outputs[name][row]), strict=True))
+            for name in ("probabilities", "logits", "bias")
+        }
+        yield Prediction(
+            label=_text(label),
+            truncated=bool(outputs["truncated"][row]),
+            evidence=[Evidence(**word) for word in json.loads(outputs["evidence"][row])],
+            **by_class,
+        )
+
+
+def text_list(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError("Give a list of texts, such as [text], and not one string.")
+    listed = list(texts)
+    for index, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise TypeError(f"Text {index} is {text!r}; give strings only.")
+    return listed
+
+
+def _text(value: str | bytes) -> str:
+    return value.decode() if isinstance(value, bytes) else value
