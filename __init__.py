@@ -1,0 +1,21 @@
+"""SANA: a text classifier that you steer with a word list, and that shows its evidence."""
+
+from sana.api import TrainResult, check, connect, evaluate, load, rollback, train
+from sana.core.errors import NotPublishedError, SanaError
+from sana.corpus.reading.options import ReadOptions
+from sana.serving.prediction import Evidence, Prediction
+
+__all__ = [
+    "Evidence",
+    "NotPublishedError",
+    "Prediction",
+    "ReadOptions",
+    "SanaError",
+    "TrainResult",
+    "check",
+    "connect",
+    "evaluate",
+    "load",
+    "rollback",
+    "train",
+]

@@ -1,0 +1,148 @@
+"""The Python interface. Heavy imports wait until a function needs them."""
+
+import errno
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sana.core import events
+from sana.core.errors import SanaError
+from sana.core.run_folder import RunFolder
+from sana.corpus.reading.options import ReadOptions
+
+if TYPE_CHECKING:
+    from sana.serving.client import Client
+    from sana.serving.predictor import Predictor
+
+Source = str | Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainResult:
+    model: Path  # The published SavedModel.
+    version: int
+    is_new: bool  # False when this very model was published already.
+    validation: dict[str, Any]
+    test: dict[str, Any] | None
+    lexicon: dict[str, Any]
+    rounds: list[dict[str, Any]]  # Round 0 is the model before adaptation.
+    kept_round: int
+    kept_because: str
+    steps: dict[str, str]  # "done" or "cached" for each pipeline step.
+
+
+def check(
+    data: Source,
+    *,
+    test: Source | None = None,
+    lexicon: Source | None = None,
+    against: Source | None = None,
+    read: ReadOptions | None = None,
+) -> dict[str, Any]:
+    """Returns what `sana check --json` prints."""
+    from sana.analysis.data_check import check_data
+
+    run = RunFolder(against) if against else None
+    return check_data(str(data), read or ReadOptions(), _text(test), _text(lexicon), run)
+
+
+def train(
+    data: Source,
+    out: Source,
+    *,
+    test: Source | None = None,
+    lexicon: Source = "none",
+    vectors: Source | None = None,
+    preset: str = "default",
+    seed: int | None = None,
+    config: Source | None = None,
+    settings: Mapping[str, object] | None = None,
+    read: ReadOptions | None = None,
+    force: bool = False,
+) -> TrainResult:
+    """Runs the pipeline and publishes the model in the folder `out`.
+
+    `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
+    Progress goes to the `sana` logger. Raises NotPublishedError if the model fails a check.
+    """
+    from sana.pipeline.job import make_job
+    from sana.pipeline.preflight import preflight
+    from sana.pipeline.supervisor import disk_full, supervise
+
+    job = make_job(data, out, test, lexicon, vectors, preset, seed, config, settings, read, force)
+    run = RunFolder(out)
+    try:
+        run.check_usable()
+        job = preflight(job)
+        with run.locked():
+            result = supervise(job, run)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise disk_full(run) from None
+        raise SanaError(f"{error.filename or out}: {error.strerror}; check that path.") from None
+    return TrainResult(model=run.model(result["version"]), **result)
+
+
+def load(run: Source, *, version: int | None = None) -> "Predictor":
+    """Loads a run's latest model, or the given version, or a SavedModel copied out of a run."""
+    folder = _model_folder(Path(run), version)
+    from sana.serving.predictor import Predictor
+
+    return Predictor(folder)
+
+
+def connect(url: str, *, timeout: float = 30, retries: int = 3, batch_size: int = 64) -> "Client":
+    """Returns a client for http(s)://HOST:PORT or grpc(s)://HOST:PORT.
+
+    Each request holds at most `batch_size` texts, and is retried on temporary failures.
+    """
+    from sana.serving.client import Client
+
+    return Client(url, timeout, retries, batch_size)
+
+
+def evaluate(
+    run: Source, data: Source, *, version: int | None = None, read: ReadOptions | None = None
+) -> dict[str, Any]:
+    """Returns what `sana evaluate --json` prints."""
+    from sana.corpus import checks
+    from sana.corpus.reading.reader import Reader
+    from sana.corpus.survey import survey
+    from sana.serving.model_info import read_info
+
+    classes = read_info(_model_folder(Path(run), version))["classes"]
+    reader = Reader(data, read, split="test")
+    rows = survey(reader)
+    for warning in [*checks.reading_warnings(rows), *checks.unseen_label_warnings(classes, rows)]:
+        events.warn(warning)
+    from sana.analysis.evaluation import score
+
+    return score(load(run, version=version), ((row.text, row.label) for row in reader))
+
+
+def rollback(run: Source, *, to: int | None = None) -> int:
+    """Publishes an earlier version again under a new number, and returns that number."""
+    from sana.serving.publishing import roll_back
+
+    folder = RunFolder(run)
+    folder.latest()
+    with folder.locked():
+        source, version = roll_back(folder, to)
+    events.note(f"Version {version} is a copy of version {source}.")
+    return version
+
+
+def _model_folder(path: Path, version: int | None) -> Path:
+    if version is None and (path / "saved_model.pb").is_file():
+        return path
+    run = RunFolder(path)
+    latest = run.latest()
+    if version is not None and version not in run.versions():
+        choices = ", ".join(map(str, run.versions()))
+        raise SanaError(f"{path} has no version {version}; use one of {choices}.")
+    return run.model(version or latest)
+
+
+def _text(source: Source | None) -> str | None:
+    return None if source is None else str(source)

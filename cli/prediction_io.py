@@ -1,0 +1,133 @@
+"""Where `sana predict` gets its texts and puts its answers."""
+
+import codecs
+import csv
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sana.cli.highlight import print_predictions, strongest_words
+from sana.core import events
+from sana.core.errors import SanaError, count
+from sana.core.files import atomic_file
+from sana.corpus.reading.names import is_number
+from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.reader import Reader, Row
+from sana.serving.prediction import Prediction
+
+Answer = tuple[Row, Prediction]
+_CHUNK_ROWS = 1024
+_TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+
+
+@contextmanager
+def input_rows(
+    texts: list[str], source: str | None, options: ReadOptions
+) -> Iterator[Iterable[Row]]:
+    if texts and source:
+        raise SanaError("Both texts and --input were given; give one or the other.")
+    if texts:
+        # Under the C locale, Python leaves an argument's UTF-8 undecoded.
+        yield [Row(n, _decoded(text)) for n, text in enumerate(texts, 1)]
+        return
+    if source is None and sys.stdin.isatty():
+        raise SanaError("There is nothing to predict; give texts, or a file with --input.")
+    with ExitStack() as stack:
+        if source in (None, "-", "/dev/stdin"):
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "stdin")
+            with path.open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            if source is None and not path.stat().st_size:
+                raise SanaError("There is nothing to predict; give texts, or a file with --input.")
+            source = str(path)
+        reader = Reader(str(source), options, labelled=False, split="test")
+        rows = iter(reader)
+        first = list(islice(rows, 1))  # A bad file fails here, before the model loads.
+        yield chain(first, rows)
+        for notice in reader.notices:
+            events.warn(notice)
+
+
+def checked_output(output: str | None, source: str | None) -> Path | None:
+    if output is None:
+        return None
+    path = Path(output).resolve()
+    if source and path == Path(source).resolve():
+        raise SanaError(f"--output {output} is the input file; name another, so that it is kept.")
+    if path.suffix.lower() in (".xlsx", ".parquet", ".gz"):
+        raise SanaError(f"--output cannot write {path.suffix}; name a .csv, .tsv or .jsonl file.")
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise SanaError(
+            f"--output {output} cannot be written; name a file in a folder that exists."
+        )
+    return path
+
+
+def predicted(model: Any, rows: Iterable[Row]) -> Iterator[Answer]:
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, _CHUNK_ROWS)):
+        yield from zip(chunk, model.predict([row.text for row in chunk]), strict=True)
+
+
+def write(answers: Iterator[Answer], output: Path | None, as_json: bool) -> None:
+    if output is None and as_json:
+        sys.stdout.writelines(map(_json_line, answers))
+    elif output is None:
+        print_predictions(answers)
+    else:
+        delimiter = None if as_json else _TABLE_DELIMITERS.get(output.suffix.lower())
+        with atomic_file(output) as stream:
+            if delimiter:
+                rows = _write_table(answers, stream, delimiter)
+            else:
+                rows = sum(bool(stream.write(_json_line(answer).encode())) for answer in answers)
+        events.note(f"Wrote {count(rows, 'prediction')} to {output}.")
+
+
+def _decoded(argument: str) -> str:
+    try:
+        argument.encode()
+    except UnicodeError:
+        return os.fsencode(argument).decode("utf-8", "replace")
+    return argument
+
+
+def _json_line(answer: Answer) -> str:
+    row, prediction = answer
+    return json.dumps(({} if row.id is None else {"id": row.id}) | prediction.to_dict()) + "\n"
+
+
+def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str) -> int:
+    rows, is_ascii = 0, True
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as table:
+        # Quoting everything keeps a cell whole in spreadsheets that split on semicolons too.
+        writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        csv.writer(table, delimiter=delimiter).writerow(
+            ["id", "text", "label", "probability", "truncated", "top_words"]
+        )
+        for row, prediction in answers:
+            rows += 1
+            row_id = str(rows) if row.id is None else row.id
+            words = " ".join(word.text for word in strongest_words(prediction))
+            cells = [_as_text(cell) for cell in (row_id, row.text, prediction.label, words)]
+            is_ascii &= all(map(str.isascii, cells))
+            probability = round(prediction.probabilities[prediction.label], 6)
+            writer.writerow([*cells[:3], probability, str(prediction.truncated).lower(), cells[3]])
+        table.seek(0)
+        # Excel needs the mark to read UTF-8; other programs do better without it.
+        stream.write(b"" if is_ascii else codecs.BOM_UTF8)
+        shutil.copyfileobj(table.buffer, stream)
+    return rows
+
+
+def _as_text(cell: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    risky = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
+    return f"'{cell}" if risky and not is_number(cell) else cell

@@ -1,0 +1,81 @@
+"""Results as text for people."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from sana.api import TrainResult
+from sana.core.errors import count, printable, quote_all
+
+_LISTED_CLASSES = 30
+
+
+def metrics_line(metrics: dict[str, Any]) -> str:
+    return (
+        f"accuracy {metrics['accuracy']:.1%}, "
+        f"balanced accuracy {metrics['balanced_accuracy']:.1%}, "
+        f"macro F1 {metrics['macro_f1']:.1%} on {count(metrics['rows'], 'row')}"
+    )
+
+
+def check_summary(report: dict[str, Any]) -> str:
+    lines = [f"{count(report['rows'], 'usable row')}, {len(report['skipped']):,} skipped"]
+    labels = sorted(report["labels"].items(), key=lambda item: -item[1])
+    for name, rows in labels[:_LISTED_CLASSES]:
+        lines.append(f"{rows:>10,}  {rows / report['rows']:>6.1%}  {printable(name)}")
+    if len(labels) > _LISTED_CLASSES:
+        lines.append(f"  and {len(labels) - _LISTED_CLASSES:,} smaller classes; --json lists all")
+    if test := report.get("test"):
+        lines.append(
+            f"Test: {count(test['rows'], 'row')}, {count(test['shared_texts'], 'text')} shared"
+        )
+    if "lexicon" in report:
+        lines += _coverage_lines(report["lexicon"])
+    for name, part in report.get("drift", {}).items():
+        if name != "version":
+            lines.append(f"{'Drift' if part['drifted'] else 'No drift'}: {part['summary']}")
+    return "\n".join(lines)
+
+
+def train_summary(result: TrainResult, run: str) -> str:
+    lines = [""]
+    if result.lexicon["word_coverage"]:
+        lines += _coverage_lines(result.lexicon)
+    if len(result.rounds) > 1:
+        lines.append("Round  lambda  words passed  validation accuracy")
+        for entry in result.rounds:
+            passed = f"{entry['pass_rate']:.2%}" if "pass_rate" in entry else "-"
+            accuracy = entry["validation"]["accuracy"]
+            lines.append(
+                f"{entry['round']:>5}  {entry['lambda']:>6g}  {passed:>12}  {accuracy:>19.1%}"
+            )
+        before = ", before adaptation" * (result.kept_round == 0)
+        lines.append(f"Kept round {result.kept_round}{before}: the {result.kept_because}.")
+    lines.append(f"Validation: {metrics_line(result.validation)}")
+    if result.test:
+        lines.append(f"Test:       {metrics_line(result.test)}")
+    state = "Published" if result.is_new else "Already published"
+    folder = shlex.quote(f"./{run}" if run.startswith("-") else run)
+    return "\n".join(
+        [
+            *lines,
+            f"{state} as version {result.version}: {result.model}",
+            "",
+            "Next:",
+            f'  sana predict {folder} "a text to explain"',
+            f"  sana serve {folder}",
+            f"  tensorboard --logdir {folder}/tensorboard",
+        ]
+    )
+
+
+def _coverage_lines(coverage: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"Lexicon {printable(coverage['source'])} marks {coverage['word_coverage']:.1%} of the "
+        f"words, in {coverage['row_coverage']:.1%} of the texts."
+    )
+    if coverage["unmatched"]:
+        yield (
+            f"{coverage['matched_entries']:,} of its {coverage['entries']:,} entries match. "
+            f"Unmatched: {quote_all(coverage['unmatched'], 5)}."
+        )

@@ -1,0 +1,125 @@
+"""Publishing. The stock Pusher copies in place, and succeeds silently on a refused model."""
+
+import shutil
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from tfx import types
+from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
+from tfx.dsl.component.experimental.decorators import component
+from tfx.types.standard_artifacts import (
+    Examples,
+    ExampleStatistics,
+    Model,
+    ModelBlessing,
+    ModelEvaluation,
+    ModelRun,
+    PushedModel,
+    Schema,
+)
+from tfx.utils import path_utils
+
+from sana.analysis.comparison import compare
+from sana.analysis.version_data import VersionData
+from sana.components.artifacts import read_report, reading, write_report, writing
+from sana.components.data_validator import (
+    SCHEMA_FILE,
+    STATISTICS_FILE,
+    count_labels,
+    statistics_uri,
+)
+from sana.components.evaluator import read_metrics
+from sana.components.examples import files_in, read_labelled
+from sana.components.model_artifact import GPU_EXPORT
+from sana.core import events
+from sana.core.errors import NotPublishedError, count
+from sana.core.run_folder import RunFolder
+from sana.serving.model_info import read_info
+from sana.serving.predictor import Predictor
+from sana.serving.publishing import publish
+
+
+@component
+def Publisher(
+    model: InputArtifact[Model],
+    blessing: InputArtifact[ModelBlessing],
+    evaluation: InputArtifact[ModelEvaluation],
+    rounds: InputArtifact[ModelRun],
+    examples: InputArtifact[Examples],
+    schema: InputArtifact[Schema],
+    statistics: InputArtifact[ExampleStatistics],
+    pushed_model: OutputArtifact[PushedModel],
+    force: Parameter[int] = 0,
+    run_dir: Parameter[str] = "",
+) -> None:
+    """Without `run_dir`, the output artifact is itself a run folder."""
+    with reading(evaluation.uri) as folder:
+        validation = read_metrics(str(folder))
+    if not force and f"{blessing.uri}/BLESSED" not in files_in(blessing.uri):
+        raise NotPublishedError(
+            "The model was not published: it is no better than chance. Its balanced accuracy on "
+            f"{count(validation['rows'], 'validation row')} is "
+            f"{validation['balanced_accuracy']:.1%}, and must exceed "
+            f"{validation['chance_bar']:.1%}. Check the labels with `sana check`, add rows, or "
+            "give --force to publish it anyway."
+        )
+    record = read_report(rounds.uri) | {"validation": validation, "labels": count_labels(examples)}
+    with (
+        nullcontext(Path(run_dir)) if run_dir else writing(pushed_model.uri) as run_path,
+        reading(model.uri) as model_folder,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        run = RunFolder(run_path)
+        run.create()
+        export = Path(path_utils.serving_model_dir(str(model_folder)))
+        gpu_export = model_folder / GPU_EXPORT if (model_folder / GPU_EXPORT).exists() else None
+        is_new = not _is_published(run, export, gpu_export is not None)
+        if is_new:
+            trained = (text for text, _ in read_labelled(examples, "train"))
+            data = VersionData.of(trained, read_labelled(examples, "eval"))
+            if run.versions() and not force:
+                _require_no_worse(run, export, data)
+            _write_record_files(Path(scratch), data, schema, statistics)
+            publish(run, export, gpu_export, Path(scratch), record)
+        outcome: dict[str, Any] = {"version": run.latest(), "is_new": is_new}
+    pushed_model.set_int_custom_property("pushed", 1)
+    pushed_model.set_string_custom_property("pushed_version", str(outcome["version"]))
+    write_report(pushed_model.uri, outcome | {"validation": validation})
+
+
+def _is_published(run: RunFolder, export: Path, with_gpu: bool) -> bool:
+    if not run.versions() or (with_gpu and not (run.serving_gpu / str(run.latest())).exists()):
+        return False
+    return read_info(run.model(run.latest()))["model_id"] == read_info(export)["model_id"]
+
+
+def _require_no_worse(run: RunFolder, export: Path, data: VersionData) -> None:
+    version = run.latest()
+    published_data = VersionData.read(run.record_folder(version))
+    result = compare(Predictor(run.model(version)), published_data, Predictor(export), data)
+    if not result.rows:
+        events.warn(f"No held-out row suits both this model and version {version}; not compared.")
+        return
+    figures = (
+        f"On {count(result.rows, 'row')} that neither trained on, the new model scores "
+        f"{result.new_accuracy:.1%} and version {version} scores {result.old_accuracy:.1%}."
+    )
+    if result.clearly_worse:
+        raise NotPublishedError(
+            f"The model was not published: it is clearly worse than version {version}. {figures} "
+            "Give --force to publish it anyway."
+        )
+    events.note(figures)
+
+
+def _write_record_files(
+    folder: Path, data: VersionData, schema: types.Artifact, statistics: types.Artifact
+) -> None:
+    data.write(folder)
+    copies = {SCHEMA_FILE: files_in(schema.uri)[0], STATISTICS_FILE: statistics_uri(statistics)}
+    for name, uri in copies.items():
+        with reading(uri) as path:
+            shutil.copyfile(path, folder / name)
+    folder.chmod(0o755)

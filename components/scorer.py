@@ -1,0 +1,23 @@
+"""Scores the test rows. No other step reads them or this step's result."""
+
+from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
+from tfx.dsl.component.experimental.decorators import component
+from tfx.types.experimental.simple_artifacts import File
+from tfx.types.standard_artifacts import Examples, Model
+from tfx.utils import path_utils
+
+from sana.analysis.evaluation import score
+from sana.components.artifacts import reading, write_report
+from sana.components.examples import read_labelled
+from sana.serving.predictor import Predictor
+
+
+@component
+def Scorer(
+    examples: InputArtifact[Examples],
+    model: InputArtifact[Model],
+    metrics: OutputArtifact[File],
+    code_digest: Parameter[str],
+) -> None:
+    with reading(path_utils.serving_model_dir(model.uri)) as folder:
+        write_report(metrics.uri, score(Predictor(folder), read_labelled(examples, "test")))

@@ -1,0 +1,1 @@
+"""The TFX graph and its runners."""

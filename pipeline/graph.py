@@ -1,0 +1,119 @@
+"""The TFX graph, the same for every runner."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+
+import tensorflow_data_validation as tfdv
+from tfx import types
+from tfx.components import ExampleValidator, SchemaGen, StatisticsGen
+from tfx.dsl.components.base.base_node import BaseNode
+from tfx.dsl.components.common.importer import Importer
+from tfx.types.experimental.simple_artifacts import File
+
+from sana.components import CounterfactualAdapter, LexiconAnnotator, make_trainer, make_transform
+from sana.components.data_validator import DataValidator
+from sana.components.evaluator import make_evaluator
+from sana.components.ingest import Ingest
+from sana.components.parameters import pack
+from sana.components.publisher import Publisher
+from sana.components.scorer import Scorer
+from sana.components.vector_loader import VectorLoader
+from sana.core.code_digest import code_digest
+from sana.pipeline.job import Job
+
+PIPELINE_NAME = "sana"
+# These depend on what is published, which no cache key covers.
+UNCACHED_STEPS = ("DataValidator", "Publisher")
+
+
+def training_steps(job: Job) -> list[str]:
+    return ["LexiconAnnotator"] * (job.lexicon == "distill") + ["Trainer", "CounterfactualAdapter"]
+
+
+def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False) -> list[BaseNode]:
+    """Returns the steps in running order. `needs_import` picks the files to pass as artifacts."""
+    config, steps = job.config, []
+    run_dir = {"run_dir": job.run_dir} if job.run_dir else {}
+
+    def add(step: BaseNode) -> dict[str, types.BaseChannel]:
+        steps.append(step)
+        return step.outputs
+
+    def file(name: str, source: str) -> dict[str, types.BaseChannel]:
+        if not needs_import(source):
+            return {}
+        return {"file": add(Importer(source, File).with_id(f"Import{name}"))["result"]}
+
+    def content(name: str) -> dict[str, str]:
+        return {"content_digest": job.digests[name]} if name in job.digests else {}
+
+    def ingest(name: str, source: str, role: str) -> types.BaseChannel:
+        step = Ingest(
+            source=source,
+            role=role,
+            read_options=json.dumps(asdict(job.read)),
+            config=pack(config, *["data"] * (role == "train")),
+            code_digest=code_digest(Ingest.__module__),
+            **file(name.title(), source),
+            **content(name),
+        )
+        return add(step.with_id("Ingest" if role == "train" else "IngestTest"))["examples"]
+
+    examples = ingest("data", job.data, "train")
+    test_examples = ingest("test", job.test, "test") if job.test else None
+    # Sketches keep memory flat; exact counts would hold every distinct text.
+    options = tfdv.StatsOptions(use_sketch_based_topk_uniques=True, num_top_values=5)
+    statistics = add(StatisticsGen(examples, stats_options=options))["statistics"]
+    schema = add(SchemaGen(statistics))["schema"]
+    anomalies = add(ExampleValidator(statistics, schema))["anomalies"]
+    validator = DataValidator(
+        examples=examples, statistics=statistics, anomalies=anomalies, **run_dir
+    )
+    add(validator)
+    transform = make_transform(examples=examples, schema=schema, config=config)
+    transform.add_upstream_node(validator)
+    graph = add(transform)["transform_graph"]
+
+    vectors = None
+    if job.vectors:
+        loader = VectorLoader(
+            transform_graph=graph,
+            source=job.vectors,
+            extra_words=config.model.extra_words,
+            code_digest=code_digest(VectorLoader.__module__),
+            **file("Vectors", job.vectors),
+            **content("vectors"),
+        )
+        vectors = add(loader)["vectors"]
+    shared = {"transform_graph": graph, "config": config, "vectors": vectors, **run_dir}
+    annotator = LexiconAnnotator(
+        examples=transform.outputs["transformed_examples"],
+        lexicon=job.lexicon,
+        **file("Lexicon", job.lexicon),
+        **shared,
+    )
+    annotated = add(annotator)["annotated_examples"]
+    trained = add(make_trainer(examples=annotated, **shared))["model"]
+    adapted = add(
+        CounterfactualAdapter(examples=annotated, model=trained, config=config, **run_dir)
+    )
+    model = adapted["adapted_model"]
+
+    evaluated = add(make_evaluator(examples, model))
+    if test_examples:
+        add(Scorer(examples=test_examples, model=model, code_digest=code_digest(Scorer.__module__)))
+    add(
+        Publisher(
+            model=model,
+            blessing=evaluated["blessing"],
+            evaluation=evaluated["evaluation"],
+            rounds=adapted["rounds"],
+            examples=examples,
+            schema=schema,
+            statistics=statistics,
+            force=int(job.force),
+            **run_dir,
+        )
+    )
+    return steps

@@ -1,0 +1,66 @@
+"""The process in which a local pipeline runs. See `supervisor` for the other end."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import Any, TextIO
+
+from sana.core import events
+from sana.core.errors import SanaError
+from sana.pipeline.job import Job
+
+_PROGRESS_SECONDS = 0.1
+
+
+class _Forward(logging.Handler):
+    def __init__(self, channel: TextIO):
+        super().__init__()
+        self._channel = channel
+        self._last_progress = 0.0
+
+    def emit(self, record: Any) -> None:
+        if record.event["kind"] == "progress":
+            if time.monotonic() - self._last_progress < _PROGRESS_SECONDS:
+                return
+            self._last_progress = time.monotonic()
+        self.send(record.event)
+
+    def send(self, event: events.Event) -> None:
+        print(json.dumps(event), file=self._channel, flush=True)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor answers Ctrl-C.
+    descriptor = int(sys.argv.pop())
+    os.set_inheritable(descriptor, False)
+    forward = _Forward(os.fdopen(descriptor, "w"))
+    job = Job.from_json(sys.stdin.buffer.readline())
+    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    log = logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    events.logger.handlers = [forward, log]
+    events.logger.setLevel(logging.DEBUG)
+    events.logger.propagate = False
+    try:
+        from sana.pipeline.local import run_local
+
+        forward.send({"kind": "result", "result": run_local(job)})
+    except SanaError as error:
+        forward.send({"kind": "error", "message": str(error), "exit_code": error.exit_code})
+    except Exception as error:
+        forward.send({"kind": "crash", "message": f"{type(error).__name__}: {error}"})
+        traceback.print_exc()
+    finally:
+        os._exit(0)  # Tearing down TensorFlow and Beam takes seconds and saves nothing.
+
+
+def _exit_with_supervisor() -> None:
+    """Standard input closes when the supervisor dies, even by SIGKILL."""
+    os.read(0, 1)
+    os._exit(1)

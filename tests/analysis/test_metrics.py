@@ -1,0 +1,46 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from sana.analysis.comparison import Comparison
+from sana.analysis.metrics import chance_bar, classification_metrics
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains")
+@pytest.mark.parametrize("seed", range(5))
+def test_metrics_equal_scikit_learns(seed):
+    random = np.random.default_rng(seed)
+    true, predicted = random.choice(list("abc"), 40), random.choice(list("bcd"), 40)
+    assert classification_metrics(Counter(zip(true, predicted, strict=True))) == pytest.approx(
+        {
+            "rows": 40,
+            "accuracy": metrics.accuracy_score(true, predicted),
+            "balanced_accuracy": metrics.balanced_accuracy_score(true, predicted),
+            "macro_f1": metrics.f1_score(true, predicted, average="macro"),
+        }
+    )
+
+
+def test_guessing_rarely_clears_the_bar():
+    random = np.random.default_rng(0)
+    cleared = 0
+    for _ in range(400):
+        true, guesses = random.choice(3, 300, p=[0.6, 0.3, 0.1]), random.choice(3, 300)
+        confusion = Counter(zip(true, guesses, strict=True))
+        cleared += classification_metrics(confusion)["balanced_accuracy"] > chance_bar(confusion)
+    assert 0 < cleared < 20
+
+
+@pytest.mark.parametrize(
+    ("counts", "worse"),
+    [
+        ((500, 400, 60, 10), True),
+        ((20, 14, 4, 1), False),
+        ((90_000, 80_000, 400, 200), False),
+        ((0, 0, 0, 0), False),
+    ],
+)
+def test_clearly_worse_is_both_large_and_beyond_luck(counts, worse):
+    assert Comparison(*counts).clearly_worse == worse

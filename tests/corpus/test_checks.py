@@ -1,0 +1,71 @@
+import pytest
+
+import sana
+from sana.core.config import DataSettings
+from sana.corpus.splits import text_key, validation_keys
+from support import reviews, write_csv, write_cues
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(rows, test=None, **options):
+        test = test and write_csv(tmp_path / "test.csv", test)
+        report = sana.check(write_csv(tmp_path / "train.csv", rows), test=test, **options)
+        return report | {"said": "\n".join(report["warnings"])}
+
+    return check
+
+
+def test_spellings_of_a_class_are_joined_with_a_notice(check):
+    labels = ["1", "1.0", "1.0", "Spam", "Spam", "spam ", "007", "7", "1.10", "1.1"]
+    report = check([(f"text {index}", label) for index, label in enumerate(labels)])
+    assert report["labels"] == {"007": 1, "1": 3, "1.1": 1, "1.10": 1, "7": 1, "Spam": 3}
+    assert '"1", "1.0" are one class' in report["said"]
+    assert '"Spam", "spam" are one class' in report["said"]
+
+
+def test_one_class_is_named_before_training(check, tmp_path):
+    assert 'only one class, "a"' in check([("x", "a"), ("y", "a")])["errors"][0]
+    with pytest.raises(sana.SanaError, match='only one class, "a"'):
+        sana.train(tmp_path / "train.csv", tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_lone_rows_conflicts_overlap_and_unseen_labels(check):
+    rows = [*reviews(10), ("odd", "postive"), ("Same  text", "pos"), ("same text", "neg")]
+    report = check(rows, test=[rows[0], ("new", "POS"), ("other", "neutral")])
+    assert '"postive" (line 12)' in report["said"]
+    assert report["conflicting_texts"] == 1
+    assert (report["test"]["shared_texts"], report["test"]["unseen_labels"]) == (1, ["neutral"])
+    assert '"neutral" (line 4)' in report["said"]
+
+
+def test_too_many_classes(check):
+    with pytest.raises(sana.SanaError, match="limit of 5,000 classes"):
+        check([("text", f"class {index}") for index in range(5001)])
+
+
+def test_lexicon_coverage(check, tmp_path):
+    coverage = check(reviews(60), lexicon=write_cues(tmp_path / "cues.txt"))["lexicon"]
+    assert (coverage["row_coverage"], coverage["unmatched"]) == (1, ["unheard"])
+    (tmp_path / "cues.txt").write_text("gut\nschlecht\n")
+    with pytest.raises(sana.SanaError, match="No entry of"):
+        check(reviews(60), lexicon=tmp_path / "cues.txt")
+
+
+def keys(count):
+    return {name: {text_key(f"{name} {index}") for index in range(count)} for name in "ab"}
+
+
+def test_rows_keep_their_side_as_data_is_added():
+    small, large = (validation_keys(keys(count), DataSettings()) for count in (500, 2000))
+    assert small == large & set().union(*keys(500).values())
+    assert 340 < len(large) < 460
+    assert large != validation_keys(keys(2000), DataSettings(split_seed=1))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_class_keeps_a_training_row(seed):
+    classes = keys(2) | {"lone": {text_key("only")}}
+    held = validation_keys(classes, DataSettings(split_seed=seed, validation_share=0.4))
+    assert [len(members & held) for members in classes.values()] == [1, 1, 0]

@@ -1,0 +1,111 @@
+import re
+import shutil
+import sys
+
+import pytest
+import yaml
+from google.protobuf import json_format
+from kfp.pipeline_spec import pipeline_spec_pb2
+from replay import replay, stored
+
+import sana
+from sana.cli.main import main
+from sana.components.artifacts import reading, writing
+from support import ROOT, TEXTS
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    def compiled(*arguments, root="minio://bucket/root"):
+        output = tmp_path / "spec.yaml"
+        fixed = ["--image", "sana:1", "--pipeline-root", root, "--output", output]
+        assert main(["compile", *map(str, [*arguments, *fixed])]) == 0
+        for local in (tmp_path, ROOT, sys.prefix):
+            assert str(local) not in output.read_text()
+        documents = list(yaml.safe_load_all(output.read_text()))
+        json_format.ParseDict(documents[0], pipeline_spec_pb2.PipelineSpec())
+        return documents
+
+    return compiled
+
+
+def accelerators(spec):
+    containers = {
+        label: e.get("container", {}) for label, e in spec["deploymentSpec"]["executors"].items()
+    }
+    return {
+        label.removesuffix("_executor"): container["resources"]["accelerator"]
+        for label, container in containers.items()
+        if "resources" in container
+    }
+
+
+def test_replaying_the_spec_gives_the_local_runners_model(compiled, reference, tmp_path):
+    store = tmp_path / "store"
+    (store / "inputs").mkdir(parents=True)
+    uris = {}
+    for path in (reference.data, reference.test, reference.cues):
+        shutil.copy(path, store / "inputs")
+        uris[path] = f"minio://inputs/{path.name}"
+    (spec,) = compiled(*(uris.get(option, option) for option in reference.options))
+    assert spec["schemaVersion"] == "2.1.0"
+    assert all(re.fullmatch("[a-z-]+", name) for name in spec["root"]["dag"]["tasks"])
+
+    produced = replay(spec, store, tmp_path / "pods")
+    run = stored(store, produced["publisher"]["pushed_model"]["uri"])
+    assert sana.load(run).predict(TEXTS) == sana.load(reference.run).predict(TEXTS)
+    assert (stored(store, produced["scorer"]["metrics"]["uri"]) / "report.json").exists()
+
+
+def test_a_volume_gpus_and_beam_options(compiled):
+    beam = 'runtime.beam_args=["--direct_num_workers=2"]'
+    flags = ["--volume", "data:/mnt/data", "--out", "/mnt/data/run", "--lexicon", "distill"]
+    spec, platform = compiled(
+        "/mnt/data/train.csv", *flags, "--vectors", "s3://b/v.vec", "--set", beam
+    )
+    gpu = {"type": "nvidia.com/gpu", "count": "1"}
+    assert accelerators(spec) == dict.fromkeys(
+        ["lexicon-annotator", "trainer", "counterfactual-adapter"], gpu
+    )
+    json_format.ParseDict(platform, pipeline_spec_pb2.PlatformSpec())
+    mounts = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"]
+    assert mounts["ingest_executor"] == {
+        "pvcMount": [{"constant": "data", "mountPath": "/mnt/data"}]
+    }
+    for step in ("statistics-gen", "transform", "evaluator"):
+        assert (
+            "--direct_num_workers=2"
+            in spec["deploymentSpec"]["executors"][f"{step}_executor"]["container"]["args"]
+        )
+
+
+def test_vertex(compiled):
+    flags = ["--target", "vertex", "--out", "gs://b/run", "--gpus", "2"]
+    (spec,) = compiled("tfds:imdb_reviews", *flags, root="gs://b/root")
+    assert accelerators(spec)["trainer"] == {"type": "NVIDIA_TESLA_T4", "count": "2"}
+    parameters = spec["root"]["dag"]["tasks"]["publisher"]["inputs"]["parameters"]
+    assert parameters["run_dir"]["runtimeValue"]["constant"] == "/gcs/b/run"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train.csv", "DATA is"),
+        ("s3://b/a.csv --lexicon words.txt", "--lexicon is"),
+        ("/mnt/../home/a.csv --volume data:/mnt", "cannot reach"),
+        ("s3://b/a.csv --out minio://b/run", "--out is"),
+        ("s3://b/a.csv --target vertex", "--pipeline-root is"),
+    ],
+)
+def test_what_the_cluster_cannot_reach_is_refused(arguments, message, tmp_path, capfd):
+    fixed = f"--image sana:1 --pipeline-root minio://b/root --output {tmp_path}/spec.yaml"
+    assert main(["compile", *arguments.split(), *fixed.split()]) == 2
+    assert message in capfd.readouterr().err
+
+
+def test_artifacts_round_trip_through_a_file_system_that_is_not_local():
+    with writing("ram://bucket/model") as folder:
+        (folder / "inner").mkdir()
+        (folder / "inner/file").write_text("content")
+    with reading("ram://bucket/model") as folder:
+        assert (folder / "inner/file").read_text() == "content"

@@ -1,0 +1,131 @@
+"""What the embedded server does beyond the protocol."""
+
+import json
+import os
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+from google.protobuf import text_format
+from playwright.sync_api import sync_playwright
+from tensorflow_serving.config import model_server_config_pb2
+
+from sana.components.examples import serialize
+from sana.core.run_folder import RunFolder
+from sana.serving.publishing import publish
+from sana.serving.server.batcher import Batcher
+from sana.serving.server.errors import RequestError
+from sana.serving.server.model_store import ServedModel
+from support import sana, serving, wait_until
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@pytest.fixture(scope="module")
+def served(reference, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served") / "run"
+    run = RunFolder(
+        shutil.copytree(reference.run, folder, ignore=shutil.ignore_patterns("pipeline"))
+    )
+    with serving(run.path, "--embedded") as (rest, _):
+        yield run, rest
+
+
+def test_a_new_version_is_picked_up_without_dropping_a_request(served):
+    run, rest = served
+    done = threading.Event()
+
+    def ask():
+        statuses = []
+        while not done.is_set() and len(statuses) < 20_000:
+            reply = requests.post(f"{rest}/v1/models/sana:predict", json={"instances": ["good"]})
+            statuses.append(reply.status_code)
+        return statuses
+
+    def states():
+        listed = requests.get(f"{rest}/v1/models/sana").json()["model_version_status"]
+        return {entry["version"]: entry["state"] for entry in listed}
+
+    with ThreadPoolExecutor(2) as pool:
+        clients = [pool.submit(ask) for _ in range(2)]
+        try:
+            publish(run, run.model(1), None, run.record_folder(1), run.record(1))
+            wait_until(lambda: states() == {"2": "AVAILABLE", "1": "END"})
+        finally:
+            done.set()
+    assert [set(client.result()) for client in clients] == [{200}, {200}]
+
+
+def test_large_requests_and_busy_ports_are_refused(served):
+    run, rest = served
+    assert requests.post(f"{rest}/v1/models/sana:predict", b" " * (17 << 20)).status_code == 413
+    busy = sana("serve", run.path, "--embedded", "--rest-port", rest.rpartition(":")[2], status=2)
+    assert "choose a free --rest-port" in busy.stderr
+
+
+def test_predict_with_a_server(served):
+    lines = sana("predict", "--server", served[1], "--json", "great", "awful").stdout.splitlines()
+    assert [json.loads(line)["label"] for line in lines] == ["pos", "neg"]
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
+def test_the_page_highlights_words_and_shows_markup_as_text(served):
+    text = '😀 <img src=x onerror="document.title=1"> <b>great</b> &amp;'
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        page.goto(served[1])
+        page.fill("#text", text)
+        page.click("button")
+        page.wait_for_selector("#words mark")
+        assert page.text_content("#words") == text
+        assert page.text_content("#label").startswith("pos")
+        assert (page.locator("img, b").count(), page.title()) == (0, "SANA")
+        strongest = page.locator('#words mark.toward[style*="1.000"]')
+        assert strongest.text_content() == "great"
+
+
+def test_waiting_requests_share_a_batch_and_a_bad_one_fails_alone(reference):
+    sizes, release = [], threading.Event()
+
+    class Recording(ServedModel):
+        def run(self, signature, values):
+            if values == [b"hold"]:
+                release.wait(60)
+            sizes.append(len(values))
+            return super().run(signature, values)
+
+    model, batcher = Recording(RunFolder(reference.run).model(1), 1), Batcher()
+    sizes.clear()
+    wait_until(batcher.submit(model, "explain", [b"hold"]).running)
+    texts = [
+        batcher.submit(model, "serving_default", [text]) for text in (b"good", b"bad", b"great")
+    ]
+    example = serialize({"text": "good"})
+    good, bad = (batcher.submit(model, "serving_examples", [value]) for value in (example, b"junk"))
+    release.set()
+    batcher.close()
+    assert [future.result()["label"].item() for future in texts] == [b"pos", b"neg", b"pos"]
+    assert sizes == [1, 3, 2, 1, 1]
+    assert len(good.result()["label"]) == 1
+    assert isinstance(bad.exception(), RequestError)
+
+
+def test_serve_hands_over_to_tf_serving_when_it_is_on_path(reference, tmp_path):
+    stand_in = tmp_path / "tensorflow_model_server"
+    stand_in.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    stand_in.chmod(0o755)
+    done = sana(
+        "serve", reference.run, "--rest-port", 9001, env=os.environ | {"PATH": str(tmp_path)}
+    )
+    flags = dict(line.partition("=")[::2] for line in done.stdout.splitlines())
+    assert flags["--rest_api_port"] == "9001"
+    assert flags["--model_base_path"] == str(reference.run / "serving")
+    assert flags["--batching_parameters_file"] == str(reference.run / "deploy/batching.config")
+
+
+def test_the_model_configuration_parses(reference):
+    text = (reference.run / "deploy/models.config").read_text()
+    parsed = text_format.Parse(text, model_server_config_pb2.ModelServerConfig())
+    assert parsed.model_config_list.config[0].base_path == "/models/sana"
