@@ -10,47 +10,47 @@ class Section(BaseModel):
 
 
 class DataSettings(Section):
-    validation_share: float = Field(0.1, gt=0, le=0.5)
+    validation_share: float = Field(default=0.1, gt=0, le=0.5)
     # Apart from `seed`, so that models from different seeds share their held-out rows.
-    split_seed: int = Field(0, ge=0, lt=2**31)
+    split_seed: int = Field(default=0, ge=0, lt=2**31)
 
 
 class WordSettings(Section):
-    max_words: int = Field(400, ge=1, le=100_000)
-    min_count: int = Field(2, ge=1)
-    max_vocabulary: int = Field(50_000, ge=1)
+    max_words: int = Field(default=400, ge=1, le=100_000)
+    min_count: int = Field(default=2, ge=1)
+    max_vocabulary: int = Field(default=50_000, ge=1)
 
 
 class ModelSettings(Section):
-    embedding_size: int = Field(128, ge=1)
+    embedding_size: int = Field(default=128, ge=1)
     encoder: Literal["gru", "lstm", "rnn"] = "gru"
     bidirectional: bool = True
-    hidden_size: int = Field(64, ge=1)
-    attention_size: int = Field(64, ge=1)
-    dropout: float = Field(0.5, ge=0, lt=1)
-    embedding_dropout: float = Field(0.5, ge=0, lt=1)
+    hidden_size: int = Field(default=64, ge=1)
+    attention_size: int = Field(default=64, ge=1)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    embedding_dropout: float = Field(default=0.5, ge=0, lt=1)
     tune_vectors: bool = False
-    extra_words: int = Field(50_000, ge=0)
+    extra_words: int = Field(default=50_000, ge=0)
 
 
 class SupervisionSettings(Section):
-    weight: float = Field(1.0, ge=0)  # mu in Eq. 2
-    contrast: float = Field(3.0, gt=0)  # lambda in Eq. 3
+    weight: float = Field(default=1.0, ge=0)  # mu in Eq. 2
+    contrast: float = Field(default=3.0, gt=0)  # lambda in Eq. 3
 
 
 class TrainingSettings(Section):
-    epochs: int = Field(12, ge=1)
-    patience: int = Field(3, ge=1)
-    batch_size: int = Field(32, ge=1)
-    learning_rate: float = Field(0.002, gt=0)
+    epochs: int = Field(default=12, ge=1)
+    patience: int = Field(default=3, ge=1)
+    batch_size: int = Field(default=32, ge=1)
+    learning_rate: float = Field(default=0.002, gt=0)
 
 
 class AdaptationSettings(Section):
-    rounds: int = Field(2, ge=0)
-    epochs: int = Field(2, ge=1)
-    threshold: float = Field(0.3, ge=0, le=1)  # epsilon in Algorithm 1
+    rounds: int = Field(default=2, ge=0)
+    epochs: int = Field(default=2, ge=1)
+    threshold: float = Field(default=0.3, ge=0, le=1)  # epsilon in Algorithm 1
     # gamma. The paper's section 4.2 prints the reciprocal, which would weaken the words that pass.
-    decay: float = Field(0.5, gt=0, le=1)
+    decay: float = Field(default=0.5, gt=0, le=1)
     keep: Literal["best", "last"] = "best"
 
 
@@ -66,7 +66,7 @@ class ExportSettings(Section):
 
 class Config(Section):
     format_version: Literal[1] = 1
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     data: DataSettings = DataSettings()
     words: WordSettings = WordSettings()
     model: ModelSettings = ModelSettings()

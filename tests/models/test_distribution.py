@@ -1,4 +1,4 @@
-"""The loop and the sweep under tf.distribute. Devices are fixed at start-up, hence the processes."""
+"""The loop and the sweep under tf.distribute. Devices are fixed when a process starts."""
 
 import json
 import os
@@ -23,6 +23,7 @@ def train_and_adapt(strategy):
         model__embedding_dropout=0.0,
         training__epochs=2,
         adaptation__rounds=1,
+        adaptation__threshold=0.15,
         adaptation__epochs=1,
     )
     model = untrained(config)

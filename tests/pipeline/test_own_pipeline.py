@@ -1,4 +1,5 @@
 import runpy
+import subprocess
 
 import sana
 from support import ROOT, TEXTS, reviews, run_here, write_csv, write_cues
@@ -14,13 +15,19 @@ def test_the_documented_example(tmp_path):
     assert [prediction.label for prediction in sana.load(model).predict(TEXTS[:2])] == ["1", "0"]
 
 
-def test_beam_worker_processes_give_the_same_model(reference, tmp_path):
+def test_beam_worker_processes_give_the_same_model(reference, tmp_path, monkeypatch):
+    commands, popen = [], subprocess.Popen.__init__
+
+    def recording(self, command, *arguments, **options):
+        commands.append(str(command))
+        popen(self, command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", recording)
     beam_args = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
     longer = {"training__epochs": 6, "adaptation__epochs": 4, "adaptation__keep": "last"}
     run_here(
         reference.data, tmp_path / "run", reference.cues, runtime__beam_args=beam_args, **longer
     )
-    assert (
-        len(list(tmp_path.glob("run/pipeline/Transform/transformed_examples/*/Split-train/*"))) > 1
-    )
+    # Two workers each for StatisticsGen, Transform and Evaluator.
+    assert sum("sdk_worker_main" in command for command in commands) >= 6
     assert sana.load(tmp_path / "run").predict(TEXTS) == sana.load(reference.run).predict(TEXTS)
