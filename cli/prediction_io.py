@@ -123,7 +123,7 @@ def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str) ->
         table.seek(0)
         # Excel needs the mark to read UTF-8; other programs do better without it.
         stream.write(b"" if is_ascii else codecs.BOM_UTF8)
-        shutil.copyfileobj(table.buffer, stream)
+        stream.writelines(line.encode() for line in table)
     return rows
 
 

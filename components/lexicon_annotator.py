@@ -96,10 +96,10 @@ def _distil(
     rows, places = zip(*(read_rows(files[split], model) for split in SPLITS), strict=True)
     checkpoints = None
     if run_dir := properties.get("run_dir"):
-        name = inputs_digest("sana.models.training", model, *rows, config)
+        name = inputs_digest("sana.models.training", model, rows[0], rows[1], config)
         checkpoints = RunFolder(run_dir).checkpoints / name
     events.note("Training a model without supervision, to distil its attention.")
-    model, _ = train_model(model, *rows, config, checkpoints)
+    model, _ = train_model(model, rows[0], rows[1], config, checkpoints)
     annotations = distil(model, list(rows), config)
     return {
         split: map(rows[index].split(annotations[index]).__getitem__, places[index])

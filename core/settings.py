@@ -21,7 +21,7 @@ def resolve_config(
 ) -> Config:
     if preset not in PRESETS:
         raise SanaError(f"There is no preset {quote(preset)}; use one of {quote_all(PRESETS)}.")
-    layers = [
+    layers: list[tuple[str, Mapping[str, object]]] = [
         (f"preset {preset}", PRESETS[preset]),
         (str(file), _read_toml(Path(file)) if file else {}),
         ("--set", flatten(dict(overrides or {}))),

@@ -1,7 +1,7 @@
 """The one training loop. It knows a task only by its loss."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import keras
@@ -70,7 +70,7 @@ class TrainingLoop:
         choosing = len(validation) >= MIN_RELIABLE_ROWS
         history: list[Epoch] = []
         best: Any = []
-        optimizer = self._fresh_optimizer
+        optimizer: Sequence[np.ndarray] = self._fresh_optimizer
         if state := self.checkpoints.load(name, self.strategy):
             history, optimizer = state.facts, state.arrays["optimizer"]
             model.set_weights(state.arrays["weights"])
@@ -161,7 +161,9 @@ class TrainingLoop:
             return False
         most_accurate = np.argmax([epoch["validation"]["accuracy"] for epoch in history])
         least_loss = np.argmin([epoch["validation"]["task_loss"] for epoch in history])
-        return len(history) - 1 - max(most_accurate, least_loss) >= self.config.training.patience
+        return (
+            len(history) - 1 - int(max(most_accurate, least_loss)) >= self.config.training.patience
+        )
 
     def _train_step(self, batch: Batch, seed: tf.Tensor) -> Batch:
         def on_replica(whole: Batch, seed: tf.Tensor) -> Batch:

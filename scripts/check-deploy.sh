@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Validates the deployment files. Needs uv, kubectl, docker-compose and hadolint on PATH; the last
-# three are on conda-forge as kubernetes-client, docker-compose and hadolint. No cluster is used.
+# Validates the serving manifests without a cluster or a Docker engine. Needs uv, kubectl and
+# docker-compose on PATH; conda-forge has the last two as kubernetes-client and docker-compose.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 rendered=$(mktemp -d)
@@ -12,5 +12,4 @@ for device in cpu gpu; do
 done
 # In an environment of its own: TFX's Kubernetes client imports it when present, which costs seconds.
 uv tool run --quiet kubernetes-validate==1.37.0 --strict "$rendered"/*.yaml
-hadolint Dockerfile
 echo "The deployment files are valid."

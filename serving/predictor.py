@@ -24,7 +24,7 @@ class Predictor:
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
-        found = {}
+        found: dict[int, Prediction] = {}
         for indices, outputs in self._run("explain", texts):
             found.update(zip(indices, predictions_from(outputs), strict=True))
         return [found[index] for index in range(len(found))]

@@ -58,10 +58,10 @@ def choose_columns(
     for role, fits in (("text", _holds_text), ("label", _holds_labels)):
         if role in roles and role not in chosen:
             filled = {column: cells for column in free() if (cells := _filled(values[column]))}
-            if (column := _guess(filled, role, fits)) is None:
+            if (guess := _guess(filled, role, fits)) is None:
                 raise unclear(role)
-            chosen[role] = column
-            guessed.append(f"the {role} from {quote(column)} (--{role}-column)")
+            chosen[role] = guess
+            guessed.append(f"the {role} from {quote(guess)} (--{role}-column)")
     if guessed and len(values) > 1:
         notify(f"{name}: took {' and '.join(guessed)}.")
     return Columns(chosen["text"], chosen.get("label"), chosen.get("id"), chosen.get("rationale"))
