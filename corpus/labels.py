@@ -1,13 +1,16 @@
 """Joins spellings of one class, such as `Spam` and `spam`, or `1` and `1.0`."""
 
+import functools
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 
 
+@functools.lru_cache(maxsize=10_000)
 def label_key(label: str) -> str:
-    key = " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    visible = (c for c in unicodedata.normalize("NFKC", label) if unicodedata.category(c) != "Cf")
+    key = re.sub(r"(?<=\w)\.$", "", " ".join("".join(visible).casefold().split()))
     whole_number = re.fullmatch(r"([-+]?\d+)[.,]0{1,2}|([-+]?[01])\.0+", key)
     return whole_number[1] or whole_number[2] if whole_number else key
 

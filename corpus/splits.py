@@ -13,8 +13,9 @@ MIN_RELIABLE_ROWS = 100
 
 def text_key(text: str) -> int:
     """A 64-bit hash that ignores case, spacing and Unicode composition."""
-    folded = unicodedata.normalize("NFC", text).casefold().encode("utf-8", "replace")
-    return int.from_bytes(hashlib.sha256(b" ".join(folded.split())).digest()[:8], "big")
+    folded = unicodedata.normalize("NFC", text).casefold().replace("\xa0", " ")
+    words = folded.encode("utf-8", "replace").split()
+    return int.from_bytes(hashlib.sha256(b" ".join(words)).digest()[:8], "big")
 
 
 def validation_keys(keys_by_class: Mapping[str, set[int]], settings: DataSettings) -> set[int]:

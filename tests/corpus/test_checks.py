@@ -24,6 +24,11 @@ def test_spellings_of_a_class_are_joined_with_a_notice(check):
     assert '"Spam", "spam" are one class' in report["said"]
 
 
+def test_full_width_invisible_and_dotted_spellings_are_joined(check):
+    labels = ["ham", "ham", "ｈａｍ", "ham.", "h\u200bam", "other"]
+    assert check([("text", label) for label in labels])["labels"] == {"ham": 5, "other": 1}
+
+
 def test_one_class_is_named_before_training(check, tmp_path):
     assert 'only one class, "a"' in check([("x", "a"), ("y", "a")])["errors"][0]
     with pytest.raises(sana.SanaError, match='only one class, "a"'):
