@@ -1,6 +1,5 @@
 """The entry point: parses arguments, runs one command, and turns errors into one message."""
 
-import codecs
 import io
 import os
 import sys
@@ -12,10 +11,11 @@ from sana.core.errors import SanaError, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            is_c_locale = codecs.lookup(stream.encoding).name == "ascii"
-            stream.reconfigure(encoding="utf-8" if is_c_locale else None, errors="replace")
+    if argv is None and sys.getfilesystemencoding() == "ascii":
+        # The C locale would garble texts and paths that are not ASCII.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     arguments = parse(sys.argv[1:] if argv is None else argv)
     try:
         with showing_events():

@@ -34,8 +34,9 @@ def input_rows(
     if texts and source:
         raise SanaError("Both texts and --input were given; give one or the other.")
     if texts:
-        # Under the C locale, Python leaves an argument's UTF-8 undecoded.
-        yield [Row(n, _decoded(text)) for n, text in enumerate(texts, 1)]
+        yield [
+            Row(n, os.fsencode(text).decode("utf-8", "replace")) for n, text in enumerate(texts, 1)
+        ]
         return
     if source is None and sys.stdin.isatty():
         raise SanaError("There is nothing to predict; give texts, or a file with --input.")
@@ -89,14 +90,6 @@ def write(answers: Iterator[Answer], output: Path | None, as_json: bool) -> None
             else:
                 rows = sum(bool(stream.write(_json_line(answer).encode())) for answer in answers)
         events.note(f"Wrote {count(rows, 'prediction')} to {output}.")
-
-
-def _decoded(argument: str) -> str:
-    try:
-        argument.encode()
-    except UnicodeError:
-        return os.fsencode(argument).decode("utf-8", "replace")
-    return argument
 
 
 def _json_line(answer: Answer) -> str:

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from sana.components.examples import read_batches
 from sana.core.errors import SanaError, quote_all
-from sana.corpus.vocabulary import word_table
+from sana.corpus.vocabulary import word_ids, word_table
 from sana.models.rows import Rows
 from sana.models.text_model import TextModel
 
@@ -20,14 +20,14 @@ def read_rows(files: list[str], model: TextModel) -> tuple[Rows, np.ndarray]:
 
     Rows are ordered by a hash of their content, so that Beam's sharding cannot change the model.
     """
-    words = word_table(model.words)
+    table = word_table(model.words)
     classes = {name.encode(): index for index, name in enumerate(model.classes)}
     parts: dict[str, list[np.ndarray]] = {}
     for batch in read_batches(files, "text", "label", "words", "annotation"):
-        word_ids = words.lookup(batch["words"].values).numpy()
+        ids = word_ids(table, batch["words"].values).numpy()
         annotation = batch["annotation"].values.numpy()
-        if len(annotation) != len(word_ids):  # Not annotated yet.
-            annotation = np.zeros(len(word_ids), np.float32)
+        if len(annotation) != len(ids):  # Not annotated yet.
+            annotation = np.zeros(len(ids), np.float32)
         labels = batch["label"].numpy()
         if unknown := set(labels) - set(classes):
             raise SanaError(
@@ -37,7 +37,7 @@ def read_rows(files: list[str], model: TextModel) -> tuple[Rows, np.ndarray]:
         content = tf.strings.join([batch["text"], batch["label"]], "\n")
         arrays = {
             "lengths": batch["words"].row_lengths().numpy(),
-            "word_ids": word_ids,
+            "word_ids": ids,
             "annotation": annotation,
             "label": np.array([classes[label] for label in labels], np.int32),
             "hash": tf.strings.to_hash_bucket_fast(content, 2**63 - 1).numpy(),

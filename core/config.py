@@ -29,6 +29,7 @@ class ModelSettings(Section):
     attention_size: int = Field(default=64, ge=1)
     dropout: float = Field(default=0.5, ge=0, lt=1)
     embedding_dropout: float = Field(default=0.5, ge=0, lt=1)
+    word_dropout: float = Field(default=0.1, ge=0, lt=1)
     tune_vectors: bool = False
     extra_words: int = Field(default=50_000, ge=0)
 

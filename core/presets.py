@@ -1,7 +1,7 @@
 """Named starting points. The paper's come from its section 4."""
 
 _PAPER: dict[str, object] = {
-    "words.min_count": 1,
+    "words.min_count": 3,
     "words.max_vocabulary": 200_000,
     "model.embedding_size": 300,
     "model.encoder": "gru",
@@ -22,7 +22,8 @@ _PAPER: dict[str, object] = {
 
 PRESETS: dict[str, dict[str, object]] = {
     "default": {},
-    "paper-sst2": _PAPER | {"words.max_words": 30, "model.attention_size": 100},
+    "paper-sst2": _PAPER
+    | {"words.min_count": 6, "words.max_words": 30, "model.attention_size": 100},
     "paper-imdb": _PAPER | {"words.max_words": 180},
     "paper-20ng": _PAPER
     | {

@@ -14,7 +14,7 @@ from sana.corpus.word_list import read_word_list
 # Sources that annotate rows without a list of words.
 LISTLESS = ("distill", "rationales", "none")
 # A SentiWordNet word is listed when its senses, on average, are at least this subjective.
-_MIN_SUBJECTIVITY = 0.25
+_MIN_SUBJECTIVITY = 0.1
 
 
 def load_entries(lexicon: str, notify: Notify) -> dict[str, float]:

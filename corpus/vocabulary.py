@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
+_MAX_ENDING, _MIN_STEM = 4, 4
 
 
 def word_table(words: Sequence[str]) -> tf.lookup.StaticHashTable:
@@ -12,3 +13,21 @@ def word_table(words: Sequence[str]) -> tf.lookup.StaticHashTable:
     keys = tf.constant(["", *words])
     ids = tf.range(UNKNOWN_ID, FIRST_WORD_ID + len(words))
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, ids), UNKNOWN_ID)
+
+
+def word_ids(table: tf.lookup.StaticHashTable, words: tf.Tensor) -> tf.Tensor:
+    """Looks up a vector of words for the model.
+
+    An unknown word reads as a known one that it extends by a few letters: "charmingly", "charming".
+    """
+    ids = table.lookup(words)
+    places = tf.where(ids == UNKNOWN_ID)
+    unknown = tf.gather(words, places)  # (unknown, 1)
+    lengths = tf.strings.length(unknown, "UTF8_CHAR")
+    kept = lengths - tf.range(1, _MAX_ENDING + 1)  # (unknown, endings), longest first
+    kept = tf.reshape(tf.where(kept >= _MIN_STEM, kept, 0), [-1])
+    repeated = tf.repeat(unknown[:, 0], _MAX_ENDING)
+    stems = tf.strings.substr(repeated, tf.zeros_like(kept), kept, "UTF8_CHAR")
+    found = tf.reshape(table.lookup(stems), [-1, _MAX_ENDING])
+    first = tf.argmax(found != UNKNOWN_ID, 1)
+    return tf.tensor_scatter_nd_update(ids, places, tf.gather(found, first, batch_dims=1))

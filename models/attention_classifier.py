@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from sana.core.config import ModelSettings
-from sana.corpus.vocabulary import PADDING_ID
+from sana.corpus.vocabulary import PADDING_ID, UNKNOWN_ID
 from sana.models.recurrent_encoder import RecurrentEncoder
 from sana.models.supervised_attention import SupervisedAttention
 
@@ -59,10 +59,13 @@ class AttentionClassifier(keras.Model):
     ) -> dict[str, tf.Tensor]:
         training = dropout_seed is not None
         mask = word_ids != PADDING_ID
+        if training:
+            seeds = tf.random.experimental.stateless_split(dropout_seed, 3, alg="philox")
+            draws = tf.random.stateless_uniform(tf.shape(word_ids), seeds[2], alg="philox")
+            word_ids = tf.where(draws < self.settings.word_dropout, UNKNOWN_ID, word_ids)
         distinct, positions = tf.unique(tf.reshape(word_ids, [-1]))
         vectors = tf.gather(self.embeddings.value, distinct)  # (distinct, size)
         if training:
-            seeds = tf.random.experimental.stateless_split(dropout_seed, alg="philox")
             tunable = tf.gather(self.tunable.value, distinct) > 0
             vectors = tf.where(tunable, vectors, tf.stop_gradient(vectors))
             vectors = _dropout(vectors, self.settings.embedding_dropout, seeds[0])

@@ -49,7 +49,7 @@ class Predictor:
 def load_saved_model(folder: Path) -> Any:
     """The word splitter's module, imported above, registers the text ops that the graph needs."""
     try:
-        return tf.saved_model.load(bytes(folder).decode())  # UTF-8, also under the C locale.
+        return tf.saved_model.load(str(folder))
     except (OSError, ValueError, RuntimeError, IndexError, tf.errors.OpError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise SanaError(

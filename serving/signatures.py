@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from sana.corpus.vocabulary import word_table
+from sana.corpus.vocabulary import word_ids, word_table
 from sana.corpus.words import Words, split_words
 from sana.models.text_model import TextModel
 
@@ -45,10 +45,9 @@ class Signatures:
 
     def _run(self, words: Words) -> Outputs:
         folded = words.folded[:, : self._max_words]
-        word_ids = folded.with_values(self.table.lookup(folded.values)).to_tensor()
+        ids = folded.with_values(word_ids(self.table, folded.values)).to_tensor()
         # The encoder needs one step even when no text has a word.
-        word_ids = tf.pad(word_ids, [[0, 0], [0, tf.maximum(1 - tf.shape(word_ids)[1], 0)]])
-        return self.network(word_ids)
+        return self.network(tf.pad(ids, [[0, 0], [0, tf.maximum(1 - tf.shape(ids)[1], 0)]]))
 
     def _answer(self, logits: tf.Tensor) -> Outputs:
         label = tf.gather(self._classes, tf.argmax(logits, 1))

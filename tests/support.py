@@ -23,6 +23,7 @@ TINY = {
     "model.attention_size": 5,
     "model.dropout": 0.1,
     "model.embedding_dropout": 0.1,
+    "model.word_dropout": 0.0,
     "training.epochs": 3,
     "training.learning_rate": 0.02,
     "adaptation.rounds": 2,

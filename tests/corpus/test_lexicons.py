@@ -102,7 +102,7 @@ def test_missing_nltk_data_is_fetched(nltk_folder):
     with zipfile.ZipFile(nltk_folder / "sentiwordnet.zip", "w") as archive:
         archive.writestr(
             "sentiwordnet/SentiWordNet_3.0.0.txt",
-            "# header\na\t1\t0.75\t0\tgood#1 well_made#1 table#4\tx\n"
+            "# header\na\t1\t0.75\t0\tgood#1 well_made#1 table#9\tx\n"
             "n\t2\t0\t0\ttable#1\ty\n\t\t\t\t#\t\n",
         )
     with zipfile.ZipFile(nltk_folder / "opinion_lexicon.zip", "w") as archive:

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sana.corpus.vocabulary import word_ids, word_table
 from sana.corpus.words import encode, folded_words, split_words
 
 
@@ -20,6 +21,13 @@ from sana.corpus.words import encode, folded_words, split_words
 )
 def test_words(text, words):
     assert folded_words([text]) == [words]
+
+
+def test_an_unknown_word_reads_as_the_longest_known_word_that_it_extends():
+    table = word_table(["charm", "charming", "fun", "café"])
+    words = ["charming", "charmingly", "charms", "charmlessly", "funny", "cafés", "x"]
+    assert word_ids(table, encode(words)).numpy().tolist() == [3, 3, 2, 1, 1, 5, 1]
+    assert word_ids(table, encode([])).shape == [0]
 
 
 def test_offsets_after_characters_that_change_length():
