@@ -2,7 +2,7 @@
 
 import json
 import os
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+# Work too brief to time in one call is averaged over several.
+_CALLS = {"explain_one": 20, "serving_default": 2, "explain": 2}
 _channel: Any = None
 
 
@@ -37,9 +39,12 @@ def serve(setup: Callable[[Problem], dict[str, Callable[[], Any]]]) -> None:
     _send({"ready": True})
     for line in sys.stdin:
         started = time.perf_counter()
-        work[line.strip()]()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-        _send({"seconds": time.perf_counter() - started, "peak": peak})
+        calls = _CALLS.get(name := line.strip(), 1)
+        for _ in range(calls):
+            work[name]()
+        seconds = (time.perf_counter() - started) / calls
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+        _send({"seconds": seconds, "peak": peak * 1024 / 1e9})
 
 
 def ask_model(texts: list[str]) -> np.ndarray:
