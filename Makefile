@@ -25,4 +25,4 @@ lint: setup
 lock: export PATH := $(PATH):$(CURDIR)/.tools/uv/bin
 lock:
 	$(LOCK) --python-version 3.10 -o requirements.txt
-	$(LOCK) --python-version 3.11 --python-platform x86_64-manylinux_2_39 -o requirements-current.txt
+	$(LOCK) --python-version 3.11 --universal -o requirements-current.txt
