@@ -48,7 +48,11 @@ def run(csv_folder: Path, word_list: Path, output: Path) -> None:
     )
     steps = [example_gen, statistics, schema, transform, annotator, trainer, adapter, pusher]
     store = metadata.sqlite_metadata_connection_config(str(output / "metadata.sqlite"))
-    LocalDagRunner().run(pipeline.Pipeline("mine", str(output / "artifacts"), store, steps))
+    # Left to itself, a recent Beam downloads a runner.
+    beam = ["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"]
+    LocalDagRunner().run(
+        pipeline.Pipeline("mine", str(output / "artifacts"), store, steps, beam_pipeline_args=beam)
+    )
 
 
 if __name__ == "__main__":

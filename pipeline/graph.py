@@ -27,6 +27,12 @@ PIPELINE_NAME = "sana"
 UNCACHED_STEPS = ("DataValidator", "Publisher")
 
 
+def beam_options(job: Job) -> list[str]:
+    """Left to itself, a recent Beam downloads a runner. A user's --runner comes last and wins."""
+    in_process = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+    return [in_process, *job.config.runtime.beam_args]
+
+
 def training_steps(job: Job) -> list[str]:
     return ["LexiconAnnotator"] * (job.lexicon == "distill") + ["Trainer", "CounterfactualAdapter"]
 

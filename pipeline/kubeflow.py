@@ -11,7 +11,7 @@ from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as runner
 
 from sana.core.files import atomic_file
 from sana.pipeline.cluster import Cluster
-from sana.pipeline.graph import PIPELINE_NAME, build_steps, training_steps
+from sana.pipeline.graph import PIPELINE_NAME, beam_options, build_steps, training_steps
 from sana.pipeline.job import Job
 
 _Resources = pipeline_spec_pb2.PipelineDeploymentConfig.PipelineContainerSpec.ResourceSpec
@@ -31,7 +31,7 @@ def write_spec(job: Job, cluster: Cluster, output: Path) -> None:
         components=steps,
         # Neither platform looks at a file's content, so changed data would hit the cache.
         enable_cache=False,
-        beam_pipeline_args=job.config.runtime.beam_args,
+        beam_pipeline_args=beam_options(job),
     )
     config = runner.KubeflowV2DagRunnerConfig(
         default_image=cluster.image,

@@ -17,7 +17,13 @@ from sana.core.errors import SanaError
 from sana.core.files import atomic_file
 from sana.core.run_folder import RunFolder
 from sana.models.devices import has_gpu, strategy_named
-from sana.pipeline.graph import PIPELINE_NAME, UNCACHED_STEPS, build_steps, training_steps
+from sana.pipeline.graph import (
+    PIPELINE_NAME,
+    UNCACHED_STEPS,
+    beam_options,
+    build_steps,
+    training_steps,
+)
 from sana.pipeline.job import Job
 
 
@@ -36,7 +42,7 @@ def run_local(job: Job) -> dict[str, Any]:
         connection,
         steps,
         enable_cache=True,
-        beam_pipeline_args=job.config.runtime.beam_args,
+        beam_pipeline_args=beam_options(job),
     )
     compiled = compiler.Compiler().compile(definition)
     run_id = {constants.PIPELINE_RUN_ID_PARAMETER_NAME: datetime.datetime.now().isoformat()}
