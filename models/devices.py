@@ -54,9 +54,14 @@ def compile_forward(
 ) -> Callable[[Batch], Batch]:
     """Traces `function` once, to run on all replicas and return its rows in order."""
 
+    def on_replica(whole: Batch) -> Batch:
+        outputs = function(replica_share(whole))
+        if strategy.num_replicas_in_sync == 1:
+            return outputs
+        return tf.distribute.get_replica_context().all_gather(outputs, axis=0)
+
     def forward(batch: Batch) -> Batch:
-        outputs = strategy.run(lambda whole: function(replica_share(whole)), args=(batch,))
-        return strategy.gather(outputs, axis=0) if strategy.num_replicas_in_sync > 1 else outputs
+        return strategy.experimental_local_results(strategy.run(on_replica, args=(batch,)))[0]
 
     return tf.function(forward, input_signature=[signature], autograph=False)
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from sana.models.training import train_model
+from sana.models.training import make_loop, train_model, with_salience
 from support import ROOT, encoded, free_ports, reviews, tiny_config, untrained
 
 
@@ -23,7 +23,6 @@ def train_and_adapt(strategy):
         model__embedding_dropout=0.0,
         training__epochs=2,
         adaptation__rounds=1,
-        adaptation__threshold=0.15,
         adaptation__epochs=1,
     )
     model = untrained(config)
@@ -31,11 +30,9 @@ def train_and_adapt(strategy):
     train, validation = encoded(model, reviews(161)), encoded(model, reviews(21, seed=1))
     adapted = adapt(*train_model(model, train, validation, config), train, validation, config)
     weights = np.concatenate([weight.ravel() for weight in adapted.model.weights])
-    return {
-        "replicas": replicas,
-        "weights": weights.tolist(),
-        "annotation": adapted.annotation.tolist(),
-    }
+    loop, task = make_loop(adapted.model, train, config, None)
+    tvd = loop.apply_to_words(loop.compile(task.word_effects), with_salience(train, 1), "")["tvd"]
+    return {"replicas": replicas, "weights": weights.tolist(), "tvd": tvd.tolist()}
 
 
 @pytest.mark.parametrize("strategy", ["mirrored", "multi-worker"])
@@ -55,10 +52,11 @@ def test_two_replicas_give_the_single_devices_result(strategy):
     ]
     try:
         expected = train_and_adapt("single")
-        assert {0.5, 1} <= set(expected["annotation"])
+        assert np.std(expected["tvd"]) > 0.005
         for process in processes:
             result = json.loads(process.communicate(timeout=300)[0])
-            assert (result["replicas"], result["annotation"]) == (2, expected["annotation"])
+            assert result["replicas"] == 2
+            np.testing.assert_allclose(result["tvd"], expected["tvd"], atol=5e-4)
             np.testing.assert_allclose(result["weights"], expected["weights"], atol=2e-3)
     finally:
         for process in processes:
