@@ -38,7 +38,7 @@ def main(data: str, *sizes: str) -> None:
     check = statistics.median(measure(SANA, "check", reviews)[0] for _ in range(5))
     print(f"{describe()}\n\n`sana check` on IMDB's 25,000 reviews, gzipped: {check:.1f} s\n")
     print("| Reviews | Seconds | Seconds per 1,000 | Peak GB |\n|---|---|---|---|", flush=True)
-    for count in map(int, sizes or (25_000, 100_000, 250_000)):
+    for count in map(int, sizes or (25_000, 250_000)):
         with tempfile.TemporaryDirectory() as scratch:
             write_reviews(reviews, path := Path(scratch, "reviews.jsonl"), count)
             options = ["--lexicon", "vader", "--out", Path(scratch, "run"), *set_flags(SMALL)]

@@ -14,7 +14,7 @@ from protocol import Contestant, Problem
 
 import sana
 
-TIMED_ROWS = {"sst2": 3200, "imdb": 960}
+TIMED_ROWS = {"sst2": 1600, "imdb": 512}
 PEAK_OPERATIONS = 2 * 2048**3
 # Each group runs in turn, and every entry is compared with its first.
 GROUPS = {
