@@ -48,7 +48,7 @@ def accuracy(vocabulary: list[str], splits: list[Rows], seed: int, stock: bool) 
     train, validation, test = splits
     with ExitStack() as patches:
         if stock:  # The path meant for GPUs runs Keras's layers.
-            patches.enter_context(mock.patch("sana.models.text_model.has_gpu", lambda: True))
+            patches.enter_context(mock.patch("sana.models.text_model.has_gpu", return_value=True))
             patches.enter_context(mock.patch("sana.models.loop.LazyAdam", keras.optimizers.Adam))
         model = TextModel.initial(config, vocabulary, CLASSES, {})
         model, _ = train_model(model, train, validation, config)
