@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
-from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.options import ReadOptions, for_test_rows
 
 if TYPE_CHECKING:
     from sana.serving.client import Client
@@ -60,17 +60,21 @@ def train(
     settings: Mapping[str, object] | None = None,
     read: ReadOptions | None = None,
     force: bool = False,
+    start_from: Source | None = None,
 ) -> TrainResult:
     """Runs the pipeline and publishes the model in the folder `out`.
 
     `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
+    `start_from` is an earlier run, whose latest model is trained on.
     Progress goes to the `sana` logger. Raises NotPublishedError if the model fails a check.
     """
     from sana.pipeline.job import make_job
     from sana.pipeline.preflight import preflight
     from sana.pipeline.supervisor import disk_full, supervise
 
-    job = make_job(data, out, test, lexicon, vectors, preset, seed, config, settings, read, force)
+    job = make_job(
+        data, out, test, lexicon, vectors, preset, seed, config, settings, read, force, start_from
+    )
     run = RunFolder(out)
     try:
         run.check_usable()
@@ -111,10 +115,12 @@ def evaluate(
     from sana.corpus.survey import survey
     from sana.serving.model_info import read_info
 
-    classes = read_info(_model_folder(Path(run), version))["classes"]
-    reader = Reader(data, read, split="test")
+    info = read_info(_model_folder(Path(run), version))
+    multi_label = bool(info["thresholds"])
+    reader = Reader(data, for_test_rows(read or ReadOptions(), multi_label), split="test")
     rows = survey(reader)
-    for warning in [*checks.reading_warnings(rows), *checks.unseen_label_warnings(classes, rows)]:
+    unseen = checks.unseen_label_warnings(info["classes"], multi_label, rows)
+    for warning in [*checks.reading_warnings(rows), *unseen]:
         events.warn(warning)
     from sana.analysis.evaluation import score
 

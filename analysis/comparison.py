@@ -6,7 +6,7 @@ from scipy.special import bdtr
 
 from sana.analysis.evaluation import answers
 from sana.analysis.version_data import VersionData
-from sana.corpus.labels import label_key
+from sana.corpus.labels import label_key, names_in
 from sana.corpus.splits import text_key
 from sana.serving.predictor import Predictor
 
@@ -42,6 +42,8 @@ def compare(
     old: Predictor, old_data: VersionData, new: Predictor, new_data: VersionData
 ) -> Comparison:
     """Uses both validation sets, in the classes that both models know. Newer labels win."""
+    if bool(old.thresholds) != bool(new.thresholds):
+        return Comparison(0, 0, 0, 0)
     classes = set(map(label_key, old.classes)) & set(map(label_key, new.classes))
     by_key = {text_key(row[0]): row for row in [*old_data.held_out, *new_data.held_out]}
     rows = [
@@ -49,10 +51,10 @@ def compare(
         for key, row in by_key.items()
         if key not in old_data.trained_keys
         and key not in new_data.trained_keys
-        and label_key(row[1]) in classes
+        and classes.issuperset(map(label_key, names_in(row[1])))
     ]
     old_right, new_right = (
-        {index for index, (true, answer) in enumerate(answers(model, rows)) if true == answer}
+        {index for index, one in enumerate(answers(model, rows)) if one.true == one.predicted}
         for model in (old, new)
     )
     return Comparison(

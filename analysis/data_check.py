@@ -7,9 +7,9 @@ from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
-from sana.corpus.lexicons import LISTLESS, load_entries
+from sana.corpus.lexicons import load_word_list
 from sana.corpus.reading.columns import UnclearLabelError
-from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader
 from sana.corpus.survey import survey
 
@@ -36,7 +36,7 @@ def check_data(
         reader = Reader(source, options, labelled=False)
         report = {"rows": sum(1 for _ in reader), "labels": {}, "skipped": [], "errors": []}
         report["warnings"] = [*reader.notices, f"{source}: no label column was found."]
-    if lexicon not in (None, "none", "distill"):
+    if lexicon not in (None, "none", "distill", "ner"):
         report["lexicon"] = _check_lexicon(reader, str(lexicon), report["warnings"])
     if against:
         from sana.analysis.drift import drift_report, drift_warnings
@@ -60,6 +60,7 @@ def _check_labelled(
         "warnings": warnings,
         "errors": [],
     }
+    options = for_test_rows(options, data.multi_label)
     held_back = survey(Reader(test, options, split="test")) if test else None
     if held_back:
         warnings += [*checks.reading_warnings(held_back), *checks.overlap_warnings(data, held_back)]
@@ -74,18 +75,18 @@ def _check_labelled(
         if for_training:
             checks.require_classes(data)
         if held_back:
-            warnings += checks.unseen_label_warnings(list(data.labels), held_back)
+            warnings += checks.unseen_label_warnings(list(data.labels), data.multi_label, held_back)
     except SanaError as error:
         report["errors"].append(str(error))
     return report
 
 
 def _check_lexicon(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
-    entries = None if lexicon in LISTLESS else load_entries(lexicon, warnings.append)
+    word_list = load_word_list(lexicon, warnings.append)
     from sana.corpus.annotation import Annotator
     from sana.corpus.words import encode, split_words
 
-    annotator = Annotator(lexicon, entries)
+    annotator = Annotator(lexicon, word_list)
     rows = iter(reader)
     while chunk := list(islice(rows, 2000)):
         words = split_words(encode([row.text for row in chunk])).first(Config().words.max_words)

@@ -2,25 +2,62 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
-from sana.analysis.metrics import classification_metrics
-from sana.corpus.labels import label_key
+import numpy as np
+
+from sana.analysis.metrics import (
+    calibration_error,
+    classification_metrics,
+    confusion_matrix,
+    per_class,
+)
+from sana.corpus.checks import several_labels_error
+from sana.corpus.labels import Label, label_key, names_in
 from sana.serving.predictor import Predictor
 
-Labelled = tuple[str, str]  # text, label
+Labelled = tuple[str, Label]  # text, label
 
 
-def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[tuple[str, str]]:
-    """Yields each row's true and predicted class, as label keys."""
-    keys = [label_key(name) for name in predictor.classes]
+class Answer(NamedTuple):
+    true: Label
+    predicted: Label
+    confidence: float
+
+
+def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[Answer]:
+    """True labels take the model's spelling of their class."""
+    classes, spellings = predictor.classes, {label_key(name): name for name in predictor.classes}
     remaining = iter(rows)
     while chunk := list(islice(remaining, 4096)):
-        chosen = predictor.probabilities(text for text, _ in chunk).argmax(1)
-        for (_, label), index in zip(chunk, chosen, strict=True):
-            yield label_key(label), keys[index]
+        probabilities = predictor.probabilities(text for text, _ in chunk)
+        for (_, label), row in zip(chunk, probabilities, strict=True):
+            true = sorted({spellings.setdefault(label_key(n), n) for n in names_in(label)})
+            if predictor.thresholds:
+                given = compress(classes, row >= np.float32(predictor.thresholds))
+                yield Answer(tuple(true), tuple(given), np.maximum(row, 1 - row).min())
+            elif len(true) == 1:
+                yield Answer(true[0], classes[row.argmax()], row.max())
+            else:
+                raise several_labels_error("The test data")
 
 
 def score(predictor: Predictor, rows: Iterable[Labelled]) -> dict[str, Any]:
-    return classification_metrics(Counter(answers(predictor, rows)))
+    """Every figure counts the texts on which the model abstains, but for `abstaining`'s."""
+    found = list(answers(predictor, rows))
+    confusion = Counter((answer.true, answer.predicted) for answer in found)
+    right = np.array([answer.true == answer.predicted for answer in found])
+    confidence = np.array([answer.confidence for answer in found], np.float32)
+    metrics = classification_metrics(confusion) | {"per_class": per_class(confusion)}
+    if not predictor.thresholds:
+        metrics["confusion"] = confusion_matrix(confusion)
+        metrics["calibration_error"] = calibration_error(confidence, right)
+    if predictor.abstain_below:
+        answered = confidence >= np.float32(predictor.abstain_below)
+        metrics["abstaining"] = {
+            "threshold": predictor.abstain_below,
+            "answered": float(answered.mean()),
+            "accuracy": float(right[answered].mean()) if answered.any() else None,
+        }
+    return metrics

@@ -4,44 +4,98 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from sana.corpus.labels import Label, names_in
 from sana.corpus.splits import MIN_RELIABLE_ROWS
 
-Confusion = Mapping[tuple[str, str], int]  # (true, predicted) -> rows
+Confusion = Mapping[tuple[Label, Label], int]  # (true, predicted) -> rows; tuples are sorted.
+_CALIBRATION_BINS = 15
+
+
+class _Tally(NamedTuple):
+    rows: int
+    true: Counter[str]
+    predicted: Counter[str]
+    hits: Counter[str]
+    is_multi_label: bool
 
 
 def classification_metrics(confusion: Confusion) -> dict[str, Any]:
-    """Balanced accuracy covers the classes that occur; macro F1, also those only predicted."""
-    true, predicted = _margins(confusion)
-    hits = {name: confusion.get((name, name), 0) for name in true + predicted}
-    return {
-        "rows": true.total(),
-        "accuracy": sum(hits.values()) / true.total(),
-        "balanced_accuracy": fmean(hits[name] / rows for name, rows in true.items()),
-        "macro_f1": fmean(2 * hits[name] / (true[name] + predicted[name]) for name in hits),
+    """Balanced accuracy covers the classes that occur; macro F1, also those only predicted.
+
+    With several labels, a text is right when all of them are, and balanced accuracy is the mean
+    over the labels of that for having the label or not.
+    """
+    rows, true, predicted, hits, is_multi_label = _tally(confusion)
+    recalls = [hits[name] / count for name, count in true.items()]
+    if is_multi_label:
+        alarms = [(predicted[name] - hits[name]) / max(rows - n, 1) for name, n in true.items()]
+        recalls = [(recall + 1 - alarm) / 2 for recall, alarm in zip(recalls, alarms, strict=True)]
+    metrics = {
+        "rows": rows,
+        "accuracy": sum(n for (label, answer), n in confusion.items() if label == answer) / rows,
+        "balanced_accuracy": fmean(recalls or [0.5]),
+        "macro_f1": fmean([part["f1"] for part in per_class(confusion).values()] or [0]),
     }
+    if is_multi_label:
+        metrics["micro_f1"] = 2 * hits.total() / max(true.total() + predicted.total(), 1)
+    return metrics
+
+
+def per_class(confusion: Confusion) -> dict[str, dict[str, float]]:
+    """A precision or recall with nothing to divide by is 0."""
+    _, true, predicted, hits, _ = _tally(confusion)
+    return {
+        name: {
+            "rows": true[name],
+            "precision": hits[name] / max(predicted[name], 1),
+            "recall": hits[name] / max(true[name], 1),
+            "f1": 2 * hits[name] / (true[name] + predicted[name]),
+        }
+        for name in sorted(true + predicted)
+    }
+
+
+def confusion_matrix(confusion: Confusion) -> dict[str, dict[str, int]]:
+    """Maps each true class to the rows given each answer, leaving out zeros."""
+    matrix: dict[str, dict[str, int]] = {}
+    for (label, answer), rows in sorted(confusion.items()):
+        matrix.setdefault(str(label), {})[str(answer)] = rows
+    return matrix
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """The expected calibration error over 15 bins of equal width (Guo et al. 2017)."""
+    bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
 def chance_bar(confusion: Confusion) -> float:
     """The balanced accuracy that a model must exceed to be better than chance.
 
-    Guessing scores 1/K on K classes, and beats that half the time. With enough rows to tell, the
-    bar is two standard errors higher, for guesses in the model's own proportions.
+    Guessing scores 1/K on K classes, or 1/2 with several labels, and beats that half the time.
+    With enough rows to tell, the bar is two standard errors higher, for guesses in the model's own
+    proportions.
     """
-    true, predicted = _margins(confusion)
-    rows = true.total()
-    if rows < MIN_RELIABLE_ROWS:
-        return 1 / len(true)
-    shares = {name: predicted[name] / rows for name in true}
-    variance = sum(share * (1 - share) / true[name] for name, share in shares.items())
+    rows, true, predicted, _, is_multi_label = _tally(confusion)
+    variance = 0.0
+    for name, count in true.items() if rows >= MIN_RELIABLE_ROWS else ():
+        share = predicted[name] / rows
+        variance += share * (1 - share) * (1 / count + is_multi_label / max(rows - count, 1))
+    if is_multi_label:
+        return 0.5 + math.sqrt(variance) / max(len(true), 1)
     return (1 + 2 * math.sqrt(variance)) / len(true)
 
 
-def _margins(confusion: Confusion) -> tuple[Counter[str], Counter[str]]:
-    true: Counter[str] = Counter()
-    predicted: Counter[str] = Counter()
+def _tally(confusion: Confusion) -> _Tally:
+    is_multi_label = any(isinstance(answer, tuple) for _, answer in confusion)
+    tally = _Tally(sum(confusion.values()), Counter(), Counter(), Counter(), is_multi_label)
     for (label, answer), rows in confusion.items():
-        true[label] += rows
-        predicted[answer] += rows
-    return true, predicted
+        true, predicted = set(names_in(label)), set(names_in(answer))
+        tally.true.update(dict.fromkeys(true, rows))
+        tally.predicted.update(dict.fromkeys(predicted, rows))
+        tally.hits.update(dict.fromkeys(true & predicted, rows))
+    return tally

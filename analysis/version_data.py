@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sana.core.errors import SanaError
+from sana.corpus.labels import Label, label_from_json
 from sana.corpus.splits import text_key
 
 _HELD_OUT = "held_out.jsonl.gz"
@@ -17,11 +18,11 @@ _TRAINED = "trained_keys.npy"
 
 @dataclass(frozen=True)
 class VersionData:
-    held_out: list[tuple[str, str]]  # The validation texts and labels.
+    held_out: list[tuple[str, Label]]  # The validation texts and labels.
     trained_keys: set[int]  # Hashes of the training texts.
 
     @classmethod
-    def of(cls, trained: Iterable[str], held_out: Iterable[tuple[str, str]]) -> "VersionData":
+    def of(cls, trained: Iterable[str], held_out: Iterable[tuple[str, Label]]) -> "VersionData":
         return cls(list(held_out), set(map(text_key, trained)))
 
     def write(self, folder: Path) -> None:
@@ -34,7 +35,8 @@ class VersionData:
     def read(cls, folder: Path) -> "VersionData":
         try:
             with gzip.open(folder / _HELD_OUT, "rt", encoding="utf-8") as stream:
-                held_out = [(row["text"], row["label"]) for row in map(json.loads, stream)]
+                rows = map(json.loads, stream)
+                held_out = [(row["text"], label_from_json(row["label"])) for row in rows]
             return cls(held_out, set(np.load(folder / _TRAINED, allow_pickle=False).tolist()))
         except (OSError, ValueError, EOFError) as error:
             raise SanaError(

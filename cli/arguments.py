@@ -10,7 +10,7 @@ from sana.core.presets import PRESETS
 from sana.corpus.reading.options import FORMATS
 
 _DATA = "a file (CSV, TSV, JSON, xlsx, Parquet, fastText), a folder of class folders, or tfds:NAME"
-_LEXICON = "a word list, or vader, sentiwordnet, opinion, distill, rationales or none"
+_LEXICON = "a word list, or vader, sentiwordnet, opinion, ner, distill, rationales or none"
 _RUN = "a folder that `sana train` wrote"
 
 
@@ -51,6 +51,11 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--delimiter", help='one character, or "tab"')
     group.add_argument("--header", action=argparse.BooleanOptionalAction, help="is row 1 names?")
     group.add_argument("--sheet", help="the sheet of a workbook")
+    group.add_argument(
+        "--multi-label",
+        action=argparse.BooleanOptionalAction,
+        help="a text may have any number of labels, parted by | ; or ,",
+    )
 
 
 def _training(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +64,9 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lexicon", metavar="L", default="none", help=f"{_LEXICON} (the default)")
     parser.add_argument(
         "--vectors", metavar="FILE", help="word2vec, GloVe or fastText .vec vectors"
+    )
+    parser.add_argument(
+        "--from", dest="start_from", metavar="RUN", help="train on from this run's latest model"
     )
     parser.add_argument("--preset", default="default", help=", ".join(PRESETS))
     parser.add_argument("--seed", type=int, metavar="N")
@@ -94,6 +102,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", metavar="FILE", help="a .csv or .tsv table, else JSON Lines")
     parser.add_argument("--json", action="store_true", help="one JSON object for each text")
+    parser.add_argument("--all-classes", action="store_true", help="evidence for every class")
     parser.add_argument("--server", metavar="URL", help="http://HOST:8501 or grpc://HOST:8500")
     _reading(parser)
 

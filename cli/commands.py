@@ -48,13 +48,14 @@ def predict(arguments: Namespace) -> None:
     with prediction_io.input_rows(texts, arguments.input, _read_options(arguments)) as rows:
         with quiet_tensorflow():
             model = api.connect(arguments.server) if arguments.server else api.load(run)
-        prediction_io.write(prediction_io.predicted(model, rows), output, arguments.json)
+        answers = prediction_io.predicted(model, rows, arguments.all_classes)
+        prediction_io.write(answers, output, arguments.json)
 
 
 def evaluate(arguments: Namespace) -> None:
     with quiet_tensorflow():
         metrics = api.evaluate(arguments.run, arguments.data, read=_read_options(arguments))
-    print(json.dumps(metrics) if arguments.json else summaries.metrics_line(metrics))
+    print(json.dumps(metrics) if arguments.json else summaries.evaluation_summary(metrics))
 
 
 def rollback(arguments: Namespace) -> None:
@@ -107,7 +108,7 @@ def _read_options(arguments: Namespace) -> ReadOptions:
 def _training_options(arguments: Namespace) -> dict[str, Any]:
     from sana.core.settings import parse_assignments
 
-    names = ("test", "lexicon", "vectors", "preset", "seed", "config", "force")
+    names = ("test", "lexicon", "vectors", "preset", "seed", "config", "force", "start_from")
     return {name: getattr(arguments, name) for name in names} | {
         "settings": parse_assignments(arguments.set),
         "read": _read_options(arguments),

@@ -15,36 +15,45 @@ _AGAINST = ("black on color(230)", "black on color(222)", "bold black on color(2
 _LEVELS = (0.1, 0.3, 0.6)
 
 
-def strongest_words(prediction: Prediction, sign: int = 1, limit: int = 5) -> list[Evidence]:
-    floor = _LEVELS[0] * _largest(prediction)
-    words = [word for word in prediction.evidence if sign * word.contribution > floor]
-    return sorted(words, key=lambda word: -abs(word.contribution))[:limit]
+def strongest_words(
+    prediction: Prediction, label: str | None = None, sign: int = 1, limit: int = 5
+) -> list[tuple[Evidence, float]]:
+    shares = _shares(prediction, label or prediction.label)
+    floor = _LEVELS[0] * max(map(abs, shares), default=0)
+    words = zip(prediction.evidence, shares, strict=True)
+    return sorted((w for w in words if sign * w[1] > floor), key=lambda w: -abs(w[1]))[:limit]
 
 
 def print_predictions(answers: Iterable[tuple[Row, Prediction]]) -> None:
+    """The answer comes first, and then any other class that the evidence covers."""
     console = Console(soft_wrap=True, highlight=False)
     for row, prediction in answers:
-        line = Text("" if row.id is None else f"{printable(row.id)}  ")
-        line.append(printable(prediction.label), "bold")
-        line.append(f" {prediction.probabilities[prediction.label]:.1%}  ")
-        console.print(line + _coloured(row.text, prediction))
-        for title, sign in (("for", 1), ("against", -1)):
-            if words := strongest_words(prediction, sign):
-                listed = ", ".join(f"{word.text} {word.contribution:+.2f}" for word in words)
-                console.print(Text(f"  {title}: {listed}", "dim"))
+        given = [prediction.label] if prediction.labels is None else prediction.labels
+        covered = [name for word in prediction.evidence[:1] for name in word.contributions or ()]
+        for label in dict.fromkeys([*(given or [prediction.label]), *covered]):
+            line = Text("" if row.id is None else f"{printable(row.id)}  ")
+            line.append("unsure: " if prediction.abstained and label in given else "")
+            line.append("" if label in given else "not ")
+            line.append(printable(label), "bold")
+            line.append(f" {prediction.probabilities[label]:.1%}  ")
+            console.print(line + _coloured(row.text, prediction, label))
+            for title, sign in (("for", 1), ("against", -1)):
+                if words := strongest_words(prediction, label, sign):
+                    listed = ", ".join(f"{word.text} {share:+.2f}" for word, share in words)
+                    console.print(Text(f"  {title}: {listed}", "dim"))
 
 
-def _coloured(text: str, prediction: Prediction) -> Text:
+def _coloured(text: str, prediction: Prediction, label: str) -> Text:
     read = text[: prediction.evidence[-1].end] if prediction.truncated else text
-    coloured, largest = Text(printable(read)), _largest(prediction)
-    for word in prediction.evidence:
-        if level := sum(abs(word.contribution) > share * largest for share in _LEVELS):
-            styles = _TOWARD if word.contribution > 0 else _AGAINST
-            coloured.stylize(styles[level - 1], word.start, word.end)
+    coloured, shares = Text(printable(read)), _shares(prediction, label)
+    largest = max(map(abs, shares), default=0)
+    for word, share in zip(prediction.evidence, shares, strict=True):
+        if level := sum(abs(share) > part * largest for part in _LEVELS):
+            coloured.stylize((_TOWARD if share > 0 else _AGAINST)[level - 1], word.start, word.end)
     if prediction.truncated:
         coloured.append(f" [truncated after {len(prediction.evidence):,} words]", "dim")
     return coloured
 
 
-def _largest(prediction: Prediction) -> float:
-    return max((abs(word.contribution) for word in prediction.evidence), default=0)
+def _shares(prediction: Prediction, label: str) -> list[float]:
+    return [(w.contributions or {}).get(label, w.contribution) for w in prediction.evidence]

@@ -24,6 +24,7 @@ from sana.serving.prediction import Prediction
 
 Answer = tuple[Row, Prediction]
 _CHUNK_ROWS = 1024
+_COLUMNS = ("id", "text", "label", "probability", "truncated", "top_words")
 _TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -71,10 +72,11 @@ def checked_output(output: str | None, source: str | None) -> Path | None:
     return path
 
 
-def predicted(model: Any, rows: Iterable[Row]) -> Iterator[Answer]:
+def predicted(model: Any, rows: Iterable[Row], all_classes: bool) -> Iterator[Answer]:
     remaining = iter(rows)
     while chunk := list(islice(remaining, _CHUNK_ROWS)):
-        yield from zip(chunk, model.predict([row.text for row in chunk]), strict=True)
+        predictions = model.predict([row.text for row in chunk], all_classes=all_classes)
+        yield from zip(chunk, predictions, strict=True)
 
 
 def write(answers: Iterator[Answer], output: Path | None, as_json: bool) -> None:
@@ -102,22 +104,32 @@ def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str) ->
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as table:
         # Quoting everything keeps a cell whole in spreadsheets that split on semicolons too.
         writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-        csv.writer(table, delimiter=delimiter).writerow(
-            ["id", "text", "label", "probability", "truncated", "top_words"]
-        )
-        for row, prediction in answers:
+        first = list(islice(answers, 1))
+        extras = list(_extra_cells(first[0][1])) if first else []
+        csv.writer(table, delimiter=delimiter).writerow([*_COLUMNS, *extras])
+        for row, prediction in chain(first, answers):
             rows += 1
             row_id = str(rows) if row.id is None else row.id
-            words = " ".join(word.text for word in strongest_words(prediction))
-            cells = [_as_text(cell) for cell in (row_id, row.text, prediction.label, words)]
+            words = " ".join(word.text for word, _ in strongest_words(prediction))
+            texts = [row_id, row.text, prediction.label, str(prediction.truncated).lower(), words]
+            cells = [_as_text(cell) for cell in (*texts, *_extra_cells(prediction).values())]
             is_ascii &= all(map(str.isascii, cells))
             probability = round(prediction.probabilities[prediction.label], 6)
-            writer.writerow([*cells[:3], probability, str(prediction.truncated).lower(), cells[3]])
+            writer.writerow([*cells[:3], probability, *cells[3:]])
         table.seek(0)
         # Excel needs the mark to read UTF-8; other programs do better without it.
         stream.write(b"" if is_ascii else codecs.BOM_UTF8)
         stream.writelines(line.encode() for line in table)
     return rows
+
+
+def _extra_cells(prediction: Prediction) -> dict[str, str]:
+    cells = {}
+    if prediction.labels is not None:
+        cells["labels"] = "|".join(prediction.labels)
+    if prediction.abstained is not None:
+        cells["abstained"] = str(prediction.abstained).lower()
+    return cells
 
 
 def _as_text(cell: str) -> str:

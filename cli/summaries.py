@@ -8,14 +8,47 @@ from sana.api import TrainResult
 from sana.core.errors import count, printable, quote_all
 
 _LISTED_CLASSES = 30
+_MATRIX_CLASSES = 12
 
 
 def metrics_line(metrics: dict[str, Any]) -> str:
-    return (
-        f"accuracy {metrics['accuracy']:.1%}, "
-        f"balanced accuracy {metrics['balanced_accuracy']:.1%}, "
-        f"macro F1 {metrics['macro_f1']:.1%} on {count(metrics['rows'], 'row')}"
+    lead = (
+        f"accuracy {metrics['accuracy']:.1%}, balanced accuracy {metrics['balanced_accuracy']:.1%}"
     )
+    if "micro_f1" in metrics:
+        lead = f"all labels right {metrics['accuracy']:.1%}, micro F1 {metrics['micro_f1']:.1%}"
+    return f"{lead}, macro F1 {metrics['macro_f1']:.1%} on {count(metrics['rows'], 'row')}"
+
+
+def evaluation_summary(metrics: dict[str, Any]) -> str:
+    lines = [metrics_line(metrics)]
+    if "calibration_error" in metrics:
+        lines.append(f"Expected calibration error {metrics['calibration_error']:.3f}")
+    if part := metrics.get("abstaining"):
+        right = "" if part["accuracy"] is None else f", with accuracy {part['accuracy']:.1%}"
+        lines.append(
+            f"Abstaining below {part['threshold']:g}, it answers {part['answered']:.1%}{right}."
+        )
+    lines += ["", "      Rows  Precision  Recall      F1  Class"]
+    for name, part in metrics["per_class"].items():
+        figures = f"{part['precision']:>9.1%}  {part['recall']:>6.1%}  {part['f1']:>6.1%}"
+        lines.append(f"{part['rows']:>10,}  {figures}  {printable(name)}")
+    if "confusion" in metrics:
+        lines += ["", *_confusion_lines(metrics["confusion"], list(metrics["per_class"]))]
+    return "\n".join(lines)
+
+
+def _confusion_lines(matrix: dict[str, dict[str, int]], names: list[str]) -> Iterator[str]:
+    if len(names) > _MATRIX_CLASSES:
+        cells = [(n, a, b) for a, row in matrix.items() for b, n in row.items() if a != b]
+        yield "The commonest mistakes (--json has the whole confusion matrix):"
+        for rows, true, answer in sorted(cells, reverse=True)[:_MATRIX_CLASSES]:
+            yield f"{rows:>10,}  {printable(true)} taken for {printable(answer)}"
+        return
+    yield "".join(f"{f'as {n}':>8}" for n in range(1, len(names) + 1)) + "  True class"
+    for number, true in enumerate(names, 1):
+        row = "".join(f"{matrix.get(true, {}).get(answer, 0):>8,}" for answer in names)
+        yield f"{row}  {number}: {printable(true)}"
 
 
 def check_summary(report: dict[str, Any]) -> str:
@@ -39,7 +72,7 @@ def check_summary(report: dict[str, Any]) -> str:
 
 def train_summary(result: TrainResult, run: str) -> str:
     lines = [""]
-    if result.lexicon["word_coverage"]:
+    if result.lexicon["word_coverage"] or result.lexicon["unmatched"]:
         lines += _coverage_lines(result.lexicon)
     if len(result.rounds) > 1:
         lines.append("Round  lambda  words passed  validation accuracy")

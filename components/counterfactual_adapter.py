@@ -1,4 +1,4 @@
-"""CounterfactualAdapter: runs Algorithm 1 on a trained model, and exports the result."""
+"""CounterfactualAdapter: fits the n-gram path, runs the rounds, and exports the result."""
 
 import shutil
 from collections.abc import Iterator
@@ -14,15 +14,18 @@ from tfx.utils import path_utils
 
 from sana.components.artifacts import write_report, writing
 from sana.components.encoded_rows import read_rows
-from sana.components.examples import read_batches, serialize, split_files, write_splits
+from sana.components.examples import read_batches, split_files, with_feature, write_splits
 from sana.components.model_artifact import GPU_EXPORT, read_trained
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
-from sana.core.config import Config
-from sana.core.run_folder import RunFolder
+from sana.core.config import Config, ExportSettings
+from sana.core.run_folder import TRAINABLE_FILE, RunFolder
+from sana.corpus.ignoring import IgnoredWords
 from sana.models.adaptation import Adapted, adapt
 from sana.models.dashboard import Dashboard
 from sana.models.devices import strategy_named
+from sana.models.model_file import write_model
+from sana.models.text_model import TextModel
 from sana.models.training import inputs_digest
 from sana.serving.export import export_model
 
@@ -79,22 +82,33 @@ class Executor(base_executor.BaseExecutor):
             )
 
         model_uri = output_dict["adapted_model"][0].uri
-        with writing(path_utils.serving_model_dir(model_uri)) as folder:
-            export_model(adapted.model, folder)
-        if config.export.cudnn:
-            with writing(f"{model_uri}/{GPU_EXPORT}") as folder:
-                export_model(adapted.model, folder, cudnn=True)
-        records = _adapted_records(train_files, train.split(adapted.annotation), places)
+        _write_models(model_uri, adapted.model, config.export)
+        annotations = map(train.split(adapted.annotation).__getitem__, places)
+        records = _adapted_records(train_files, annotations, model)
         write_splits(output_dict["adapted_examples"][0], {"train": records})
         write_report(rounds_uri, _report(adapted, config))
 
 
+def _write_models(uri: str, model: TextModel, settings: ExportSettings) -> None:
+    with writing(path_utils.serving_model_dir(uri)) as folder:
+        export_model(model, folder, abstain_below=settings.abstain_below)
+    if settings.cudnn:
+        with writing(f"{uri}/{GPU_EXPORT}") as folder:
+            export_model(model, folder, True, settings.abstain_below)
+    with writing(uri) as folder:
+        write_model(model, folder / TRAINABLE_FILE)
+
+
 def _adapted_records(
-    files: list[str], annotations: list[np.ndarray], places: np.ndarray
+    files: list[str], annotations: Iterator[np.ndarray], model: TextModel
 ) -> Iterator[bytes]:
-    records = (record for batch in read_batches(files) for record in batch["record"].numpy())
-    for record, place in zip(records, places, strict=True):
-        yield record + serialize({"adapted_annotation": annotations[place]})
+    """Training rows lack the ignored words, which get 0."""
+    ignored = IgnoredWords(model.word_list.ignored)
+    for batch in read_batches(files, "words"):
+        words, records = batch["words"], batch["record"].numpy()
+        flat = np.zeros(len(words.values), np.float32)
+        flat[ignored.kept(words).numpy()] = np.concatenate([next(annotations) for _ in records])
+        yield from with_feature(batch, "adapted_annotation", flat)
 
 
 def _report(adapted: Adapted, config: Config) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from sana.components.examples import SPLITS, read_labelled
 from sana.core import events
 from sana.core.errors import printable
 from sana.core.run_folder import RunFolder
+from sana.corpus.labels import names_in
 
 SCHEMA_FILE = "schema.pbtxt"
 STATISTICS_FILE = "statistics.pb"
@@ -40,10 +41,13 @@ def DataValidator(
     """Also passes on what ExampleValidator found between the two splits."""
     with reading(f"{artifact_utils.get_split_uri([anomalies], 'eval')}/SchemaDiff.pb") as path:
         found = anomalies_pb2.Anomalies.FromString(path.read_bytes())
-    warnings = list(_describe(found, "The validation rows differ from the training rows"))
+    # Each set of several labels would count as a new value.
+    _, label = next(read_labelled(examples, "train"))
+    skipped = _FREE_TEXT if isinstance(label, str) else (*_FREE_TEXT, "label")
+    warnings = list(_describe(found, "The validation rows differ from the training rows", skipped))
     run = RunFolder(run_dir)
     if run_dir and run.versions() and run.record_folder(run.latest()).is_dir():
-        warnings += _against_published(run, examples, statistics)
+        warnings += _against_published(run, examples, statistics, skipped)
     for warning in warnings:
         events.warn(warning)
     write_report(report.uri, {"warnings": warnings})
@@ -54,11 +58,12 @@ def statistics_uri(statistics: types.Artifact) -> str:
 
 
 def count_labels(examples: types.Artifact) -> dict[str, int]:
-    return dict(Counter(label for split in SPLITS for _, label in read_labelled(examples, split)))
+    labels = (label for split in SPLITS for _, label in read_labelled(examples, split))
+    return dict(Counter(name for label in labels for name in names_in(label)))
 
 
 def _against_published(
-    run: RunFolder, examples: types.Artifact, statistics: types.Artifact
+    run: RunFolder, examples: types.Artifact, statistics: types.Artifact, skipped: tuple
 ) -> Iterator[str]:
     version = run.latest()
     record = run.record_folder(version)
@@ -66,7 +71,7 @@ def _against_published(
         if path.read_bytes() == (record / STATISTICS_FILE).read_bytes():
             return
         found = tfdv.validate_statistics(tfdv.load_stats_binary(str(path)), _schema(record))
-    yield from _describe(found, f"The data departs from version {version}'s schema")
+    yield from _describe(found, f"The data departs from version {version}'s schema", skipped)
     # Like the published side, the new sample is held out, so that neither is in the vocabulary.
     texts = (text for text, _ in read_labelled(examples, "eval"))
     yield from drift_warnings(drift_report(run, texts, count_labels(examples)))
@@ -76,8 +81,8 @@ def _schema(record: Path) -> schema_pb2.Schema:
     return tfdv.load_schema_text(str(record / SCHEMA_FILE))
 
 
-def _describe(anomalies: anomalies_pb2.Anomalies, lead: str) -> Iterator[str]:
+def _describe(anomalies: anomalies_pb2.Anomalies, lead: str, skipped: tuple) -> Iterator[str]:
     for feature, info in sorted(anomalies.anomaly_info.items()):
         # SchemaGen takes any column of a small data set for a fixed set of values.
-        if feature not in _FREE_TEXT:
+        if feature not in skipped:
             yield f"{lead} in {feature}: {printable(info.description.strip())[:300]}"

@@ -3,16 +3,20 @@
 import numpy as np
 import tensorflow as tf
 
-from sana.components.examples import read_batches
+from sana.components.examples import LABEL_FEATURES, labels_of, read_batches
 from sana.core.errors import SanaError, quote_all
-from sana.corpus.vocabulary import word_ids, word_table
+from sana.corpus.labels import names_in
+from sana.corpus.words import split_words
 from sana.models.rows import Rows
 from sana.models.text_model import TextModel
+from sana.models.text_rows import RowsBuilder
 
 
-def read_classes(files: list[str]) -> list[str]:
-    batches = read_batches(files, "label")
-    return sorted({label.decode() for batch in batches for label in set(batch["label"].numpy())})
+def read_classes(files: list[str]) -> tuple[list[str], bool]:
+    """Returns the classes, and whether a text may have several."""
+    labels = {label for batch in read_batches(files, *LABEL_FEATURES) for label in labels_of(batch)}
+    classes = sorted({name for label in labels for name in names_in(label)})
+    return classes, any(isinstance(label, tuple) for label in labels)
 
 
 def read_rows(files: list[str], model: TextModel) -> tuple[Rows, np.ndarray]:
@@ -20,31 +24,20 @@ def read_rows(files: list[str], model: TextModel) -> tuple[Rows, np.ndarray]:
 
     Rows are ordered by a hash of their content, so that Beam's sharding cannot change the model.
     """
-    table = word_table(model.words)
-    classes = {name.encode(): index for index, name in enumerate(model.classes)}
-    parts: dict[str, list[np.ndarray]] = {}
-    for batch in read_batches(files, "text", "label", "words", "annotation"):
-        ids = word_ids(table, batch["words"].values).numpy()
-        annotation = batch["annotation"].values.numpy()
-        if len(annotation) != len(ids):  # Not annotated yet.
-            annotation = np.zeros(len(ids), np.float32)
-        labels = batch["label"].numpy()
-        if unknown := set(labels) - set(classes):
+    builder, hashes = RowsBuilder(model), []
+    for batch in read_batches(files, "text", "words", "annotation", *LABEL_FEATURES):
+        words, annotation = batch["words"], batch["annotation"].values.numpy()
+        if len(annotation) != len(words.values):  # Not annotated yet.
+            annotation = np.zeros(len(words.values), np.float32)
+        labels = labels_of(batch)
+        if unknown := {name for label in labels for name in names_in(label)} - set(model.classes):
             raise SanaError(
-                f"The eval split has labels that the train split lacks "
-                f"({quote_all(label.decode() for label in unknown)}); add training rows."
+                f"The eval split has labels that the train split lacks ({quote_all(unknown)}); "
+                "add training rows."
             )
+        typed = split_words(batch["text"]).first(model.max_words).raw if model.bert else None
+        builder.add(words, typed, annotation, labels)
         content = tf.strings.join([batch["text"], batch["label"]], "\n")
-        arrays = {
-            "lengths": batch["words"].row_lengths().numpy(),
-            "word_ids": ids,
-            "annotation": annotation,
-            "label": np.array([classes[label] for label in labels], np.int32),
-            "hash": tf.strings.to_hash_bucket_fast(content, 2**63 - 1).numpy(),
-        }
-        for name, values in arrays.items():
-            parts.setdefault(name, []).append(values)
-    joined = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
-    order = np.argsort(joined.pop("hash"), kind="stable")
-    lengths, per_row = joined.pop("lengths"), {"label": joined.pop("label")}
-    return Rows(lengths, joined, per_row).take(order), np.argsort(order)
+        hashes.append(tf.strings.to_hash_bucket_fast(content, 2**63 - 1).numpy())
+    order = np.argsort(np.concatenate(hashes), kind="stable")
+    return builder.build(order), np.argsort(order)

@@ -1,5 +1,6 @@
 """The stock Evaluator, with a threshold that needs no knowledge of the classes."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -12,9 +13,10 @@ from tfx.components import Evaluator
 
 from sana.analysis.metrics import chance_bar, classification_metrics
 from sana.core.code_digest import code_digest
+from sana.corpus.labels import label_from_json
 
 _MARGIN = "margin_over_chance"
-_NAMES = ("rows", "accuracy", "balanced_accuracy", "macro_f1", "chance_bar", _MARGIN)
+_NAMES = ("rows", "accuracy", "balanced_accuracy", "macro_f1", "micro_f1", "chance_bar", _MARGIN)
 
 
 def make_evaluator(examples: types.BaseChannel, model: types.BaseChannel) -> Evaluator:
@@ -39,7 +41,7 @@ def make_evaluator(examples: types.BaseChannel, model: types.BaseChannel) -> Eva
 def read_metrics(evaluation_uri: str) -> dict[str, Any]:
     overall = next(tfma.load_metrics(evaluation_uri))
     values = {entry.key.name: entry.value for entry in overall.metric_keys_and_values}
-    metrics = {name: values[name].double_value.value for name in _NAMES if name != _MARGIN}
+    metrics = {name: values[name].double_value.value for name in _NAMES[:-1] if name in values}
     return metrics | {"rows": int(metrics["rows"])}
 
 
@@ -66,7 +68,11 @@ class _Confusion(beam.CombineFn):
         return Counter()
 
     def add_input(self, confusion: Counter, row: tfma.metrics.StandardMetricInputs) -> Counter:
-        confusion[_label(row.label), _label(row.prediction["label"])] += 1
+        if "labels" in row.prediction:
+            cells = row.label, row.prediction["labels"]
+            confusion[tuple(label_from_json(json.loads(_label(cell))) for cell in cells)] += 1
+        else:
+            confusion[_label(row.label), _label(row.prediction["label"])] += 1
         return confusion
 
     def merge_accumulators(self, confusions: Iterable[Counter]) -> Counter:
@@ -75,7 +81,7 @@ class _Confusion(beam.CombineFn):
     def extract_output(self, confusion: Counter) -> dict[tfma.metrics.MetricKey, float]:
         metrics = classification_metrics(confusion) | {"chance_bar": chance_bar(confusion)}
         metrics[_MARGIN] = metrics["balanced_accuracy"] - metrics["chance_bar"]
-        return {key: float(metrics[key.name]) for key in self._keys}
+        return {key: float(metrics[key.name]) for key in self._keys if key.name in metrics}
 
 
 def _label(value: Any) -> str:

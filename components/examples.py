@@ -1,21 +1,27 @@
 """Reads and writes the `tf.Example` records that pass between steps."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, islice
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tfx import types
 from tfx.types import artifact_utils
 
 from sana.components.artifacts import writing
+from sana.corpus.labels import Label, label_from_json
 
+# Where `multi_label` is "true", `label` holds a JSON array.
+LABEL_FEATURES = ("label", "multi_label")
 SPLITS = ("train", "eval")
 _SHARD_ROWS = 20_000
 _TEXT = tf.io.FixedLenFeature([], tf.string, "")
 _FEATURES = {
     "text": _TEXT,
     "label": _TEXT,
+    "multi_label": _TEXT,
     "rationale": _TEXT,
     "words": tf.io.RaggedFeature(tf.string, row_splits_dtype=tf.int64),
     "starts": tf.io.RaggedFeature(tf.int64, row_splits_dtype=tf.int64),
@@ -42,10 +48,23 @@ def read_batches(files: list[str], *features: str) -> Iterator[dict[str, Any]]:
         yield (tf.io.parse_example(records, wanted) if wanted else {}) | {"record": records}
 
 
-def read_labelled(examples: types.Artifact, split: str) -> Iterator[tuple[str, str]]:
-    for batch in read_batches(split_files(examples, split), "text", "label"):
-        for text, label in zip(batch["text"].numpy(), batch["label"].numpy(), strict=True):
-            yield text.decode(), label.decode()
+def labels_of(batch: dict[str, Any]) -> list[Label]:
+    cells = zip(*(batch[name].numpy() for name in LABEL_FEATURES), strict=True)
+    return [
+        label_from_json(json.loads(label)) if several == b"true" else label.decode()
+        for label, several in cells
+    ]
+
+
+def label_features(label: Label) -> dict[str, str]:
+    if isinstance(label, str):
+        return {"label": label}
+    return {"label": json.dumps(label), "multi_label": "true"}
+
+
+def read_labelled(examples: types.Artifact, split: str) -> Iterator[tuple[str, Label]]:
+    for batch in read_batches(split_files(examples, split), "text", *LABEL_FEATURES):
+        yield from zip(map(bytes.decode, batch["text"].numpy()), labels_of(batch), strict=True)
 
 
 def serialize(features: Mapping[str, Any]) -> bytes:
@@ -61,6 +80,13 @@ def serialize(features: Mapping[str, Any]) -> bytes:
             feature.float_list.SetInParent()
             feature.float_list.value.extend(value.tolist())
     return example.SerializeToString()
+
+
+def with_feature(batch: dict[str, Any], name: str, values: np.ndarray) -> Iterator[bytes]:
+    """Yields the batch's records, with a new value for each of their `words`."""
+    by_row = np.split(values, batch["words"].row_starts().numpy()[1:])
+    for record, row in zip(batch["record"].numpy(), by_row, strict=True):
+        yield record + serialize({name: row})
 
 
 def write_splits(examples: types.Artifact, splits: Mapping[str, Iterable[bytes]]) -> None:

@@ -10,10 +10,11 @@ from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Examples
 
 from sana.components.artifacts import location, reading
-from sana.components.examples import serialize, write_splits
+from sana.components.examples import label_features, serialize, write_splits
 from sana.components.parameters import unpack
 from sana.core.errors import SanaError
 from sana.corpus.checks import require_rows, require_validation
+from sana.corpus.labels import names_in
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader
 from sana.corpus.splits import text_key
@@ -45,11 +46,12 @@ def Ingest(
         def records(held_out: bool) -> Iterator[bytes]:
             for row in reader:
                 if (text_key(row.text) in held) == held_out:
+                    names = sorted({classes[name] for name in names_in(row.label)})
                     yield serialize(
                         {
                             "id": str(row.line) if row.id is None else row.id,
                             "text": row.text,
-                            "label": classes[row.label],
+                            **label_features(tuple(names) if data.multi_label else names[0]),
                             "rationale": json.dumps(row.rationale or []),
                         }
                     )

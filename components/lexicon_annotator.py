@@ -16,8 +16,8 @@ from tfx.utils import path_utils
 
 from sana.components.artifacts import location, reading, write_report
 from sana.components.encoded_rows import read_rows
-from sana.components.examples import SPLITS, read_batches, serialize, split_files, write_splits
-from sana.components.model_artifact import initial_model
+from sana.components.examples import SPLITS, read_batches, split_files, with_feature, write_splits
+from sana.components.model_artifact import initial_model, write_word_list
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.core import events
 from sana.core.code_digest import code_digest
@@ -25,7 +25,9 @@ from sana.core.config import Config
 from sana.core.files import file_digest
 from sana.core.run_folder import RunFolder
 from sana.corpus.annotation import Annotator
-from sana.corpus.lexicons import BUILT_IN, LISTLESS, load_entries
+from sana.corpus.lexicons import BUILT_IN, load_word_list
+from sana.models.bert.checkpoint import folder_digest
+from sana.models.bert.entity_tagger import EntityTagger
 from sana.models.devices import strategy_named
 from sana.models.training import distil, inputs_digest, train_model
 
@@ -38,13 +40,15 @@ class Spec(types.ComponentSpec):
         "config": ExecutionParameter(str),
         "run_dir": ExecutionParameter(str, optional=True),
         "code_digest": ExecutionParameter(str),
+        "entity_model": ExecutionParameter(str, optional=True),
+        "entity_words": ExecutionParameter(int, optional=True),
         "content_digest": ExecutionParameter(str, optional=True),
     }
     INPUTS: ClassVar = {
         "examples": ChannelParameter(standard_artifacts.Examples),
         "transform_graph": ChannelParameter(standard_artifacts.TransformGraph),
         "file": ChannelParameter(File, optional=True),
-        "vectors": ChannelParameter(standard_artifacts.Model, optional=True),
+        "base_model": ChannelParameter(standard_artifacts.Model, optional=True),
     }
     OUTPUTS: ClassVar = {
         "annotated_examples": ChannelParameter(standard_artifacts.Examples),
@@ -58,31 +62,37 @@ class Executor(base_executor.BaseExecutor):
         files = {split: split_files(inputs["examples"], split) for split in SPLITS}
         lexicon = exec_properties["lexicon"]
         distilled = _distil(inputs, files, exec_properties) if lexicon == "distill" else {}
-        entries = None
-        if lexicon not in LISTLESS:
-            source = location(lexicon, inputs.get("file"))
-            with nullcontext(source) if source in BUILT_IN else reading(source) as path:
-                entries = load_entries(str(path), events.note)
-        annotator = Annotator(lexicon, entries)
+        source = lexicon if lexicon in BUILT_IN else location(lexicon, inputs.get("file"))
+        with nullcontext(source) if lexicon in BUILT_IN else reading(source) as path:
+            word_list = load_word_list(str(path), events.note)
+        annotator, tagger = Annotator(lexicon, word_list), None
+        if lexicon == "ner":
+            tagger = EntityTagger(exec_properties["entity_model"], exec_properties["entity_words"])
         coverage: dict[str, Any] = {}
 
         def records(split: str) -> Iterator[bytes]:
-            for batch in read_batches(files[split], "words", "starts", "ends", "rationale"):
+            features = "text", "words", "starts", "ends", "rationale"
+            for batch in read_batches(files[split], *features):
                 words = batch["words"]
                 if distilled:
                     flat = np.concatenate([next(distilled[split]) for _ in range(words.nrows())])
                 else:
-                    spans = [json.loads(cell or "[]") for cell in batch["rationale"].numpy()]
+                    spans = _spans(batch, tagger)
                     flat = annotator.annotate(words, batch["starts"], batch["ends"], spans)
                 annotator.count(flat, words)
-                by_row = np.split(flat, words.row_starts().numpy()[1:])
-                for record, annotation in zip(batch["record"].numpy(), by_row, strict=True):
-                    yield record + serialize({"annotation": annotation})
+                yield from with_feature(batch, "annotation", flat)
             if split == "train":
                 coverage.update(annotator.report())
 
         write_splits(output_dict["annotated_examples"][0], {s: records(s) for s in SPLITS})
+        write_word_list(output_dict["annotated_examples"][0].uri, word_list)
         write_report(output_dict["coverage"][0].uri, coverage)
+
+
+def _spans(batch: dict[str, Any], tagger: EntityTagger | None) -> list:
+    if tagger:
+        return tagger.spans([text.decode(errors="replace") for text in batch["text"].numpy()])
+    return [json.loads(cell or "[]") for cell in batch["rationale"].numpy()]
 
 
 def _distil(
@@ -91,8 +101,9 @@ def _distil(
     """Trains an unsupervised model, and returns each record's annotation in file order."""
     config = unpack(properties["config"])
     strategy_named(config.runtime.strategy)
-    vectors = path_utils.serving_model_dir(inputs["vectors"].uri) if "vectors" in inputs else None
-    model = initial_model(config, inputs["transform_graph"].uri, files["train"], vectors)
+    base = inputs.get("base_model")
+    base_uri = path_utils.serving_model_dir(base.uri) if base else None
+    model = initial_model(config, inputs["transform_graph"].uri, files["train"], base_uri)
     rows, places = zip(*(read_rows(files[split], model) for split in SPLITS), strict=True)
     checkpoints = None
     if run_dir := properties.get("run_dir"):
@@ -107,16 +118,24 @@ def _distil(
     }
 
 
+def _content_digest(lexicon: str, config: Config) -> str | None:
+    models = {"ner": config.supervision.entity_model, "distill": config.model.pretrained}
+    if lexicon in BUILT_IN:
+        return folder_digest(models[lexicon]) if lexicon in models else None
+    return file_digest(Path(lexicon)) if Path(lexicon).is_file() else None
+
+
 class LexiconAnnotator(base_component.BaseComponent):
     """Adds an `annotation` feature, one weight for each word, to transformed examples.
 
     Args:
         examples: `transformed_examples` from `make_transform`.
         transform_graph: `transform_graph` from the same step.
-        lexicon: a word list's path or URI, or vader, sentiwordnet, opinion, distill, rationales
-            or none.
+        lexicon: a word list's path or URI, or vader, sentiwordnet, opinion, ner, distill,
+            rationales or none.
         file: an imported word list, which takes the place of the path in `lexicon`.
-        config, vectors, run_dir: used by `distill` to train and checkpoint its model.
+        config: used by `ner` and `distill`.
+        base_model, run_dir: used by `distill` to start and checkpoint its model.
 
     Outputs: `annotated_examples`, and `coverage`, which holds report.json.
     """
@@ -132,22 +151,23 @@ class LexiconAnnotator(base_component.BaseComponent):
         lexicon: str,
         file: types.BaseChannel | None = None,
         config: Config | None = None,
-        vectors: types.BaseChannel | None = None,
+        base_model: types.BaseChannel | None = None,
         run_dir: str | None = None,
     ):
-        trains = lexicon == "distill"
-        is_local = lexicon not in BUILT_IN and Path(lexicon).is_file()
+        config, trains, tags = config or Config(), lexicon == "distill", lexicon == "ner"
         super().__init__(
             Spec(
                 examples=examples,
                 transform_graph=transform_graph,
                 file=file,
-                vectors=vectors if trains else None,
+                base_model=base_model if trains else None,
                 lexicon=lexicon,
-                config=pack(config or Config(), *(TRAINING_SECTIONS if trains else ())),
+                config=pack(config, *(TRAINING_SECTIONS if trains else ())),
                 run_dir=run_dir if trains else None,
                 code_digest=code_digest(__name__),
-                content_digest=file_digest(Path(lexicon)) if is_local else None,
+                entity_model=config.supervision.entity_model if tags else None,
+                entity_words=config.attended_words if tags else None,
+                content_digest=_content_digest(lexicon, config),
                 annotated_examples=types.Channel(standard_artifacts.Examples),
                 coverage=types.Channel(File),
             )

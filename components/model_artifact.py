@@ -2,40 +2,73 @@
 
 import json
 
+import tensorflow as tf
+
 from sana.components.artifacts import reading, writing
 from sana.components.encoded_rows import read_classes
 from sana.components.transform import read_vocabulary
 from sana.core.config import Config
+from sana.core.run_folder import TRAINABLE_FILE
+from sana.corpus.word_list import WordList
 from sana.models.checkpoints import read_state
 from sana.models.loop import Epoch
+from sana.models.model_file import read_model, write_model
+from sana.models.starting_point import starting_model
 from sana.models.text_model import TextModel
 
 VECTORS_FILE = "vectors.npz"
 GPU_EXPORT = "Format-Serving-GPU"
-_MODEL_FILE = "model.npz"
 _HISTORY_FILE = "history.json"
+_WORD_LIST_FILE = "word_list.json"
 
 
 def initial_model(
-    config: Config, transform_graph: str, train_files: list[str], vectors_uri: str | None
+    config: Config,
+    transform_graph: str,
+    train_files: list[str],
+    base_uri: str | None,
+    word_list: WordList | None = None,
 ) -> TextModel:
-    vectors = {}
-    if vectors_uri:
-        with reading(f"{vectors_uri}/{VECTORS_FILE}") as path, path.open("rb") as stream:
+    """The base holds pretrained vectors, or an earlier run's model."""
+    vectors = earlier = None
+    if base_uri and tf.io.gfile.exists(f"{base_uri}/{VECTORS_FILE}"):
+        with reading(f"{base_uri}/{VECTORS_FILE}") as path, path.open("rb") as stream:
             words, arrays = read_state(stream)
         vectors = dict(zip(words, arrays["table"][0], strict=True))
-    classes = read_classes(train_files)
-    return TextModel.initial(config, read_vocabulary(transform_graph), classes, vectors)
+    elif base_uri:
+        with reading(f"{base_uri}/{TRAINABLE_FILE}") as path:
+            earlier = read_model(path)
+    classes, multi_label = read_classes(train_files)
+    return starting_model(
+        config,
+        read_vocabulary(transform_graph),
+        classes,
+        multi_label=multi_label,
+        word_list=word_list,
+        vectors=vectors,
+        earlier=earlier,
+    )
+
+
+def write_word_list(examples_uri: str, word_list: WordList) -> None:
+    """The stock Trainer has no input for a list, so it travels beside the annotated splits."""
+    with writing(examples_uri) as folder:
+        (folder / _WORD_LIST_FILE).write_text(json.dumps(vars(word_list)))
+
+
+def read_word_list(examples_uri: str) -> WordList:
+    with reading(f"{examples_uri}/{_WORD_LIST_FILE}") as path:
+        return WordList.from_json(json.loads(path.read_text()))
 
 
 def write_trained(uri: str, model: TextModel, history: list[Epoch], name: str) -> None:
-    with writing(uri) as folder, (folder / _MODEL_FILE).open("wb") as stream:
-        model.write(stream)
+    with writing(uri) as folder:
+        write_model(model, folder / TRAINABLE_FILE)
         (folder / _HISTORY_FILE).write_text(json.dumps({"name": name, "epochs": history}))
 
 
 def read_trained(uri: str) -> tuple[TextModel, list[Epoch], str]:
     """Returns the model, its epochs, and the name of its training in the run folder."""
-    with reading(uri) as folder, (folder / _MODEL_FILE).open("rb") as stream:
+    with reading(uri) as folder:
         history = json.loads((folder / _HISTORY_FILE).read_text())
-        return TextModel.read(stream), history["epochs"], history["name"]
+        return read_model(folder / TRAINABLE_FILE), history["epochs"], history["name"]

@@ -2,7 +2,7 @@
 
 from sana.core.config import Config
 
-TRAINING_SECTIONS = ("seed", "words", "model", "supervision", "training", "runtime")
+TRAINING_SECTIONS = ("seed", "words", "model", "ngrams", "supervision", "training", "runtime")
 
 
 def pack(config: Config, *sections: str) -> str:

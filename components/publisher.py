@@ -35,7 +35,7 @@ from sana.components.examples import files_in, read_labelled
 from sana.components.model_artifact import GPU_EXPORT
 from sana.core import events
 from sana.core.errors import NotPublishedError, count
-from sana.core.run_folder import RunFolder
+from sana.core.run_folder import TRAINABLE_FILE, RunFolder
 from sana.serving.model_info import read_info
 from sana.serving.predictor import Predictor
 from sana.serving.publishing import publish
@@ -65,7 +65,6 @@ def Publisher(
             f"{validation['chance_bar']:.1%}. Check the labels with `sana check`, add rows, or "
             "give --force to publish it anyway."
         )
-    record = read_report(rounds.uri) | {"validation": validation, "labels": count_labels(examples)}
     with (
         nullcontext(Path(run_dir)) if run_dir else writing(pushed_model.uri) as run_path,
         reading(model.uri) as model_folder,
@@ -82,6 +81,9 @@ def Publisher(
             if run.versions() and not force:
                 _require_no_worse(run, export, data)
             _write_record_files(Path(scratch), data, schema, statistics)
+            shutil.copyfile(model_folder / TRAINABLE_FILE, Path(scratch, TRAINABLE_FILE))
+            record = read_report(rounds.uri)
+            record |= {"validation": validation, "labels": count_labels(examples)}
             publish(run, export, gpu_export, Path(scratch), record)
         outcome: dict[str, Any] = {"version": run.latest(), "is_new": is_new}
     pushed_model.set_int_custom_property("pushed", 1)

@@ -8,13 +8,14 @@ from tfx.components.trainer.fn_args_utils import FnArgs
 
 from sana.components.encoded_rows import read_rows
 from sana.components.examples import files_in
-from sana.components.model_artifact import initial_model, write_trained
+from sana.components.model_artifact import initial_model, read_word_list, write_trained
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.core import events
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.core.run_folder import RunFolder
 from sana.corpus.splits import MIN_RELIABLE_ROWS
+from sana.models.bert.checkpoint import folder_digest
 from sana.models.dashboard import Dashboard
 from sana.models.devices import strategy_named
 from sana.models.training import inputs_digest, train_model
@@ -25,22 +26,24 @@ def make_trainer(
     examples: types.BaseChannel,
     transform_graph: types.BaseChannel,
     config: Config | None = None,
-    vectors: types.BaseChannel | None = None,
+    base_model: types.BaseChannel | None = None,
     run_dir: str | None = None,
 ) -> Trainer:
     """`examples` come from LexiconAnnotator. The `model` output is for CounterfactualAdapter.
 
     With `run_dir`, checkpoints and TensorBoard logs go there, where a failed step cannot lose them.
     """
+    config = config or Config()
     return Trainer(
         examples=examples,
         transform_graph=transform_graph,
-        base_model=vectors,
+        base_model=base_model,
         run_fn=f"{__name__}.run_fn",
         custom_config={
-            "config": pack(config or Config(), *TRAINING_SECTIONS),
+            "config": pack(config, *TRAINING_SECTIONS),
             "run_dir": run_dir,
             "code_digest": code_digest(__name__),
+            "content_digest": folder_digest(config.model.pretrained),
         },
     )
 
@@ -52,7 +55,9 @@ def run_fn(arguments: FnArgs) -> None:
         [file for pattern in patterns for file in files_in(pattern.removesuffix("/*"))]
         for patterns in (arguments.train_files, arguments.eval_files)
     )
-    model = initial_model(config, arguments.transform_graph_path, train_files, arguments.base_model)
+    word_list = read_word_list(train_files[0].rsplit("/", 2)[0])
+    graph, base = arguments.transform_graph_path, arguments.base_model
+    model = initial_model(config, graph, train_files, base, word_list)
     train, validation = read_rows(train_files, model)[0], read_rows(eval_files, model)[0]
     if len(validation) < MIN_RELIABLE_ROWS:
         events.warn(

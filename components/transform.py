@@ -34,7 +34,7 @@ def make_transform(
 
 def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> dict[str, Any]:
     settings = unpack(custom_config["config"]).words
-    kept = ("id", "text", "label", "rationale")
+    kept = ("id", "text", "label", "multi_label", "rationale")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
     words = split_words(outputs["text"]).first(settings.max_words)
     tft.vocabulary(

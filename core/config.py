@@ -1,6 +1,6 @@
 """Every setting, typed. Unknown keys are refused."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,14 +16,17 @@ class DataSettings(Section):
 
 
 class WordSettings(Section):
-    max_words: int = Field(default=400, ge=1, le=100_000)
+    max_words: int = Field(default=100_000, ge=1, le=100_000)
     min_count: int = Field(default=2, ge=1)
     max_vocabulary: int = Field(default=50_000, ge=1)
 
 
 class ModelSettings(Section):
     embedding_size: int = Field(default=128, ge=1)
-    encoder: Literal["gru", "lstm", "rnn"] = "gru"
+    encoder: Literal["gru", "lstm", "rnn", "bert"] = "gru"
+    pretrained: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    window: int = Field(default=128, ge=3)
+    attended_words: int = Field(default=400, ge=1)
     bidirectional: bool = True
     hidden_size: int = Field(default=64, ge=1)
     attention_size: int = Field(default=64, ge=1)
@@ -34,9 +37,18 @@ class ModelSettings(Section):
     extra_words: int = Field(default=50_000, ge=0)
 
 
+class NgramSettings(Section):
+    enabled: bool = True
+    max_features: int = Field(default=1_000_000, ge=1)
+    cost: float = Field(default=0.5, gt=0)
+
+
 class SupervisionSettings(Section):
     weight: float = Field(default=1.0, ge=0)  # mu in Eq. 2
     contrast: float = Field(default=3.0, gt=0)  # lambda in Eq. 3
+    skip_unlisted_texts: bool = True
+    sides: bool = True
+    entity_model: str = Field(default="dslim/bert-base-NER", min_length=1)
 
 
 class TrainingSettings(Section):
@@ -44,9 +56,14 @@ class TrainingSettings(Section):
     patience: int = Field(default=3, ge=1)
     batch_size: int = Field(default=32, ge=1)
     learning_rate: float = Field(default=0.002, gt=0)
+    pretrained_learning_rate: float = Field(default=0.0001, ge=0)
+    schedule: Literal["constant", "linear"] = "constant"
+    class_weights: Literal["none", "balanced"] | dict[str, Annotated[float, Field(gt=0)]] = "none"
+    calibrate: bool = True
 
 
 class AdaptationSettings(Section):
+    rule: Literal["signed", "paper", "control"] = "signed"
     rounds: int = Field(default=2, ge=0)
     epochs: int = Field(default=2, ge=1)
     threshold: float = Field(default=0.3, ge=0, le=1)  # epsilon in Algorithm 1
@@ -63,6 +80,7 @@ class RuntimeSettings(Section):
 
 class ExportSettings(Section):
     cudnn: bool = False
+    abstain_below: float = Field(default=0.0, ge=0, le=1)
 
 
 class Config(Section):
@@ -71,22 +89,30 @@ class Config(Section):
     data: DataSettings = DataSettings()
     words: WordSettings = WordSettings()
     model: ModelSettings = ModelSettings()
+    ngrams: NgramSettings = NgramSettings()
     supervision: SupervisionSettings = SupervisionSettings()
     training: TrainingSettings = TrainingSettings()
     adaptation: AdaptationSettings = AdaptationSettings()
     runtime: RuntimeSettings = RuntimeSettings()
     export: ExportSettings = ExportSettings()
 
+    @property
+    def attended_words(self) -> int:
+        """Without the n-gram path, attention reads every word that is read."""
+        most = self.words.max_words
+        return min(most, self.model.attended_words) if self.ngrams.enabled else most
+
     def flat(self) -> dict[str, object]:
         """Returns every setting under its `section.key` name."""
         return flatten(self.model_dump())
 
 
-def flatten(tree: dict, prefix: str = "") -> dict[str, object]:
+def flatten(tree: dict) -> dict[str, object]:
+    """Opens sections only, since a setting's own value may be a table."""
     flat: dict[str, object] = {}
     for key, value in tree.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{key}.")
+        if isinstance(value, dict) and "." not in key:
+            flat |= {f"{key}.{name}": setting for name, setting in value.items()}
         else:
-            flat[f"{prefix}{key}"] = value
+            flat[key] = value
     return flat

@@ -12,6 +12,7 @@ from sana.core.files import read_versioned_json, write_json
 
 FORMAT_VERSION = 1
 RECORD_FILE = "record.json"
+TRAINABLE_FILE = "trainable.npz"
 _MARKER = "sana-run.json"
 _LOCK = ".sana-lock"
 # What a kill can leave before the marker is written, and what a fresh volume holds.
@@ -50,6 +51,12 @@ class RunFolder:
 
     def record(self, version: int) -> dict[str, Any]:
         return read_versioned_json(self.record_folder(version) / RECORD_FILE, FORMAT_VERSION)
+
+    def trainable_model(self) -> Path:
+        path = self.record_folder(self.latest()) / TRAINABLE_FILE
+        if not path.is_file():
+            raise SanaError(f"{path} is missing; restore it from a copy, or train without --from.")
+        return path
 
     def is_ours(self) -> bool:
         return (self.path / _MARKER).is_file()

@@ -44,10 +44,12 @@ def resolve_config(
         return Config.model_validate(tree)
     except ValidationError as error:
         problem = error.errors()[0]
-        key = ".".join(str(part) for part in problem["loc"] if isinstance(part, str))
+        key = ".".join(str(part) for part in problem["loc"][:2] if isinstance(part, str))
         remedy = problem["msg"].replace("Input should", "it should")
         if key == "format_version":
             remedy = "this release reads version 1. Upgrade sana-text"
+        if key == "training.class_weights":
+            remedy = 'it should be "none", "balanced" or weights above 0 such as {spam = 3}'
         raise SanaError(f"{origins[key]}: {key} is {quote(problem['input'])}; {remedy}.") from None
 
 

@@ -1,6 +1,6 @@
 """Applies an annotation source to batches of words, and keeps count of its coverage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,14 @@ import tensorflow as tf
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.checks import no_rationales
 from sana.corpus.matching import LexiconMatcher, span_annotation
+from sana.corpus.word_list import WordList
 
 
 class Annotator:
-    def __init__(self, source: str, entries: Mapping[str, float] | None):
+    def __init__(self, source: str, word_list: WordList):
         self._source = source
-        self._entries = len(entries or {})
+        entries = word_list.weights | dict.fromkeys(word_list.ignored, 0.0)
+        self._entries = len(entries)
         self._matcher = LexiconMatcher(entries) if entries else None
         self._rows = self._marked_rows = self._words = self._marked_words = 0
 
@@ -25,10 +27,10 @@ class Annotator:
         ends: tf.RaggedTensor,
         spans: Sequence[Sequence[Sequence[int]]],
     ) -> np.ndarray:
-        """Returns the paper's A for each of `words.values`."""
+        """Returns the paper's A for each of `words.values`. `spans` are rationales or entities."""
         if self._matcher:
             return self._matcher.annotate(words)
-        return span_annotation(starts, ends, spans if self._source == "rationales" else [])
+        return span_annotation(starts, ends, spans if self._source in ("rationales", "ner") else [])
 
     def count(self, annotation: np.ndarray, words: tf.RaggedTensor) -> None:
         marked = annotation > 0
@@ -42,7 +44,12 @@ class Annotator:
         unmatched = self._matcher.unmatched() if self._matcher else []
         if not self._marked_words and self._source == "rationales":
             raise no_rationales()
-        if not self._marked_words and self._matcher:
+        if not self._marked_words and self._source == "ner":
+            raise SanaError(
+                "--lexicon ner found no named entity in the texts; check that they keep their "
+                "capital letters, or name another model with supervision.entity_model."
+            )
+        if self._matcher and len(unmatched) == self._entries:
             raise SanaError(
                 f"No entry of {self._source} ({quote_all(unmatched, 5)}) matches a word in the "
                 "texts; check the list's language and spelling, or use --lexicon none."

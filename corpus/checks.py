@@ -21,6 +21,8 @@ def require_rows(data: Survey) -> None:
 
 def require_classes(data: Survey) -> None:
     require_rows(data)
+    if not data.labels:
+        raise SanaError(f"{data.source} has no label in any row; check --label-column.")
     if len(data.labels) == 1:
         raise SanaError(
             f"{data.source} has only one class, {quote_all(data.labels)}; add rows of another "
@@ -44,6 +46,13 @@ def no_rationales() -> SanaError:
     return SanaError(
         "--lexicon rationales found no spans in the training rows; give a column of "
         "[[start, end], ...] and name it with --rationale-column."
+    )
+
+
+def several_labels_error(source: str) -> SanaError:
+    return SanaError(
+        f"{source} has several labels a text, and the model gives one; train on multi-label "
+        "data, or give each row one label."
     )
 
 
@@ -73,6 +82,8 @@ def training_warnings(data: Survey) -> Iterator[str]:
 
 
 def conflicting_lines(data: Survey) -> list[int]:
+    if data.multi_label:
+        return []
     classes = Counter(key for keys in data.keys_by_class.values() for key in keys)
     return sorted(data.lines_by_key[key] for key, number in classes.items() if number > 1)
 
@@ -94,10 +105,12 @@ def unseen_labels(classes: Iterable[str], test: Survey) -> list[str]:
     return [name for name in test.labels if label_key(name) not in known]
 
 
-def unseen_label_warnings(classes: list[str], test: Survey) -> Iterator[str]:
+def unseen_label_warnings(classes: list[str], multi_label: bool, test: Survey) -> Iterator[str]:
     require_rows(test)
+    if test.multi_label and not multi_label:
+        raise several_labels_error(test.source)
     unseen = unseen_labels(classes, test)
-    if len(unseen) == len(test.labels):
+    if unseen and len(unseen) == len(test.labels):
         raise SanaError(
             f"{test.source} has the labels {quote_all(unseen)}, none of them seen in training; "
             f"use {quote_all(classes)}."

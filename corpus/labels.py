@@ -4,7 +4,11 @@ import functools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from sana.core.errors import SanaError, quote_all
+
+Label = str | tuple[str, ...]  # A tuple in multi-label data.
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -25,3 +29,22 @@ def group_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
         return max(spellings, key=lambda s: (s == key and key[-1].isdigit(), counts[s], s))
 
     return {name(key, spellings): sorted(spellings) for key, spellings in groups.items()}
+
+
+def named_weights(weights: Mapping[str, float], classes: Sequence[str]) -> list[float]:
+    """Returns each class's weight from `training.class_weights`, or 1."""
+    if unknown := [name for name in weights if label_key(name) not in map(label_key, classes)]:
+        raise SanaError(
+            f"training.class_weights names {quote_all(unknown)}, which the data lacks; "
+            f"use {quote_all(classes)}."
+        )
+    by_key = {label_key(name): weight for name, weight in weights.items()}
+    return [by_key.get(label_key(name), 1.0) for name in classes]
+
+
+def names_in(label: Label) -> tuple[str, ...]:
+    return label if isinstance(label, tuple) else (label,)
+
+
+def label_from_json(value: str | list[str]) -> Label:
+    return value if isinstance(value, str) else tuple(sorted(value))

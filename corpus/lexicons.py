@@ -1,4 +1,4 @@
-"""Turns a `--lexicon` value into weighted entries."""
+"""Turns a `--lexicon` value into a word list."""
 
 import contextlib
 import io
@@ -9,17 +9,23 @@ from pathlib import Path
 
 from sana.core.errors import SanaError, quote, quote_all
 from sana.corpus.reading.table import Notify
-from sana.corpus.word_list import read_word_list
+from sana.corpus.word_list import WordList, read_word_list, sign_side
 
 # Sources that annotate rows without a list of words.
-LISTLESS = ("distill", "rationales", "none")
+LISTLESS = ("ner", "distill", "rationales", "none")
 # A SentiWordNet word is listed when its senses, on average, are at least this subjective.
 _MIN_SUBJECTIVITY = 0.1
+_MAX_VALENCE = 4
+Signed = Iterator[tuple[str, float]]  # Each entry, and how positive it is, from -1 to 1.
 
 
-def load_entries(lexicon: str, notify: Notify) -> dict[str, float]:
+def load_word_list(lexicon: str, notify: Notify) -> WordList:
+    if lexicon in LISTLESS:
+        return WordList()
     if lexicon in _PUBLIC_LISTS:
-        return dict.fromkeys(_PUBLIC_LISTS[lexicon](), 1.0)
+        signed = dict(_PUBLIC_LISTS[lexicon]())
+        sides = {entry: sign_side(value) for entry, value in signed.items() if value}
+        return WordList(dict.fromkeys(signed, 1.0), sides)
     if not Path(lexicon).is_file():
         raise SanaError(
             f"--lexicon {quote(lexicon, 300)} is not a file; give a word list's path or one of "
@@ -28,21 +34,23 @@ def load_entries(lexicon: str, notify: Notify) -> dict[str, float]:
     return read_word_list(Path(lexicon), notify)
 
 
-def _vader() -> Iterator[str]:
+def _vader() -> Signed:
     text = (resources.files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8")
-    return (line.split("\t")[0] for line in text.splitlines() if line)
+    lines = (line.split("\t") for line in text.splitlines() if line)
+    return ((cells[0], float(cells[1]) / _MAX_VALENCE) for cells in lines)
 
 
-def _opinion() -> Iterator[str]:
-    for name in ("positive-words.txt", "negative-words.txt"):
+def _opinion() -> Signed:
+    for name, sign in (("positive-words.txt", 1.0), ("negative-words.txt", -1.0)):
         for line in _nltk_lines("opinion_lexicon", name, "latin-1"):
             if not line.startswith(";"):
-                yield line
+                yield line, sign
 
 
-def _sentiwordnet() -> Iterator[str]:
+def _sentiwordnet() -> Signed:
     """Weights each sense by 1/rank, since WordNet orders senses by frequency."""
     scores: dict[str, float] = defaultdict(float)
+    leanings: dict[str, float] = defaultdict(float)
     weights: dict[str, float] = defaultdict(float)
     for line in _nltk_lines("sentiwordnet", "SentiWordNet_3.0.0.txt", "utf-8"):
         if line.startswith("#"):
@@ -51,10 +59,11 @@ def _sentiwordnet() -> Iterator[str]:
         for term in terms.split():
             word, _, rank = term.rpartition("#")
             scores[word] += (float(positive) + float(negative)) / int(rank)
+            leanings[word] += (float(positive) - float(negative)) / int(rank)
             weights[word] += 1 / int(rank)
     for word, score in scores.items():
         if score / weights[word] >= _MIN_SUBJECTIVITY:
-            yield word.replace("_", " ")
+            yield word.replace("_", " "), leanings[word] / weights[word]
 
 
 def _nltk_lines(corpus: str, name: str, encoding: str) -> list[str]:
@@ -88,7 +97,7 @@ def _nltk_lines(corpus: str, name: str, encoding: str) -> list[str]:
     return [line.strip() for line in content.decode(encoding).splitlines() if line.strip()]
 
 
-_PUBLIC_LISTS: dict[str, Callable[[], Iterator[str]]] = {
+_PUBLIC_LISTS: dict[str, Callable[[], Signed]] = {
     "vader": _vader,
     "sentiwordnet": _sentiwordnet,
     "opinion": _opinion,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sana.core.errors import SanaError, quote
-from sana.corpus.labels import group_spellings
+from sana.corpus.labels import group_spellings, names_in
 from sana.corpus.reading.limits import MAX_CLASSES
 from sana.corpus.reading.reader import Reader
 from sana.corpus.splits import text_key
@@ -15,19 +15,17 @@ from sana.corpus.splits import text_key
 @dataclass(frozen=True)
 class Survey:
     source: str
+    rows: int
+    multi_label: bool
     labels: dict[str, int]  # Rows in each class.
     spellings: dict[str, list[str]]  # Each class as it was typed.
     first_lines: dict[str, int]
-    keys_by_class: dict[str, set[int]]
+    keys_by_class: dict[str, set[int]]  # Texts with no label are under "".
     lines_by_key: dict[int, int]
     rationale_rows: int
     skipped: list[dict[str, Any]]
     notices: list[str]
     digest: str
-
-    @property
-    def rows(self) -> int:
-        return sum(self.labels.values())
 
     @property
     def class_of_spelling(self) -> dict[str, str]:
@@ -39,18 +37,21 @@ def survey(reader: Reader) -> Survey:
     keys: dict[str, set[int]] = defaultdict(set)
     first_lines: dict[str, int] = {}
     lines_by_key: dict[int, int] = {}
-    rationale_rows = 0
+    rows, rationale_rows, multi_label = 0, 0, False
     content = hashlib.sha256()
     for row in reader:
-        counts[row.label] += 1
+        rows, multi_label = rows + 1, isinstance(row.label, tuple)
+        key = text_key(row.text)
+        for name in names_in(row.label):
+            counts[name] += 1
+            first_lines.setdefault(name, row.line)
+        for name in names_in(row.label) or ("",):
+            keys[name].add(key)
         if len(counts) > MAX_CLASSES:
             raise SanaError(
                 f"{reader.source} line {row.line}: {quote(row.label)} takes the labels past the "
                 f"limit of {MAX_CLASSES:,} classes; check --label-column."
             )
-        key = text_key(row.text)
-        keys[row.label].add(key)
-        first_lines.setdefault(row.label, row.line)
         lines_by_key.setdefault(key, row.line)
         rationale_rows += bool(row.rationale)
         content.update(repr((row.id, row.line, row.label, row.rationale, len(row.text))).encode())
@@ -58,12 +59,15 @@ def survey(reader: Reader) -> Survey:
     spellings = dict(sorted(group_spellings(counts).items()))
     return Survey(
         source=reader.source,
+        rows=rows,
+        multi_label=multi_label,
         labels={name: sum(counts[s] for s in group) for name, group in spellings.items()},
         spellings=spellings,
         first_lines={name: min(first_lines[s] for s in group) for name, group in spellings.items()},
         keys_by_class={
             name: set().union(*(keys[s] for s in group)) for name, group in spellings.items()
-        },
+        }
+        | ({"": keys[""]} if "" in keys else {}),
         lines_by_key=lines_by_key,
         rationale_rows=rationale_rows,
         skipped=reader.skipped,

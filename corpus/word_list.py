@@ -1,9 +1,11 @@
-"""Reads a user's word list: one word or phrase on each line, with an optional weight."""
+"""Reads a user's word list: one word or phrase on each line, with an optional second cell."""
 
 import csv
 import math
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.reading import names
@@ -13,33 +15,65 @@ from sana.corpus.reading.text import TextFile
 
 _ENTRY_HEADERS = {"word", "words", "term", "terms", "phrase", "token", "entry", "keyword"}
 _COMMENT = re.compile(r"^\s*(#|;|//).*|\s#(\s.*|$)")
+_IGNORE = "ignore"
 Line = tuple[int, list[str]]
 
 
-def read_word_list(path: Path, notify: Notify) -> dict[str, float]:
-    """Returns each entry as typed, with a weight in [0, 1].
+@dataclass(frozen=True)
+class WordList:
+    """Entries are kept as typed.
 
-    A weight's sign is dropped, since attention has none. Weights over 1 scale the whole list.
+    A side is a sign or a category: entries that speak for the same thing. Which class a side
+    speaks for is learned from the data.
     """
+
+    weights: dict[str, float] = field(default_factory=dict)  # The annotation, in (0, 1].
+    sides: dict[str, tuple[str, float]] = field(default_factory=dict)  # Side and strength.
+    ignored: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "WordList":
+        sides = {entry: tuple(side) for entry, side in fields["sides"].items()}
+        return cls(fields["weights"], sides, fields["ignored"])
+
+
+def sign_side(value: float) -> tuple[str, float]:
+    return "-" if value < 0 else "+", abs(value)
+
+
+def read_word_list(path: Path, notify: Notify) -> WordList:
+    """A second cell is a weight, a category or `ignore`. Weights over 1 scale the whole list."""
     lines = (_sheet_lines if first_bytes(path, 4) == b"PK\3\4" else _text_lines)(path, notify)
     has_header = bool(lines) and _is_header(lines, path)
     lines = lines[has_header:]
+    ignored = dict.fromkeys(cells[0] for _, cells in lines if _is_ignored(cells))
+    lines = [(number, cells) for number, cells in lines if not _is_ignored(cells)]
     weighted = any(names.is_number(cells[1]) for _, cells in lines if len(cells) > 1)
     # In "good,positive" the second cell is a category; in "good, bad" it is another entry.
     seconds = [cells[1] for _, cells in lines if len(cells) > 1]
     categories = has_header or (len(seconds) == len(lines) and len(set(seconds)) < len(seconds))
     if seconds and categories and not weighted:
-        notify(f"{path}: took the entries from the first column and left out the others.")
+        notify(f"{path}: took the entries from the first column, and categories from the second.")
 
-    entries: dict[str, float] = {}
+    sides: dict[str, tuple[str, float]] = {}
     for number, cells in lines:
-        weight = _weight(cells[1], f"{path} line {number}") if weighted and cells[1:] else 1.0
+        side = "+", 1.0
+        if weighted and cells[1:]:
+            side = sign_side(_weight(cells[1], f"{path} line {number}"))
+        elif categories and cells[1:]:
+            side = cells[1].casefold(), 1.0
         for entry in cells[:1] if weighted or categories else cells:
-            entries[entry] = max(weight, entries.get(entry, 0))
-    if not any(entries.values()):
+            if entry not in ignored and side[1] > sides.get(entry, ("", 0))[1]:
+                sides[entry] = side
+    if not sides and not ignored:
         raise SanaError(f"{path} has no entries; put one word or phrase on each line.")
-    scale = max(1.0, *entries.values())
-    return {entry: weight / scale for entry, weight in entries.items() if weight}
+    scale = max([1.0, *(weight for _, weight in sides.values())])
+    sides = {entry: (side, weight / scale) for entry, (side, weight) in sides.items()}
+    return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, list(ignored))
+
+
+def _is_ignored(cells: list[str]) -> bool:
+    return len(cells) > 1 and cells[1].casefold() == _IGNORE
 
 
 def _sheet_lines(path: Path, notify: Notify) -> list[Line]:
@@ -80,13 +114,13 @@ def _filled(cells: list[str]) -> list[str]:
 
 def _is_header(lines: list[Line], path: Path) -> bool:
     cells = lines[0][1]
-    if len(lines) == 1 or names.normal(cells[0]) not in _ENTRY_HEADERS:
+    if len(lines) == 1 or _is_ignored(cells) or names.normal(cells[0]) not in _ENTRY_HEADERS:
         return False
     return not names.is_number(cells[1]) if cells[1:] else path.suffix in (".csv", ".xlsx")
 
 
 def _weight(cell: str, place: str) -> float:
-    weight = abs(float(cell.replace(",", "."))) if names.is_number(cell) else math.nan
+    weight = float(cell.replace(",", ".")) if names.is_number(cell) else math.nan
     if not math.isfinite(weight):
         raise SanaError(
             f"{place}: the weight {quote(cell)} is not a number; correct it, or put quotation "

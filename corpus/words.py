@@ -52,9 +52,7 @@ def split_words(texts: tf.Tensor) -> Words:
 
     words = tf.where((tf.range(tf.size(rows, tf.int64)) - row_starts) % 2 == 1)[:, 0]
     distinct, positions = tf.unique(tf.gather(pieces.values, words))
-    folded = tensorflow_text.case_fold_utf8(distinct)
-    folded = tf.strings.regex_replace(folded, f"^{_LINE_BREAK}$| ", "")
-    folded = tf.gather(tf.strings.regex_replace(folded, "’", "'"), positions)
+    folded = tf.gather(fold(distinct), positions)
     visible = tf.where(folded != "")[:, 0]
     words = tf.gather(words, visible)
 
@@ -68,6 +66,13 @@ def split_words(texts: tf.Tensor) -> Words:
         starts=ragged.with_values(starts),
         ends=ragged.with_values(starts + tf.gather(lengths, words)),
     )
+
+
+def fold(words: tf.Tensor) -> tf.Tensor:
+    """Folds a vector of words as typed. A line break or an invisible word becomes empty."""
+    folded = tensorflow_text.case_fold_utf8(words)
+    folded = tf.strings.regex_replace(folded, f"^{_LINE_BREAK}$| ", "")
+    return tf.strings.regex_replace(folded, "’", "'")
 
 
 def encode(texts: Sequence[str]) -> tf.Tensor:

@@ -23,7 +23,9 @@ class Dashboard:
             name: tf.summary.create_file_writer(f"{folder}/{name}")
             for name in ("", "train", "validation")
         }
-        settings = {k: str(v) if isinstance(v, list) else v for k, v in config.flat().items()}
+        settings = {
+            k: str(v) if isinstance(v, list | dict) else v for k, v in config.flat().items()
+        }
         with self._writers[""].as_default():
             hparams.hparams(settings)
 
@@ -36,11 +38,13 @@ class Dashboard:
 
     def log_round(self, entry: dict[str, Any]) -> None:
         with self._writers[""].as_default(entry["epochs"][-1]["step"]):
+            tf.summary.scalar("adaptation/validation_accuracy", entry["validation"]["accuracy"])
             tf.summary.text("attention", "\n\n".join(map(_markdown, entry["samples"])))
         with self._writers[""].as_default(entry.get("first_step", 0)):
             tf.summary.scalar("adaptation/lambda", entry["lambda"])
             if "pass_rate" in entry:
                 tf.summary.scalar("adaptation/pass_rate", entry["pass_rate"])
+            if "tvd_histogram" in entry:
                 edges = np.linspace(0, 1, len(entry["tvd_histogram"]) + 1)
                 tf.summary.write(
                     "adaptation/tvd",

@@ -45,3 +45,8 @@ def counterfactual_logits(
     without_top = masked_softmax(scores, mask & ~top)[..., None]
     rest_of_top = tf.reduce_sum(without_top * word_logits, 1, keepdims=True)
     return bias + tf.where(top[..., None], rest_of_top, rest)
+
+
+def dropout(values: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
+    """Depends on `seed` alone, so that a resumed run repeats it."""
+    return tf.nn.experimental.stateless_dropout(values, rate, seed, rng_alg="philox")

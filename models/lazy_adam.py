@@ -1,10 +1,17 @@
 """Adam that touches only the embedding rows in the batch, with one fused op for the rest."""
 
+from collections.abc import Sequence
+
 import keras
 import tensorflow as tf
 
 
 class LazyAdam(keras.optimizers.Adam):
+    def __init__(self, learning_rate: float, rate_scales: Sequence[float] = ()):
+        """`rate_scales` holds a factor on the learning rate for each variable, in order."""
+        super().__init__(learning_rate)
+        self._rate_scales = tuple(rate_scales)
+
     def update_step(
         self,
         gradient: tf.Tensor | tf.IndexedSlices,
@@ -16,6 +23,8 @@ class LazyAdam(keras.optimizers.Adam):
         step = tf.cast(self.iterations.value, tf.float32) + 1
         power_1, power_2 = self.beta_1**step, self.beta_2**step
         rate = tf.cast(learning_rate, tf.float32)
+        if self._rate_scales:
+            rate *= self._rate_scales[index]
         if not isinstance(gradient, tf.IndexedSlices):
             tf.raw_ops.ResourceApplyAdam(
                 var=variable.handle,

@@ -17,19 +17,21 @@ from sana.models.devices import compile_forward, replica_share, strategy_named
 from sana.models.lazy_adam import LazyAdam
 from sana.models.rows import Batch, Rows
 
+_WARM_UP = 0.1
 Metrics = dict[str, float]
 Epoch = dict[str, Any]  # round, epoch, step, and Metrics under train and validation.
 
 
 class Task(Protocol):
     model: keras.Model
+    pretrained_weights: list[keras.Variable]  # These take the pretrained learning rate.
 
     def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
-        """Returns values for each row: the `loss` to minimise, `task_loss`, `accuracy`, others."""
+        """Returns, for each row, the `loss` to minimise and what `rank` and the logs read."""
 
 
 def rank(metrics: Metrics) -> tuple[float, float]:
-    return metrics["accuracy"], -metrics["task_loss"]
+    return metrics["weighted_accuracy"], -metrics["task_loss"]
 
 
 class TrainingLoop:
@@ -38,8 +40,11 @@ class TrainingLoop:
     def __init__(self, task: Task, config: Config, signature: dict, checkpoints: Checkpoints):
         self.task, self.config, self.checkpoints = task, config, checkpoints
         self.strategy = strategy_named(config.runtime.strategy)
+        rate, pretrained = config.training.learning_rate, set(map(id, task.pretrained_weights))
+        slower = config.training.pretrained_learning_rate / rate
+        scales = [slower if id(w) in pretrained else 1.0 for w in task.model.trainable_variables]
         with self.strategy.scope():
-            self._optimizer = LazyAdam(config.training.learning_rate)
+            self._optimizer = self._adam = LazyAdam(rate, scales if pretrained else ())
             if config.runtime.mixed_precision:
                 self._optimizer = keras.optimizers.LossScaleOptimizer(self._optimizer)
             self._optimizer.build(task.model.trainable_variables)
@@ -84,7 +89,8 @@ class TrainingLoop:
         while len(history) < epochs and not (choosing and self._has_stalled(history)):
             number = len(history) + 1
             title = f"{_title(round_number)}, epoch {number} of {epochs}"
-            training = self.train_epoch(train, (self.config.seed, round_number, number), title)
+            seed, stretch = (self.config.seed, round_number, number), (number - 1, epochs)
+            training = self.train_epoch(train, seed, title, stretch)
             epoch = {
                 "round": round_number,
                 "epoch": number,
@@ -111,11 +117,18 @@ class TrainingLoop:
         model.set_weights(best)
         return history
 
-    def train_epoch(self, rows: Rows, seed: tuple[int, ...], title: str) -> Metrics:
-        batches = rows.shuffled_batches(self.config.training.batch_size, seed)
+    def train_epoch(
+        self, rows: Rows, seed: tuple[int, ...], title: str, stretch: tuple[int, int] = (0, 1)
+    ) -> Metrics:
+        """`stretch` gives the epochs done and planned, which place this one in the schedule."""
+        settings = self.config.training
+        batches = rows.shuffled_batches(settings.batch_size, seed)
         dropout_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
         totals: Metrics = {}
         for step, batch in enumerate(rows.dataset(batches, self.strategy.num_replicas_in_sync)):
+            if settings.schedule == "linear":
+                done = (stretch[0] + (step + 0.5) / len(batches)) / stretch[1]
+                self._adam.learning_rate = settings.learning_rate * _rise_and_fall(done)
             sums = self.train_step(batch, np.array([dropout_seed, step]))
             totals = {name: totals.get(name, 0.0) + float(value) for name, value in sums.items()}
             _require_finite(totals, title)
@@ -159,7 +172,7 @@ class TrainingLoop:
         """Says whether neither accuracy nor loss has set a record for `patience` epochs."""
         if not history:
             return False
-        most_accurate = np.argmax([epoch["validation"]["accuracy"] for epoch in history])
+        most_accurate = np.argmax([rank(epoch["validation"])[0] for epoch in history])
         least_loss = np.argmin([epoch["validation"]["task_loss"] for epoch in history])
         return (
             len(history) - 1 - int(max(most_accurate, least_loss)) >= self.config.training.patience
@@ -186,6 +199,10 @@ def kept_epoch(history: list[Epoch], validation_rows: int) -> Epoch:
     if validation_rows < MIN_RELIABLE_ROWS:
         return history[-1]
     return max(history, key=lambda epoch: rank(epoch["validation"]))
+
+
+def _rise_and_fall(done: float) -> float:
+    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
 
 def _values(variables: list) -> list[np.ndarray]:

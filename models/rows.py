@@ -1,7 +1,7 @@
 """Encoded texts in memory, and length-bucketed batches of them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import tensorflow as tf
@@ -15,11 +15,17 @@ _POOL_BATCHES = 50
 
 @dataclass(frozen=True)
 class Rows:
-    """`per_word` arrays hold every row's words end to end; `per_row` arrays, one value a row."""
+    """`per_word` arrays hold every row's words end to end; `per_row` arrays, one entry a row.
+
+    In a batch, a per-word array that has an entry in `tables` is looked up there, and only the
+    first `limit` words of a row appear. Both spare a copy of the words.
+    """
 
     lengths: np.ndarray
     per_word: dict[str, np.ndarray]
     per_row: dict[str, np.ndarray]
+    tables: dict[str, np.ndarray] = field(default_factory=dict)
+    limit: int | None = None
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -36,34 +42,39 @@ class Rows:
         return np.split(values, self.starts[1:])
 
     def take(self, indices: np.ndarray) -> "Rows":
-        def words(values: np.ndarray) -> np.ndarray:
-            pieces = self.split(values)
-            return np.concatenate([values[:0], *(pieces[index] for index in indices)])
+        starts, lengths = self.starts[indices], self.lengths[indices]
 
-        return Rows(
-            self.lengths[indices],
-            {name: words(values) for name, values in self.per_word.items()},
-            {name: values[indices] for name, values in self.per_row.items()},
+        def words(values: np.ndarray) -> np.ndarray:
+            pieces = (values[start : start + n] for start, n in zip(starts, lengths, strict=True))
+            return np.concatenate([values[:0], *pieces])
+
+        return replace(
+            self,
+            lengths=lengths,
+            per_word={name: words(values) for name, values in self.per_word.items()},
+            per_row={name: values[indices] for name, values in self.per_row.items()},
         )
 
     def digest(self) -> str:
         arrays = self.per_word | self.per_row
-        return digest(self.lengths, *(arrays[name] for name in sorted(arrays)))
+        tables = [_digestible(self.tables[name]) for name in sorted(self.tables)]
+        return digest(self.lengths, *(arrays[name] for name in sorted(arrays)), *tables)
 
     def signature(self) -> dict[str, tf.TensorSpec]:
+        per_word = self.per_word | {k: v for k, v in self.tables.items() if k in self.per_word}
         return (
-            {name: tf.TensorSpec([None, None], v.dtype) for name, v in self.per_word.items()}
-            | {name: tf.TensorSpec([None], v.dtype) for name, v in self.per_row.items()}
+            {k: tf.TensorSpec([None, None, *v.shape[1:]], v.dtype) for k, v in per_word.items()}
+            | {k: tf.TensorSpec([None, *v.shape[1:]], v.dtype) for k, v in self.per_row.items()}
             | {"weight": tf.TensorSpec([None], tf.float32)}
         )
 
     def shuffled_batches(self, size: int, seed: Sequence[int]) -> list[np.ndarray]:
         random = np.random.default_rng(seed)
-        order = random.permutation(len(self))
+        order, lengths = random.permutation(len(self)), self.lengths.clip(0, self.limit)
         batches = [
             batch
             for pool in _chunks(order, size * _POOL_BATCHES)
-            for batch in _chunks(pool[np.argsort(self.lengths[pool], kind="stable")], size)
+            for batch in _chunks(pool[np.argsort(lengths[pool], kind="stable")], size)
         ]
         return [batches[index] for index in random.permutation(len(batches))]
 
@@ -77,21 +88,27 @@ class Rows:
         def padded() -> Iterator[dict[str, np.ndarray]]:
             for indices in batches:
                 rows = np.resize(indices, len(indices) + -len(indices) % multiple)
-                lengths = self.lengths[rows, None]
+                lengths = self.lengths[rows, None].clip(0, self.limit)
                 offsets = np.arange(max(lengths.max(), 1))
                 mask = offsets < lengths
                 source = (starts[rows, None] + offsets)[mask]
                 batch = {name: values[rows] for name, values in self.per_row.items()}
                 batch["weight"] = (np.arange(len(rows)) < len(indices)).astype(np.float32)
                 for name, values in self.per_word.items():
-                    batch[name] = np.zeros(mask.shape, values.dtype)
-                    batch[name][mask] = values[source]
+                    found = values[source]
+                    found = self.tables[name][found] if name in self.tables else found
+                    batch[name] = np.zeros(mask.shape + found.shape[1:], found.dtype)
+                    batch[name][mask] = found
                 yield batch
 
         options = tf.data.Options()
         options.autotune.enabled = False  # Its sleeping thread holds up each pass's end by seconds.
         dataset = tf.data.Dataset.from_generator(padded, output_signature=self.signature())
         return dataset.prefetch(2).with_options(options)
+
+
+def _digestible(table: np.ndarray) -> np.ndarray | bytes:
+    return b"\n".join(table) if table.dtype == object else table
 
 
 def _chunks(values: np.ndarray, size: int) -> list[np.ndarray]:

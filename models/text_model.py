@@ -1,22 +1,23 @@
 """A classifier together with its vocabulary and classes."""
 
-from dataclasses import dataclass, replace
-from typing import BinaryIO
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-import keras
 import numpy as np
 
 from sana.core.config import Config, ModelSettings
+from sana.core.files import digest
 from sana.corpus.vocabulary import FIRST_WORD_ID
+from sana.corpus.word_list import WordList
 from sana.models.attention_classifier import AttentionClassifier
-from sana.models.checkpoints import State, read_state, write_state
+from sana.models.bert.checkpoint import BertShape
+from sana.models.calibration import Calibration
+from sana.models.checkpoints import State
 from sana.models.devices import has_gpu, strategy_named
-
-# Files differ in scale, and unit-length vectors learn slowly. All are brought to this mean size.
-_VECTOR_SCALE = 0.17
+from sana.models.ngrams.path import NgramPath
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TextModel:
     """Plain data, from which a network is built for training or for export."""
 
@@ -24,36 +25,21 @@ class TextModel:
     max_words: int
     words: list[str]
     classes: list[str]
-    weights: list[np.ndarray]
-
-    @classmethod
-    def initial(
-        cls, config: Config, words: list[str], classes: list[str], vectors: dict[str, np.ndarray]
-    ) -> "TextModel":
-        """Draws weights from the seed. Pretrained vectors set the embedding size."""
-        settings = config.model
-        if vectors:
-            words = list(dict.fromkeys([*words, *vectors]))
-            size = len(next(iter(vectors.values())))
-            settings = settings.model_copy(update={"embedding_size": size})
-        keras.utils.set_random_seed(config.seed)
-        network = AttentionClassifier(settings, FIRST_WORD_ID + len(words), len(classes))
-        if vectors:
-            rows = [index for index, word in enumerate(words, FIRST_WORD_ID) if word in vectors]
-            table, tunable = network.embeddings.numpy(), network.tunable.numpy()
-            given = np.stack([vectors[words[row - FIRST_WORD_ID]] for row in rows])
-            table[rows] = given * (_VECTOR_SCALE / (np.sqrt(np.mean(given**2)) or 1))
-            tunable[rows] = settings.tune_vectors
-            network.embeddings.assign(table)
-            network.tunable.assign(tunable)
-        return cls(settings, config.words.max_words, words, classes, network.get_weights())
+    calibration: Calibration
+    weights: list[np.ndarray] = field(default_factory=list)  # The attention path's.
+    multi_label: bool = False
+    word_list: WordList = field(default_factory=WordList)
+    bert: BertShape | None = None
+    ngrams: NgramPath | None = None
 
     def network(self, cudnn: bool = False, mixed_precision: bool = False) -> AttentionClassifier:
+        """Without `weights`, the network's are drawn from Keras's seed."""
         size = FIRST_WORD_ID + len(self.words)
         network = AttentionClassifier(
-            self.settings, size, len(self.classes), cudnn, mixed_precision
+            self.settings, size, len(self.classes), self.bert, cudnn, mixed_precision
         )
-        network.set_weights(self.weights)
+        if self.weights:
+            network.set_weights(self.weights)
         return network
 
     def training_network(self, config: Config) -> AttentionClassifier:
@@ -63,13 +49,30 @@ class TextModel:
     def with_weights(self, weights: list[np.ndarray]) -> "TextModel":
         return replace(self, weights=weights)
 
-    def write(self, stream: BinaryIO) -> None:
-        facts = {"max_words": self.max_words, "words": self.words, "classes": self.classes}
-        facts["settings"] = self.settings.model_dump()
-        write_state(stream, State(facts, {"weights": self.weights}))
+    def digest(self) -> str:
+        facts, arrays = self.to_state()
+        return digest(facts, *arrays["weights"], *arrays["ngrams"])
+
+    def to_state(self) -> State:
+        facts = {
+            "settings": self.settings.model_dump(),
+            "calibration": asdict(self.calibration),
+            "word_list": vars(self.word_list),
+            "bert": self.bert and vars(self.bert),
+        }
+        plain = ("max_words", "words", "classes", "multi_label")
+        arrays = {"weights": self.weights, "ngrams": self.ngrams or []}
+        return State(facts | {name: getattr(self, name) for name in plain}, arrays)
 
     @classmethod
-    def read(cls, stream: BinaryIO) -> "TextModel":
-        facts, arrays = read_state(stream)
-        facts["settings"] = ModelSettings(**facts["settings"])
-        return cls(**facts, weights=list(arrays["weights"]))
+    def from_state(cls, state: State) -> "TextModel":
+        facts = state.facts
+        parts: dict[str, Any] = {
+            "settings": ModelSettings(**facts["settings"]),
+            "calibration": Calibration(**facts["calibration"]),
+            "word_list": WordList.from_json(facts["word_list"]),
+            "bert": facts["bert"] and BertShape(**facts["bert"]),
+            "weights": list(state.arrays["weights"]),
+            "ngrams": NgramPath(*state.arrays["ngrams"]) if state.arrays.get("ngrams") else None,
+        }
+        return cls(**facts | parts)

@@ -1,10 +1,11 @@
-"""The first fit (Eq. 2), before any adaptation. Rows hold `word_ids`, `annotation` and `label`."""
+"""The attention path's first fit (Eq. 2), on rows from `RowsBuilder`."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import tensorflow as tf
 
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
@@ -14,13 +15,20 @@ from sana.models.classification import Classification
 from sana.models.loop import Epoch, TrainingLoop
 from sana.models.rows import Rows
 from sana.models.text_model import TextModel
+from sana.models.text_rows import class_weights
+from sana.models.word_inputs import WordInputs
 
 
-def with_salience(rows: Rows, contrast: float, annotation: np.ndarray | None = None) -> Rows:
-    """Returns rows for the loop, which takes lambda * A."""
-    annotation = rows.per_word["annotation"] if annotation is None else annotation
-    salience = (contrast * annotation).astype(np.float32, copy=False)
-    return replace(rows, per_word={"word_ids": rows.per_word["word_ids"], "salience": salience})
+def loop_rows(model: TextModel, rows: Rows, contrast: float = 1.0) -> Rows:
+    """Returns rows for the loop, which takes the model's ids and lambda * A."""
+    spellings = (tf.constant(rows.tables[name], tf.string) for name in ("folded", "typed"))
+    inputs = replace(
+        rows,
+        per_word={"word_ids": rows.per_word["word"]},
+        tables={"word_ids": WordInputs(model).ids(*spellings).numpy()},
+        limit=model.settings.attended_words,
+    )
+    return inputs.with_words(salience=np.float32(contrast) * rows.per_word["annotation"])
 
 
 def inputs_digest(
@@ -28,19 +36,23 @@ def inputs_digest(
 ) -> str:
     """Names a piece of training by everything that decides its result."""
     settings = config.model_dump(exclude={"export": True, "runtime": {"beam_args"}})
-    return digest(
-        code_digest(module), settings, train.digest(), validation.digest(), *model.weights
-    )
+    parts = [part.digest() for part in (model, train, validation)]
+    return digest(code_digest(module), settings, *parts)
 
 
 def make_loop(
-    model: TextModel, train: Rows, config: Config, checkpoints: Path | None
+    model: TextModel, train: Rows, config: Config, checkpoints: Path | None = None
 ) -> tuple[TrainingLoop, Classification]:
+    """`train` comes from `loop_rows`."""
     # With nothing annotated, Eq. 3 would pull attention toward uniform and not leave it free.
-    weight = config.supervision.weight if train.per_word["annotation"].any() else 0.0
-    task = Classification(model.training_network(config), weight)
-    signature = with_salience(train.take(np.arange(1)), 1).signature()
-    return TrainingLoop(task, config, signature, Checkpoints(checkpoints)), task
+    weight = config.supervision.weight if train.per_word["salience"].any() else 0.0
+    task = Classification(
+        model.training_network(config),
+        class_weights(train, model.classes, config),
+        weight,
+        config.supervision.skip_unlisted_texts,
+    )
+    return TrainingLoop(task, config, train.signature(), Checkpoints(checkpoints)), task
 
 
 def train_model(
@@ -51,14 +63,11 @@ def train_model(
     checkpoints: Path | None = None,
     on_epoch: Callable[[Epoch], None] = lambda _: None,
 ) -> tuple[TextModel, list[Epoch]]:
-    loop, task = make_loop(model, train, config, checkpoints)
-    contrast = config.supervision.contrast
-    history = loop.fit(
-        with_salience(train, contrast),
-        with_salience(validation, contrast),
-        config.training.epochs,
-        on_epoch=on_epoch,
+    train, validation = (
+        loop_rows(model, rows, config.supervision.contrast) for rows in (train, validation)
     )
+    loop, task = make_loop(model, train, config, checkpoints)
+    history = loop.fit(train, validation, config.training.epochs, on_epoch=on_epoch)
     return model.with_weights(task.model.get_weights()), history
 
 
@@ -67,14 +76,15 @@ def distil(model: TextModel, splits: list[Rows], config: Config) -> list[np.ndar
 
     A word with more than an even share gets its share of the text's largest; the rest get 0.
     """
-    loop, task = make_loop(model, splits[0], config, None)
+    splits = [loop_rows(model, rows) for rows in splits]
+    loop, task = make_loop(model, splits[0], config)
     effects = loop.compile(task.word_effects)
     annotations = []
     for rows in splits:
-        flat = loop.apply_to_words(effects, with_salience(rows, 1), "Distilling")["attention"]
+        flat = loop.apply_to_words(effects, rows, "Distilling")["attention"]
         for attention in rows.split(flat):
             if len(attention):
-                attention[attention * len(attention) < 1] = 0
+                attention[attention * len(attention[: rows.limit]) < 1] = 0
                 attention /= attention.max() or 1
         annotations.append(flat)
     return annotations

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.lexicons import BUILT_IN
@@ -49,6 +49,13 @@ class Cluster:
             raise SanaError("A pipeline task is one container; set runtime.strategy to mirrored.")
         sources = {"DATA": job.data, "--test": job.test, "--vectors": job.vectors}
         sources["--lexicon"] = None if job.lexicon in BUILT_IN else job.lexicon
+        sources["--from"] = job.earlier
+        for flag, name in job.pretrained_models().items():
+            if self.is_stored(name) or (Path(name).exists() and not self._is_mounted(name)):
+                raise SanaError(
+                    f"{flag} is {quote(name, 300)}, which the tasks cannot open; give a Hugging "
+                    "Face name, or a path under --volume CLAIM:/mount/path."
+                )
         for flag, source in sources.items():
             if source and not (
                 source.startswith("tfds:") or self.is_stored(source) or self._is_mounted(source)

@@ -17,6 +17,7 @@ from sana.components.evaluator import make_evaluator
 from sana.components.ingest import Ingest
 from sana.components.parameters import pack
 from sana.components.publisher import Publisher
+from sana.components.run_loader import RunLoader
 from sana.components.scorer import Scorer
 from sana.components.vector_loader import VectorLoader
 from sana.core.code_digest import code_digest
@@ -34,7 +35,8 @@ def beam_options(job: Job) -> list[str]:
 
 
 def training_steps(job: Job) -> list[str]:
-    return ["LexiconAnnotator"] * (job.lexicon == "distill") + ["Trainer", "CounterfactualAdapter"]
+    runs_model = job.lexicon in ("distill", "ner")
+    return ["LexiconAnnotator"] * runs_model + ["Trainer", "CounterfactualAdapter"]
 
 
 def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False) -> list[BaseNode]:
@@ -81,7 +83,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     transform.add_upstream_node(validator)
     graph = add(transform)["transform_graph"]
 
-    vectors = None
+    base = None
     if job.vectors:
         loader = VectorLoader(
             transform_graph=graph,
@@ -91,8 +93,11 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
             **file("Vectors", job.vectors),
             **content("vectors"),
         )
-        vectors = add(loader)["vectors"]
-    shared = {"transform_graph": graph, "config": config, "vectors": vectors, **run_dir}
+        base = add(loader)["vectors"]
+    elif job.earlier:
+        source = {"source": job.earlier, **file("Earlier", job.earlier), **content("earlier")}
+        base = add(RunLoader(**source))["model"]
+    shared = {"transform_graph": graph, "config": config, "base_model": base, **run_dir}
     annotator = LexiconAnnotator(
         examples=transform.outputs["transformed_examples"],
         lexicon=job.lexicon,

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sana.core.config import Config
+from sana.core.errors import SanaError
 from sana.core.settings import resolve_config
 from sana.corpus.reading.options import ReadOptions
 
@@ -17,12 +18,22 @@ class Job:
     test: str | None
     lexicon: str
     vectors: str | None
+    earlier: str | None  # The run to train on from.
     run_dir: str | None
     config: Config
     read: ReadOptions
     force: bool = False
-    # Digests of the content behind `data`, `test` and `vectors`, where it can be read in advance.
+    # Digests of the content behind the sources above, where it can be read in advance.
     digests: dict[str, str] = field(default_factory=dict)
+
+    def pretrained_models(self) -> dict[str, str]:
+        """Returns the checkpoints that the job loads, by the setting that names them."""
+        names = {}
+        if self.config.model.encoder == "bert" and not self.earlier:
+            names["model.pretrained"] = self.config.model.pretrained
+        if self.lexicon == "ner":
+            names["supervision.entity_model"] = self.config.supervision.entity_model
+        return names
 
     def to_json(self) -> bytes:
         return TypeAdapter(Job).dump_json(self)
@@ -44,15 +55,23 @@ def make_job(
     settings: Mapping[str, object] | None = None,
     read: ReadOptions | None = None,
     force: bool = False,
+    start_from: str | Path | None = None,
 ) -> Job:
     """Takes the arguments of `sana.train`."""
+    resolved = resolve_config(preset, config, settings, seed)
+    if vectors and (start_from or resolved.model.encoder == "bert"):
+        owner = "The --from run" if start_from else "A pretrained encoder"
+        raise SanaError(f"{owner} brings its own word vectors; drop --vectors.")
+    if resolved.export.cudnn and resolved.model.encoder not in ("gru", "lstm"):
+        raise SanaError("export.cudnn needs a gru or lstm encoder; unset it.")
     return Job(
         data=str(data),
         test=str(test) if test else None,
         lexicon=str(lexicon),
         vectors=str(vectors) if vectors else None,
+        earlier=str(start_from) if start_from else None,
         run_dir=None if out is None else str(out),
-        config=resolve_config(preset, config, settings, seed),
+        config=resolved,
         read=read or ReadOptions(),
         force=force,
     )

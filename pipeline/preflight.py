@@ -4,14 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from sana.core import events
+from sana.core.earlier_run import require_same_kind
 from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import file_digest
+from sana.core.run_folder import RunFolder
 from sana.corpus import checks
-from sana.corpus.lexicons import BUILT_IN, LISTLESS, load_entries
+from sana.corpus.labels import named_weights
+from sana.corpus.lexicons import BUILT_IN, load_word_list
+from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Reader
 from sana.corpus.survey import survey
 from sana.corpus.vector_files import read_entries
+from sana.models.bert.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
+from sana.serving.model_info import read_info
 
 # TFX finds its files by pattern.
 _PATTERN_CHARACTERS = set("*?[]\\")
@@ -28,19 +34,26 @@ def preflight(job: Job) -> Job:
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     held = checks.require_validation(data, job.config.data)
     digests = {"data": data.digest}
+    read, classes = for_test_rows(job.read, data.multi_label), list(data.labels)
+    if job.earlier:
+        digests["earlier"] = file_digest(RunFolder(job.earlier).trainable_model())
+        classes = sorted({*classes, *_earlier_classes(job, data.multi_label)})
+    if isinstance(job.config.training.class_weights, dict):
+        named_weights(job.config.training.class_weights, classes)
     if job.test:
-        test = survey(Reader(job.test, job.read, split="test"))
+        test = survey(Reader(job.test, read, split="test"))
         warnings += checks.reading_warnings(test)
-        warnings += checks.unseen_label_warnings(list(data.labels), test)
+        warnings += checks.unseen_label_warnings(classes, data.multi_label, test)
         warnings += checks.overlap_warnings(data, test)
         digests["test"] = test.digest
-    if job.lexicon not in LISTLESS:
-        load_entries(job.lexicon, lambda _: None)
-    elif job.lexicon == "rationales" and not data.rationale_rows:
+    load_word_list(job.lexicon, lambda _: None)
+    if job.lexicon == "rationales" and not data.rationale_rows:
         raise checks.no_rationales()
     if job.vectors:
         next(read_entries(Path(job.vectors), lambda _: None), None)
         digests["vectors"] = file_digest(Path(job.vectors))
+    for name in job.pretrained_models().values():
+        fetch_checkpoint(name)
     for warning in warnings:
         events.warn(warning)
     events.note(
@@ -53,9 +66,19 @@ def preflight(job: Job) -> Job:
         test=job.test and _absolute(job.test),
         lexicon=job.lexicon if job.lexicon in BUILT_IN else _absolute(job.lexicon),
         vectors=job.vectors and _absolute(job.vectors),
+        earlier=job.earlier and _absolute(job.earlier),
         run_dir=run_dir,
+        read=read,
         digests=digests,
     )
+
+
+def _earlier_classes(job: Job, multi_label: bool) -> list[str]:
+    run = RunFolder(str(job.earlier))
+    info, config = read_info(run.model(run.latest())), run.record(run.latest())["config"]
+    kind = config["model"]["encoder"], config["ngrams"]["enabled"], bool(info["thresholds"])
+    require_same_kind(*kind, job.config, multi_label)
+    return info["classes"]
 
 
 def _absolute(source: str) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from sana.core.errors import SanaError, quote
 from sana.serving.model_info import MODEL_NAME
-from sana.serving.prediction import Prediction, predictions_from, text_list
+from sana.serving.prediction import Prediction, explain_signature, predictions_from, text_list
 from sana.serving.transports import GrpcTransport, RestTransport, TransportError
 
 _MAX_BATCH_CHARACTERS = 500_000
@@ -24,9 +24,10 @@ class Client:
         self._url, self._retries, self._batch_size = url, retries, batch_size
         self._transport = _transport(url, timeout)
 
-    def predict(self, texts: Iterable[str]) -> list[Prediction]:
+    def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
-        return [found for batch in self._batches(text_list(texts)) for found in self._ask(batch)]
+        signature, batches = explain_signature(all_classes), self._batches(text_list(texts))
+        return [found for batch in batches for found in self._ask(signature, batch)]
 
     def close(self) -> None:
         self._transport.close()
@@ -51,13 +52,13 @@ class Client:
         if batch:
             yield batch
 
-    def _ask(self, batch: list[bytes], attempt: int = 0) -> list[Prediction]:
+    def _ask(self, signature: str, batch: list[bytes], attempt: int = 0) -> list[Prediction]:
         try:
-            outputs = self._transport.explain(batch)
+            outputs = self._transport.explain(signature, batch)
         except TransportError as error:
             if error.temporary and attempt < self._retries:
                 time.sleep(min(_FIRST_PAUSE_SECONDS * 2**attempt, 5) * random.uniform(0.75, 1.25))
-                return self._ask(batch, attempt + 1)
+                return self._ask(signature, batch, attempt + 1)
             raise SanaError(
                 f"{self._url}: {error}; check the address and the server's log."
             ) from None

@@ -15,27 +15,39 @@ from sana.models.text_model import TextModel
 from sana.serving import model_info
 from sana.serving.signatures import Signatures
 
-_INPUTS = {"serving_default": "text", "explain": "text", "serving_examples": "examples"}
+_INPUTS = {
+    "serving_default": "text",
+    "explain": "text",
+    "explain_all": "text",
+    "serving_examples": "examples",
+}
 # Every server from 2.16 on links these tensorflow-text ops.
-_TEXT_OPS = {"CaseFoldUTF8"}
+_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
 _UNSERVABLE_PREFIXES = ("PyFunc", "EagerPyFunc", "Xla")
 
 
-def export_model(model: TextModel, folder: Path, cudnn: bool = False) -> None:
+def export_model(
+    model: TextModel, folder: Path, cudnn: bool = False, abstain_below: float = 0.0
+) -> None:
     """With `cudnn`, the model must be exported where a GPU is visible, and runs only on one."""
-    signatures = Signatures(model, cudnn)
+    signatures = Signatures(model, cudnn, abstain_below)
     # tf.saved_model.save on Keras 3 objects reloads in Python but loses variables in Serving.
     archive = keras.export.ExportArchive()
-    archive.track(signatures.network)
-    archive.track(signatures.table)
+    for resource in signatures.paths.resources:
+        archive.track(resource)
     for name, argument in _INPUTS.items():
         specification = tf.TensorSpec([None], tf.string, name=argument)
         archive.add_endpoint(name, getattr(signatures, name), [specification])
     archive.write_out(str(folder), verbose=False)
     check_servable(folder, cudnn)
 
-    facts = {"classes": model.classes, "max_words": model.max_words}
-    identity = digest(code_digest(__name__), facts, model.words, *model.weights)
+    facts = {
+        "classes": model.classes,
+        "max_words": model.max_words,
+        "thresholds": model.calibration.thresholds if model.multi_label else None,
+        "abstain_below": abstain_below,
+    }
+    identity = digest(code_digest(__name__), facts, model.digest())
     info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}
     (folder / model_info.INFO_FILE).parent.mkdir()
     (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")

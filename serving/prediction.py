@@ -8,20 +8,29 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """One word. `text` is `original[start:end]`; `contribution` is toward the predicted label."""
+    """One word. `text` is `original[start:end]`; `contribution` is toward the predicted label.
+
+    `contributions` has a value for each of `labels`, or for every class when that was asked for.
+    """
 
     text: str
     start: int
     end: int
     attention: float
     contribution: float
+    contributions: dict[str, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    """The contributions plus `bias[label]` equal `logits[label]`."""
+    """The contributions plus `bias[label]` equal `logits[label]`.
+
+    `labels` is None unless the model is multi-label, and `abstained` unless it can abstain.
+    """
 
     label: str
+    labels: list[str] | None = None
+    abstained: bool | None = None
     probabilities: dict[str, float]
     logits: dict[str, float]
     bias: dict[str, float]
@@ -29,19 +38,25 @@ class Prediction:
     evidence: list[Evidence]
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"evidence": [vars(word).copy() for word in self.evidence]}
+        return _present(self) | {"evidence": [_present(word) for word in self.evidence]}
+
+
+def explain_signature(all_classes: bool) -> str:
+    return "explain_all" if all_classes else "explain"
 
 
 def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
-    """Unpacks the columns that the `explain` signature returns."""
+    """Unpacks the columns that the `explain` signatures return."""
     for row, label in enumerate(outputs["label"]):
         classes = [_text(name) for name in outputs["classes"][row]]
-        by_class = {
+        by_class: dict[str, Any] = {
             name: dict(zip(classes, map(float, outputs[name][row]), strict=True))
             for name in ("probabilities", "logits", "bias")
         }
         yield Prediction(
             label=_text(label),
+            labels=json.loads(outputs["labels"][row]) if "labels" in outputs else None,
+            abstained=bool(outputs["abstained"][row]) if "abstained" in outputs else None,
             truncated=bool(outputs["truncated"][row]),
             evidence=[Evidence(**word) for word in json.loads(outputs["evidence"][row])],
             **by_class,
@@ -56,6 +71,10 @@ def text_list(texts: Iterable[str]) -> list[str]:
         if not isinstance(text, str):
             raise TypeError(f"Text {index} is {text!r}; give strings only.")
     return listed
+
+
+def _present(record: Evidence | Prediction) -> dict[str, Any]:
+    return {name: value for name, value in vars(record).items() if value is not None}
 
 
 def _text(value: str | bytes) -> str:

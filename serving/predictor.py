@@ -10,22 +10,26 @@ import tensorflow as tf
 from sana.core.errors import SanaError
 from sana.corpus.words import encode
 from sana.serving.model_info import read_info
-from sana.serving.prediction import Prediction, predictions_from, text_list
+from sana.serving.prediction import Prediction, explain_signature, predictions_from, text_list
 
 _BATCH_ROWS = 128
+_BATCH_CHARACTERS = 150_000
 
 
 class Predictor:
     """A loaded model. Get one from `sana.load`."""
 
     def __init__(self, folder: Path):
-        self.classes: list[str] = read_info(folder)["classes"]
+        info = read_info(folder)
+        self.classes: list[str] = info["classes"]
+        self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
+        self.abstain_below: float = info["abstain_below"]
         self._model = load_saved_model(folder)
 
-    def predict(self, texts: Iterable[str]) -> list[Prediction]:
+    def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
         found: dict[int, Prediction] = {}
-        for indices, outputs in self._run("explain", texts):
+        for indices, outputs in self._run(explain_signature(all_classes), texts):
             found.update(zip(indices, predictions_from(outputs), strict=True))
         return [found[index] for index in range(len(found))]
 
@@ -39,11 +43,20 @@ class Predictor:
 
     def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
         texts = text_list(texts)
-        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        for start in range(0, len(order), _BATCH_ROWS):
-            indices = order[start : start + _BATCH_ROWS]
+        for indices in _batches(texts):
             outputs = self._model.signatures[signature](text=encode([texts[i] for i in indices]))
             yield indices, {name: values.numpy() for name, values in outputs.items()}
+
+
+def _batches(texts: list[str]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for index in sorted(range(len(texts)), key=lambda index: len(texts[index])):
+        if len(batch) == _BATCH_ROWS or len(batch) * len(texts[index]) > _BATCH_CHARACTERS:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
 
 
 def load_saved_model(folder: Path) -> Any:

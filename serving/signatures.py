@@ -2,76 +2,79 @@
 
 import tensorflow as tf
 
-from sana.corpus.vocabulary import word_ids, word_table
-from sana.corpus.words import Words, split_words
+from sana.corpus.words import split_words
 from sana.models.text_model import TextModel
+from sana.serving.both_paths import BothPaths
+from sana.serving.evidence_json import evidence_json, joined, number, quoted
 
 Outputs = dict[str, tf.Tensor]
 
 
 class Signatures:
-    def __init__(self, model: TextModel, cudnn: bool = False):
-        self.network = model.network(cudnn)
-        self.table = word_table(model.words)
-        self._classes = model.classes
-        self._max_words = model.max_words
+    def __init__(self, model: TextModel, cudnn: bool = False, abstain_below: float = 0.0):
+        self.paths = BothPaths(model, cudnn)
+        self._model, self._abstain_below = model, abstain_below
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
-        return self._answer(self._run(split_words(text))["logits"])
+        return self._answer(self.paths.run(split_words(text).first(self._model.max_words)).logits)
 
     def serving_examples(self, examples: tf.Tensor) -> Outputs:
         features = tf.io.parse_example(examples, {"text": tf.io.FixedLenFeature([], tf.string)})
         return self.serving_default(features["text"])
 
     def explain(self, text: tf.Tensor) -> Outputs:
-        words = split_words(text)
-        outputs = self._run(words)
-        logits = outputs["logits"]
-        contributions = tf.gather(
-            _centred(outputs["contributions"]), tf.argmax(logits, 1), axis=2, batch_dims=1
-        )
-        evidence = _evidence_json(
-            words.first(self._max_words),
-            tf.boolean_mask(outputs["attention"], outputs["mask"]),
-            tf.boolean_mask(contributions, outputs["mask"]),
-        )
+        return self._explain(text, every_class=False)
+
+    def explain_all(self, text: tf.Tensor) -> Outputs:
+        return self._explain(text, every_class=True)
+
+    def _explain(self, text: tf.Tensor, every_class: bool) -> Outputs:
+        whole = split_words(text)
+        words = whole.first(self._model.max_words)
+        run = self.paths.run(words)
+        logits, columns, wanted = run.logits, tf.argmax(run.logits, 1)[:, None], None
+        if every_class or self._model.multi_label:
+            wanted = tf.ones_like(logits, tf.bool) if every_class else self._given(logits)
+            others, wanted = _true_columns(wanted)
+            columns = tf.concat([columns, others], 1)
+        attention, contributions = self.paths.by_word(run, columns)
+        fields = {"attention": number(attention), "contribution": number(contributions[:, 0])}
+        if wanted is not None:
+            rows = words.raw.value_rowids()
+            cells = tf.where(tf.gather(wanted, rows))
+            names = tf.gather(quoted(self._model.classes), tf.gather(others, rows))
+            values = number(tf.gather_nd(contributions[:, 1:], cells))
+            items = tf.strings.join([tf.gather_nd(names, cells), values], ":")
+            fields["contributions"] = joined(items, cells[:, 0], tf.size(rows), "{}")
         return self._answer(logits) | {
-            "evidence": evidence,
-            "classes": tf.tile([self._classes], [tf.shape(logits)[0], 1]),
-            "logits": _centred(logits),
-            "bias": tf.broadcast_to(_centred(outputs["bias"]), tf.shape(logits)),
-            "truncated": words.folded.row_lengths() > self._max_words,
+            "evidence": evidence_json(words, fields),
+            "classes": tf.tile([self._model.classes], [tf.shape(logits)[0], 1]),
+            "logits": logits,
+            "bias": tf.tile(self.paths.bias[None], [tf.shape(logits)[0], 1]),
+            "truncated": whole.folded.row_lengths() > self._model.max_words,
         }
 
-    def _run(self, words: Words) -> Outputs:
-        folded = words.folded[:, : self._max_words]
-        ids = folded.with_values(word_ids(self.table, folded.values)).to_tensor()
-        # The encoder needs one step even when no text has a word.
-        return self.network(tf.pad(ids, [[0, 0], [0, tf.maximum(1 - tf.shape(ids)[1], 0)]]))
-
     def _answer(self, logits: tf.Tensor) -> Outputs:
-        label = tf.gather(self._classes, tf.argmax(logits, 1))
-        return {"label": label, "probabilities": tf.nn.softmax(logits)}
+        outputs = {"label": tf.gather(self._model.classes, tf.argmax(logits, 1))}
+        if self._model.multi_label:
+            probabilities, cells = tf.sigmoid(logits), tf.where(self._given(logits))
+            names = tf.gather(quoted(self._model.classes), cells[:, 1])
+            outputs["labels"] = joined(names, cells[:, 0], tf.shape(logits)[0], "[]")
+            confidence = tf.reduce_min(tf.maximum(probabilities, 1 - probabilities), 1)
+        else:
+            probabilities = tf.nn.softmax(logits)
+            confidence = tf.reduce_max(probabilities, 1)
+        if self._abstain_below:
+            outputs["abstained"] = confidence < self._abstain_below
+        return outputs | {"probabilities": probabilities}
+
+    def _given(self, logits: tf.Tensor) -> tf.Tensor:
+        return tf.sigmoid(logits) >= self._model.calibration.thresholds
 
 
-def _centred(values: tf.Tensor) -> tf.Tensor:
-    """Softmax ignores a shift common to all classes, so that shift is no evidence."""
-    return values - tf.reduce_mean(values, -1, keepdims=True)
-
-
-def _evidence_json(words: Words, attention: tf.Tensor, contributions: tf.Tensor) -> tf.Tensor:
-    """Returns one JSON array a row. A word holds no control character, so two escapes suffice."""
-    raw = words.raw.values
-    text = tf.strings.regex_replace(raw, r'["\\]', r"\\\0")
-    fields = {
-        '{"text":"': text,
-        '","start":': tf.strings.as_string(words.starts.values),
-        ',"end":': tf.strings.as_string(words.ends.values),
-        ',"attention":': tf.strings.as_string(attention, precision=7, shortest=True),
-        ',"contribution":': tf.strings.as_string(contributions, precision=7, shortest=True),
-    }
-    objects = tf.strings.join([*(part for field in fields.items() for part in field), "}"])
-    rows = tf.strings.unsorted_segment_join(
-        objects, words.raw.value_rowids(), words.raw.nrows(), separator=","
-    )
-    return tf.strings.join(["[", rows, "]"])
+def _true_columns(flags: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns each row's True columns in order, padded with others, and which are the True ones."""
+    ones = tf.cast(flags, tf.int32)
+    most = tf.reduce_max(tf.pad(tf.reduce_sum(ones, 1), [[1, 0]], constant_values=1))
+    found, columns = tf.math.top_k(ones, most)
+    return tf.cast(columns, tf.int64), found > 0

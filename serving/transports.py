@@ -1,4 +1,4 @@
-"""One call to the `explain` signature, over REST or gRPC."""
+"""One call to an `explain` signature, over REST or gRPC."""
 
 from typing import Any
 
@@ -18,8 +18,8 @@ class RestTransport:
         self._url, self._timeout = f"{model_url}:predict", timeout
         self._session = requests.Session()
 
-    def explain(self, texts: list[bytes]) -> Any:
-        body = {"signature_name": "explain", "inputs": [text.decode() for text in texts]}
+    def explain(self, signature: str, texts: list[bytes]) -> Any:
+        body = {"signature_name": signature, "inputs": [text.decode() for text in texts]}
         try:
             response = self._session.post(self._url, json=body, timeout=self._timeout)
         except requests.Timeout:
@@ -59,13 +59,13 @@ class GrpcTransport:
         self._stub = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
         self._model, self._timeout = model, timeout
 
-    def explain(self, texts: list[bytes]) -> Any:
+    def explain(self, signature: str, texts: list[bytes]) -> Any:
         import grpc
         import tensorflow as tf
         from tensorflow_serving.apis import predict_pb2
 
         request = predict_pb2.PredictRequest()
-        request.model_spec.name, request.model_spec.signature_name = self._model, "explain"
+        request.model_spec.name, request.model_spec.signature_name = self._model, signature
         tensor = request.inputs["text"]
         tensor.dtype = tf.string.as_datatype_enum
         tensor.tensor_shape.dim.add(size=len(texts))

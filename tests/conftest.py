@@ -33,6 +33,7 @@ def reference(tmp_path_factory, worker_id):
     folder.mkdir(exist_ok=True)
     data, test, cues = folder / "train.csv", folder / "test.csv", folder / "cues.txt"
     longer = TINY | {"training.epochs": 6, "adaptation.epochs": 4, "adaptation.keep": "last"}
+    longer["adaptation.rule"] = "paper"
     options = [data, "--test", test, "--lexicon", cues, *set_flags(longer)]
     run, output = folder / "my run é", folder / "output.json"
     with FileLock(folder / "lock"):
@@ -59,9 +60,18 @@ def trained():
 
 
 @pytest.fixture(scope="session")
-def exported(trained, tmp_path_factory):
+def whole(trained):
+    """That model with its n-gram path and calibration."""
+    from sana.models.adaptation import adapt
+
+    config = tiny_config(adaptation__rounds=0)
+    return adapt(trained.model, trained.history, trained.train, trained.validation, config).model
+
+
+@pytest.fixture(scope="session")
+def exported(whole, tmp_path_factory):
     from sana.serving.export import export_model
 
     folder = tmp_path_factory.mktemp("export")
-    export_model(trained.model, folder)
+    export_model(whole, folder)
     return folder

@@ -18,6 +18,7 @@ CUES = {"pos": ["good", "great", "superb"], "neg": ["bad", "awful", "dull"]}
 FILLER = ["the", "film", "plot", "was", "and", "actor", "scene", "very", "a", "story", "it", "so"]
 TINY = {
     "words.max_words": 40,
+    "model.attended_words": 30,
     "model.embedding_size": 8,
     "model.hidden_size": 6,
     "model.attention_size": 5,
@@ -76,35 +77,87 @@ def sana(*arguments, status=0, **options):
     return done
 
 
-def untrained(config):
-    from sana.models.text_model import TextModel
+def untrained(config, classes=("neg", "pos"), **options):
+    from sana.models.starting_point import starting_model
 
-    return TextModel.initial(config, [*FILLER, *CUES["pos"], *CUES["neg"]], sorted(CUES), {})
+    return starting_model(config, [*FILLER, *CUES["pos"], *CUES["neg"]], list(classes), **options)
 
 
 def encoded(model, pairs, listed=(*CUES["pos"], *CUES["neg"])):
-    from sana.corpus.vocabulary import FIRST_WORD_ID
-    from sana.models.rows import Rows
+    from sana.analysis.experiment import encode_rows
+    from sana.corpus.word_list import WordList
 
-    words = [word for text, _ in pairs for word in text.split()]
-    per_word = {
-        "word_ids": np.array([model.words.index(w) + FIRST_WORD_ID for w in words], np.int32),
-        "annotation": np.array([word in listed for word in words], np.float32),
+    return encode_rows(as_rows(pairs), model, WordList(dict.fromkeys(listed, 1.0)))
+
+
+def as_rows(pairs):
+    from sana.corpus.reading.reader import Row
+
+    return [Row(line, text, label) for line, (text, label) in enumerate(pairs, 1)]
+
+
+def write_bert(folder, tags=(), prefix="", lower_case=True):
+    """Writes a random one-layer checkpoint as transformers would. Its tagger favours tag 1 on
+    capitalised pieces."""
+    from safetensors.numpy import save_file
+
+    words = [*FILLER, *CUES["pos"], *CUES["neg"], "##s", "##ly", "'", "t", "cafe", "Ada", "Bo"]
+    pieces, width, inner = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", *words], 8, 12
+    generator, tensors = np.random.default_rng(0), {}
+    tables = {"word": len(pieces), "position": 16, "token_type": 2}
+    for name, rows in tables.items():
+        scale = 1 if name == "word" else 0.05
+        tensors[f"embeddings.{name}_embeddings.weight"] = generator.normal(0, scale, (rows, width))
+    tensors["embeddings.word_embeddings.weight"][:, 0] = [9 * (p.istitle() - 0.1) for p in pieces]
+    layers = {f"attention.self.{part}": (width, width) for part in ("query", "key", "value")}
+    layers |= {"attention.output.dense": (width, width), "attention.output.LayerNorm": (width,)}
+    layers |= {"intermediate.dense": (inner, width), "output.dense": (width, inner)}
+    layers = {f"encoder.layer.0.{name}": shape for name, shape in layers.items()}
+    layers |= {"embeddings.LayerNorm": (width,), "encoder.layer.0.output.LayerNorm": (width,)}
+    for name, shape in layers.items():
+        tensors[f"{name}.weight"] = generator.normal(len(shape) == 1, 0.1, shape)
+        tensors[f"{name}.bias"] = generator.normal(0, 0.05, shape[0])
+    tensors = {prefix + name: values for name, values in tensors.items()}
+    if tags:
+        tensors["classifier.weight"] = np.outer([0, 1], np.eye(width)[0])
+        tensors["classifier.bias"] = np.array([1.5, 0])
+    config = {
+        "model_type": "bert",
+        "num_hidden_layers": 1,
+        "hidden_size": width,
+        "num_attention_heads": 2,
+        "intermediate_size": inner,
+        "max_position_embeddings": tables["position"],
+        "id2label": dict(enumerate(tags)),
     }
-    labels = np.array([model.classes.index(label) for _, label in pairs], np.int32)
-    return Rows(np.array([len(text.split()) for text, _ in pairs]), per_word, {"label": labels})
+    folder.mkdir()
+    save_file({k: v.astype(np.float32) for k, v in tensors.items()}, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": lower_case}))
+    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n")
+    return folder
 
 
-def run_here(data, out, lexicon="none", test=None, vectors=None, force=False, **changes):
+def assert_additive(prediction):
+    """Checks the predicted label's evidence, and any other class's that is given."""
+    sums = {prediction.label: sum(word.contribution for word in prediction.evidence)}
+    for name in (prediction.evidence and prediction.evidence[0].contributions) or ():
+        sums[name] = sum(word.contributions[name] for word in prediction.evidence)
+    for name, total in sums.items():
+        assert abs(total + prediction.bias[name] - prediction.logits[name]) < 1e-4
+
+
+def run_here(
+    data, out, lexicon="none", test=None, vectors=None, force=False, earlier=None, **changes
+):
     """Runs the real pipeline in this process, which saves importing TFX again."""
     from sana.core.run_folder import RunFolder
     from sana.pipeline.job import make_job
     from sana.pipeline.local import run_local
     from sana.pipeline.preflight import preflight
 
-    job = make_job(
-        data, out, test, lexicon, vectors, settings=tiny_config(**changes).flat(), force=force
-    )
+    options = {"settings": tiny_config(**changes).flat(), "force": force, "start_from": earlier}
+    job = make_job(data, out, test, lexicon, vectors, **options)
     with RunFolder(out).locked():
         return run_local(preflight(job))
 

@@ -1,7 +1,7 @@
 """The flags that settle how a file is read."""
 
 import codecs
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sana.core.errors import SanaError, quote, quote_all
 
@@ -24,6 +24,7 @@ class ReadOptions:
     delimiter: str | None = None
     header: bool | None = None
     sheet: str | None = None
+    multi_label: bool | None = None
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -41,3 +42,8 @@ class ReadOptions:
                     f"--encoding {quote(self.encoding)} is unknown; "
                     "use a name such as utf-8, utf-16, cp1252 or gb18030."
                 ) from None
+
+
+def for_test_rows(options: ReadOptions, multi_label: bool) -> ReadOptions:
+    """A multi-label model's test rows are multi-label, even if none of them has several."""
+    return replace(options, multi_label=True) if multi_label else options

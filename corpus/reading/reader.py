@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sana.core.errors import SanaError, quote
+from sana.corpus.labels import Label
 from sana.corpus.reading.columns import choose_columns
 from sana.corpus.reading.delimited import read_cells
 from sana.corpus.reading.folders import folder_records
 from sana.corpus.reading.grid import grid_records
 from sana.corpus.reading.json_records import json_records, looks_like_json
+from sana.corpus.reading.label_lists import choose_separators, holds_several, label_values
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
 from sana.corpus.reading.line_records import fasttext_records, looks_like_fasttext, plain_records
 from sana.corpus.reading.options import ReadOptions
@@ -26,7 +28,7 @@ Spans = list[tuple[int, int]]
 class Row(NamedTuple):
     line: int
     text: str
-    label: str = ""
+    label: Label = ""
     id: str | None = None
     rationale: Spans | None = None
 
@@ -35,6 +37,7 @@ class Reader:
     """Iterating yields rows, and fills `notices` and `skipped`.
 
     With `labelled`, rows with a blank text or label are skipped. Without it, every row is kept.
+    In multi-label data a label is a tuple, and a blank one means that no label applies.
     `split` picks the part of a source that has several, such as a TFDS data set.
     """
 
@@ -59,14 +62,15 @@ class Reader:
         if not sample:
             return
         columns = choose_columns(sample, self.source, self._options, self._labelled, self._notify)
+        separators = self._separators([r.values.get(columns.label or "") for r in sample])
         for record in chain(sample, records):
             text = self._cell(record, columns.text)
             row_id = self._cell(record, columns.id) if columns.id else None
             if not self._labelled:
                 yield Row(record.line, text, id=row_id)
                 continue
-            label = self._cell(record, columns.label).strip()
-            if not text.strip() or not label:
+            label = self._label(record, str(columns.label), separators)
+            if not text.strip() or label == "":
                 reason = "blank label" if text.strip() else "blank text"
                 entry = {"line": record.line, "reason": reason}
                 self.skipped.append(entry | {"file": record.file} if record.file else entry)
@@ -76,6 +80,26 @@ class Reader:
 
     def _notify(self, message: str) -> None:
         self.notices.append(message)
+
+    def _separators(self, cells: list[Any]) -> str | None:
+        """Returns what parts a cell's labels, or None if each row has one."""
+        if self._options.multi_label is None and holds_several(cells):
+            self._notify(f"{self.source}: some rows have several labels, so it is multi-label.")
+        elif not self._options.multi_label:
+            return None
+        return choose_separators(cells)
+
+    def _label(self, record: Record, column: str, separators: str | None) -> Label:
+        cell = record.values.get(column)
+        if separators:
+            names = (self._text(record, column, v).strip() for v in label_values(cell, separators))
+            return tuple(sorted(set(filter(None, names))))
+        if holds_several([cell]):
+            raise SanaError(
+                f"{self._place(record)}: {quote(column)} holds several values ({quote(cell)}); "
+                "give --multi-label, or give each row one label."
+            )
+        return self._cell(record, column).strip()
 
     def _records(self) -> Records:
         options = self._options
@@ -112,7 +136,9 @@ class Reader:
         return record.file or f"{self.source} line {record.line}"
 
     def _cell(self, record: Record, column: str | None) -> str:
-        value = record.values.get(column or "")
+        return self._text(record, column, record.values.get(column or ""))
+
+    def _text(self, record: Record, column: str | None, value: Any) -> str:
         if isinstance(value, list) and len(value) < 2:
             value = value[0] if value else None
         if isinstance(value, str):
@@ -127,7 +153,7 @@ class Reader:
         if isinstance(value, list | dict):
             raise SanaError(
                 f"{self._place(record)}: {quote(column)} holds several values ({quote(value)}); "
-                "give each row one text and one label."
+                "put plain text there."
             )
         return str(value).lower() if isinstance(value, bool) else str(value)
 

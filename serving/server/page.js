@@ -23,10 +23,14 @@ function highlight(text, evidence) {
 
 function show(text, prediction) {
   const evidence = JSON.parse(prediction.evidence);
-  const probability = prediction.probabilities[prediction.classes.indexOf(prediction.label)];
-  element("label").textContent = `${prediction.label} (${(100 * probability).toFixed(1)}%)`;
+  const named = (label) => `${label} (${(100 * prediction.probabilities[prediction.classes.indexOf(label)]).toFixed(1)}%)`;
+  const labels = prediction.labels ? JSON.parse(prediction.labels) : [prediction.label];
+  element("label").textContent = (prediction.abstained ? "Not sure: " : "") + (labels.map(named).join(", ") || "No label");
   element("words").replaceChildren(highlight(text, evidence));
-  element("note").textContent = prediction.truncated ? `The model read only the first ${evidence.length} words.` : "";
+  const notes = [];
+  if (prediction.labels) notes.push(`The colours are for ${prediction.label}.`);
+  if (prediction.truncated) notes.push(`The model read only the first ${evidence.length} words.`);
+  element("note").textContent = notes.join(" ");
 }
 
 element("form").addEventListener("submit", async (event) => {

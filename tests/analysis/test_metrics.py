@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 
 from sana.analysis.comparison import Comparison
-from sana.analysis.metrics import chance_bar, classification_metrics
+from sana.analysis.metrics import calibration_error, chance_bar, classification_metrics, per_class
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains")
@@ -21,6 +21,35 @@ def test_metrics_equal_scikit_learns(seed):
             "macro_f1": metrics.f1_score(true, predicted, average="macro"),
         }
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_multi_label_metrics_equal_scikit_learns(seed):
+    true, predicted = np.random.default_rng(seed).random((2, 60, 3)) < 0.4
+    sets = ([tuple(np.array(list("abc"))[row]) for row in table] for table in (true, predicted))
+    confusion = Counter(zip(*sets, strict=True))
+    balanced = map(metrics.balanced_accuracy_score, true.T, predicted.T)
+    assert classification_metrics(confusion) == pytest.approx(
+        {
+            "rows": 60,
+            "accuracy": metrics.accuracy_score(true, predicted),
+            "balanced_accuracy": np.mean(list(balanced)),
+            "macro_f1": metrics.f1_score(true, predicted, average="macro"),
+            "micro_f1": metrics.f1_score(true, predicted, average="micro"),
+        }
+    )
+    ours = [
+        [c["precision"], c["recall"], c["f1"], c["rows"]] for c in per_class(confusion).values()
+    ]
+    np.testing.assert_allclose(
+        np.transpose(ours), metrics.precision_recall_fscore_support(true, predicted)
+    )
+    assert 0.5 < chance_bar(Counter({pair: 5 * n for pair, n in confusion.items()})) < 0.56
+
+
+def test_calibration_error_weighs_each_bin_by_its_rows():
+    confidence, right = np.array([1, 1, 1, 1, 0.55]), np.array([1, 1, 1, 0, 1], bool)
+    assert calibration_error(confidence, right) == pytest.approx(0.8 * 0.25 + 0.2 * 0.45)
 
 
 def test_guessing_rarely_clears_the_bar():

@@ -9,7 +9,8 @@ import pytest
 import requests
 
 from sana import SanaError
-from sana.corpus.lexicons import load_entries
+from sana.corpus.ignoring import IgnoredWords, keep_words
+from sana.corpus.lexicons import load_word_list
 from sana.corpus.matching import LexiconMatcher, span_annotation
 from sana.corpus.words import encode, split_words
 
@@ -18,7 +19,7 @@ from sana.corpus.words import encode, split_words
 def entries(tmp_path):
     def entries(content, encoding="utf-8"):
         (tmp_path / "list").write_bytes(content.encode(encoding))
-        return load_entries(str(tmp_path / "list"), lambda _: None)
+        return load_word_list(str(tmp_path / "list"), lambda _: None).weights
 
     return entries
 
@@ -50,6 +51,27 @@ def test_other_columns_are_entries_or_categories(entries):
 
 
 @pytest.mark.parametrize(
+    ("content", "sides"),
+    [
+        ("good,2\nbad,-4\nsent from,ignore\n", {"good": ("+", 0.5), "bad": ("-", 1)}),
+        ("sent from\tIgnore\ngood\nsent from\n", {"good": ("+", 1)}),
+        ("a,x\nsent from,ignore\nb,X\nc,x\n", dict.fromkeys("abc", ("x", 1))),
+        ("sent from, ignore\n", {}),
+    ],
+)
+def test_sides_and_words_to_ignore(tmp_path, content, sides):
+    (tmp_path / "list").write_text(content)
+    found = load_word_list(str(tmp_path / "list"), print)
+    assert (found.sides, found.ignored) == (sides, ["sent from"])
+
+
+def test_ignored_phrases_stay_within_a_text():
+    words = split_words(encode(["Sent from x sent", "from X-Mailer", "", "sent from"])).folded
+    kept = IgnoredWords(["SENT FROM", "x-mailer"]).kept(words)
+    assert keep_words(words, kept).to_list() == [[b"x", b"sent"], [b"from"], [], []]
+
+
+@pytest.mark.parametrize(
     ("content", "message"), [("# nothing\n", "no entries"), ("a,1\nb,much\n", "line 2: the weight")]
 )
 def test_bad_lists(entries, content, message):
@@ -72,7 +94,7 @@ def test_rationales_mark_the_words_that_they_overlap():
 
 
 def test_vader_needs_no_download():
-    assert {"good", "awful"} <= set(load_entries("vader", print))
+    assert {"good", "awful"} <= set(load_word_list("vader", print).weights)
 
 
 @pytest.fixture
@@ -108,10 +130,10 @@ def test_missing_nltk_data_is_fetched(nltk_folder):
     with zipfile.ZipFile(nltk_folder / "opinion_lexicon.zip", "w") as archive:
         archive.writestr("opinion_lexicon/positive-words.txt", "; note\n\nfine\n")
         archive.writestr("opinion_lexicon/negative-words.txt", b"na\xefve\n")
-    assert list(load_entries("sentiwordnet", print)) == ["good", "well made"]
-    assert list(load_entries("opinion", print)) == ["fine", "naïve"]
+    assert list(load_word_list("sentiwordnet", print).weights) == ["good", "well made"]
+    assert load_word_list("opinion", print).sides == {"fine": ("+", 1), "naïve": ("-", 1)}
 
 
 def test_nltk_data_that_cannot_be_fetched(nltk_folder):
     with pytest.raises(SanaError, match=r"nltk\.downloader sentiwordnet"):
-        load_entries("sentiwordnet", print)
+        load_word_list("sentiwordnet", print)

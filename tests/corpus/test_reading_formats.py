@@ -106,8 +106,8 @@ def test_json_values_stay_as_typed(tmp_path):
     [
         ('{"text": "a", "label": "x"}\n{"text": "b", "lab', "line 2 is not valid JSON"),
         ('[{"text": "a", "label": "x"}, {"text": ', "is not valid JSON"),
-        ('{"text": "a", "label": ["x", "y"]}', "several values"),
-        ("__label__x __label__y some text\n", "several values"),
+        ('{"text": ["a", "b"], "label": "x"}', "several values"),
+        ("__label__x text\n" * 2000 + "__label__x __label__y some text\n", "--multi-label"),
         ('{"text": "a", "label": "x", "deep": ' + "[" * 60 + "]" * 60 + "}", "nested over 50"),
         ('{"text": ' + "[" * 100_000, "nested over 50"),
         ('[{"text": ' + "[" * 100_000, "nested over 50"),

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from sana.models.adaptation import adapt
-from support import encoded, tiny_config, untrained
+from sana.models.rules import Verdict, signed_rule
+from support import encoded, reviews, tiny_config, untrained
+
+PAPER = {"adaptation__rule": "paper", "ngrams__enabled": False, "training__calibrate": False}
 
 
 def test_two_rounds_on_a_worked_example():
@@ -12,6 +15,7 @@ def test_two_rounds_on_a_worked_example():
     "good good a": without one "good" p falls from 0.982 to 0.953 (fails). "a" is not listed.
     """
     config = tiny_config(
+        **PAPER,
         model__encoder="rnn",
         model__bidirectional=False,
         model__embedding_size=1,
@@ -23,7 +27,7 @@ def test_two_rounds_on_a_worked_example():
     network = model.network()
     network.set_weights([np.zeros_like(weight) for weight in model.weights])
     network.embeddings.assign(
-        20.0 * (np.arange(len(model.words) + 2) == rows.per_word["word_ids"][0])[:, None]
+        20.0 * (np.arange(len(model.words) + 2) == model.words.index("good") + 2)[:, None]
     )
     network.encoder.directions[0].cell.kernel.assign([[1.0]])
     network.head.kernel.assign([[0.0, 6.0]])
@@ -42,7 +46,7 @@ def test_fine_tuning_uses_the_adapted_targets(trained):
     """Passing words double their salience each round; failing ones keep it."""
     attention = {}
     for threshold in (0.0, 1.0):
-        config = tiny_config(adaptation__threshold=threshold, adaptation__keep="last")
+        config = tiny_config(**PAPER, adaptation__threshold=threshold, adaptation__keep="last")
         adapted = adapt(trained.model, trained.history, trained.train, trained.validation, config)
         assert set(adapted.annotation.tolist()) == {0, 1 - 0.75 * threshold}
         attention[threshold] = np.mean(
@@ -55,7 +59,39 @@ def test_fine_tuning_uses_the_adapted_targets(trained):
 def test_which_round_is_kept(trained, keep, kept):
     spoiled = trained.train.take(np.arange(len(trained.train)))
     spoiled.per_row["label"] ^= 1
-    config = tiny_config(adaptation__keep=keep)
+    config = tiny_config(**PAPER, adaptation__keep=keep)
     adapted = adapt(trained.model, trained.history, spoiled, trained.validation, config)
     assert adapted.kept_round == kept
     assert all(map(np.array_equal, adapted.model.weights, trained.model.weights)) == (kept == 0)
+
+
+def test_the_signed_rule_on_a_worked_example():
+    """ "good" passes in all 10 texts, and "film" in 5 of 10, so the list passes 75% of its tests.
+
+    With 10 more texts at that rate, "good" is at 87.5% and "film" at 62.5%.
+    """
+    config = tiny_config()
+    rows = encoded(untrained(config), [("good film film a", "pos")] * 10, listed=["good", "film"])
+    pushes = np.float32([[1, sign, sign, 9] for sign in [1, -1] * 5]).ravel()
+    first = Verdict(rows.per_word["annotation"], 3, None, {})
+    verdict = signed_rule(first, pushes, rows, config.adaptation)
+    assert verdict.steering.annotation[:4] == pytest.approx([1.875, 0.625, 0.625, 0])
+    assert verdict.annotation[:8] == pytest.approx([1, 0.625, 0.625, 0, 1, 0.3125, 0.3125, 0])
+    assert (verdict.contrast, verdict.steering.unseen_trust) == (3, pytest.approx(1.25))
+
+
+@pytest.mark.parametrize("ngrams", [True, False])
+def test_the_signed_rule_demotes_listed_words_that_say_nothing(trained, ngrams):
+    config = tiny_config(ngrams__enabled=ngrams, adaptation__rounds=1, adaptation__epochs=1)
+    rows = encoded(trained.model, reviews(400), listed=["good", "awful", "film", "the"])
+    adapted = adapt(trained.model, trained.history, rows, trained.validation, config)
+    words = rows.tables["folded"][rows.per_word["word"]]
+    means = [adapted.annotation[words == w].mean() for w in (b"good", b"awful", b"film", b"the")]
+    assert min(means[:2]) > 0.95 > 0.5 > max(means[2:])
+
+
+def test_the_control_trains_on_without_a_list(trained):
+    config = tiny_config(adaptation__rule="control", adaptation__rounds=1)
+    rows = encoded(trained.model, reviews(60), listed=[])
+    rounds = adapt(trained.model, trained.history, rows, rows, config).rounds
+    assert [(len(entry["epochs"]), entry["lambda"]) for entry in rounds] == [(3, 3), (2, 3)]

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from sana.models.training import make_loop, train_model, with_salience
+from sana.models.training import loop_rows, make_loop, train_model
 from support import ROOT, encoded, free_ports, reviews, tiny_config, untrained
 
 
@@ -30,8 +30,9 @@ def train_and_adapt(strategy):
     train, validation = encoded(model, reviews(161)), encoded(model, reviews(21, seed=1))
     adapted = adapt(*train_model(model, train, validation, config), train, validation, config)
     weights = np.concatenate([weight.ravel() for weight in adapted.model.weights])
-    loop, task = make_loop(adapted.model, train, config, None)
-    tvd = loop.apply_to_words(loop.compile(task.word_effects), with_salience(train, 1), "")["tvd"]
+    rows = loop_rows(adapted.model, train)
+    loop, task = make_loop(adapted.model, rows, config)
+    tvd = loop.apply_to_words(loop.compile(task.word_effects), rows, "")["tvd"]
     return {"replicas": replicas, "weights": weights.tolist(), "tvd": tvd.tolist()}
 
 

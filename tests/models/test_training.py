@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 from sana import SanaError
-from sana.models.text_model import TextModel
-from sana.models.training import distil, make_loop, train_model, with_salience
+from sana.models.training import distil, loop_rows, make_loop, train_model
 from support import encoded, reviews, tiny_config, untrained
 
 
 def attention_on(model, rows, config):
-    loop, task = make_loop(model, rows, config, None)
-    flat = loop.apply_to_words(loop.compile(task.word_effects), with_salience(rows, 1), "")
+    loop, task = make_loop(model, loop_rows(model, rows), config)
+    flat = loop.apply_to_words(loop.compile(task.word_effects), loop_rows(model, rows), "")
     return flat["attention"][rows.per_word["annotation"] > 0].mean()
 
 
@@ -30,14 +29,15 @@ def test_the_loop_traces_once_stops_early_and_keeps_the_best(trained):
     config = tiny_config(training__patience=2)
     model = untrained(config)
     flipped = [(text, "pos" if label == "neg" else "neg") for text, label in reviews(120)]
-    validation = with_salience(encoded(model, flipped), 3)
-    loop, _ = make_loop(model, trained.train, config, None)
-    history = loop.fit(with_salience(trained.train, 3), validation, epochs=30)
+    validation = loop_rows(model, encoded(model, flipped), 3)
+    train = loop_rows(model, trained.train, 3)
+    loop, _ = make_loop(model, train, config)
+    history = loop.fit(train, validation, epochs=30)
     assert len(history) == 3
     assert loop.train_step.experimental_get_tracing_count() == 1
     assert loop.evaluate(validation) == history[0]["validation"] != history[-1]["validation"]
     # Too few validation rows to choose by: the full length.
-    assert len(loop.fit(with_salience(trained.train, 3), validation.take(np.arange(20)), 5)) == 5
+    assert len(loop.fit(train, validation.take(np.arange(20)), 5)) == 5
 
 
 def test_a_resumed_fit_equals_an_uninterrupted_one(trained, tmp_path, caplog):
@@ -65,7 +65,7 @@ def test_a_loss_that_is_not_finite_stops_with_a_message(trained):
 def test_pretrained_vectors_add_words_and_stay_fixed_unless_tuned(trained, tune):
     config = tiny_config(model__tune_vectors=tune, training__epochs=1)
     vectors = {"the": np.float32([1, 2, 3]), "extra": np.float32([4, 5, 6])}
-    model = TextModel.initial(config, trained.model.words, trained.model.classes, vectors)
+    model = untrained(config, vectors=vectors)
     assert model.words == [*trained.model.words, "extra"]
     after = train_model(model, trained.train, trained.validation, config)[0]
     moved = (model.network().embeddings.numpy() != after.network().embeddings.numpy()).any(1)
@@ -83,6 +83,6 @@ def test_batches_cover_each_row_once_with_little_padding(trained):
     batches = rows.shuffled_batches(16, [0])
     assert sorted(np.concatenate(batches)) == list(range(len(rows)))
     assert (
-        sum(batch["word_ids"].numpy().size for batch in rows.dataset(batches))
+        sum(batch["word"].numpy().size for batch in rows.dataset(batches))
         < 1.1 * rows.lengths.sum()
     )

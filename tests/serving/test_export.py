@@ -9,10 +9,10 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 import sana
-from sana.corpus.vocabulary import word_table
-from sana.corpus.words import encode, split_words
+from sana.models.ngrams.matrix import path_logits
+from sana.models.training import loop_rows
 from sana.serving.export import check_servable, export_model, graph_ops
-from support import TEXTS, tiny_config, untrained
+from support import TEXTS, assert_additive, encoded, tiny_config, untrained
 
 TF1_LOADER = """
 import json, sys
@@ -35,19 +35,19 @@ def predictor(exported):
     return sana.load(exported)
 
 
-def test_a_tf1_session_without_our_package_equals_the_trained_model(trained, exported):
+def test_a_tf1_session_without_our_package_equals_the_trained_model(whole, exported):
     command = [sys.executable, "-c", TF1_LOADER, exported, json.dumps(TEXTS)]
     served = json.loads(
         subprocess.run(command, capture_output=True, check=True, cwd=exported).stdout
     )
-    words = split_words(encode(TEXTS)).first(trained.model.max_words).folded
-    outputs = trained.model.network()(word_table(trained.model.words).lookup(words).to_tensor())
+    rows = encoded(whole, [(text, "pos") for text in TEXTS])
+    (batch,) = loop_rows(whole, rows).dataset([np.arange(len(TEXTS))])
+    outputs = whole.network()(batch["word_ids"])
+    logits = whole.calibration.mix(outputs["logits"].numpy(), path_logits(whole.ngrams, rows))
     assert set(served["serving_default"]) == {"label", "probabilities"}
     assert served["serving_default"]["label"][:2] == ["pos", "neg"]
     for name in served:
-        np.testing.assert_allclose(
-            served[name]["probabilities"], tf.nn.softmax(outputs["logits"]), atol=1e-6
-        )
+        np.testing.assert_allclose(served[name]["probabilities"], tf.nn.softmax(logits), atol=1e-5)
     attention = [word["attention"] for word in json.loads(served["explain"]["evidence"][0])]
     np.testing.assert_allclose(attention, outputs["attention"][0, :4], atol=1e-6)
 
@@ -55,18 +55,28 @@ def test_a_tf1_session_without_our_package_equals_the_trained_model(trained, exp
 def test_odd_texts_give_whole_finite_and_additive_answers(predictor):
     texts = [*TEXTS, "  \n", "😀", 'a "quote" \\ \x07 <b>', "\ud83d half", "good " * 50_000]
     predictions = predictor.predict(texts)
+    for plain, full in zip(predictions, predictor.predict(texts, all_classes=True), strict=True):
+        assert_additive(full)
+        assert all(set(word.contributions) == {"neg", "pos"} for word in full.evidence)
+        assert [w.contribution for w in plain.evidence] == pytest.approx(
+            [w.contributions[full.label] for w in full.evidence]
+        )
     assert [p.truncated for p in predictions] == [len(text.split()) > 40 for text in texts]
     for text, prediction in zip(texts, predictions, strict=True):
         json.dumps(prediction.to_dict(), allow_nan=False)
-        total = sum(word.contribution for word in prediction.evidence)
-        label = prediction.label
-        assert total + prediction.bias[label] == pytest.approx(prediction.logits[label], abs=1e-4)
+        assert_additive(prediction)
         assert sum(prediction.logits.values()) == pytest.approx(0, abs=1e-5)
         for word in prediction.evidence:
             assert text.replace("\ud83d", "?")[word.start : word.end] == word.text
     assert [word.text for word in predictions[3].evidence] == ["İ", "good", "😀", "电", "影"]
     assert predictor.predict([]) == []
     assert predictor.predict([""])[0].evidence == []
+
+
+def test_words_past_the_attention_limit_still_count(predictor):
+    good, bad = predictor.predict(["a " * 35 + cue for cue in ("good", "awful")])
+    assert (good.label, bad.label, good.truncated) == ("pos", "neg", False)
+    assert good.evidence[-1].attention == 0 < good.evidence[-1].contribution
 
 
 def test_batch_mates_change_no_prediction(predictor):
@@ -96,7 +106,7 @@ def test_warm_up_requests_run_and_cover_every_signature(exported):
         }
         name = request.model_spec.signature_name
         seen[name] = model.signatures[name](**inputs)["probabilities"][0]
-    assert set(seen) == {"serving_default", "explain", "serving_examples"}
+    assert set(seen) == {"serving_default", "explain", "explain_all", "serving_examples"}
     np.testing.assert_allclose(seen["serving_examples"], seen["serving_default"], atol=1e-6)
 
 

@@ -1,0 +1,1 @@
+"""Pretrained BERT-architecture models: loading, WordPiece, the encoder and entity tagging."""

@@ -1,0 +1,32 @@
+"""A model in its trainable form, which passes between steps and which a run keeps for `--from`."""
+
+import zipfile
+from pathlib import Path
+
+from sana.core.errors import SanaError
+from sana.models.checkpoints import State, read_state, write_state
+from sana.models.text_model import TextModel
+
+FORMAT_VERSION = 1
+
+
+def write_model(model: TextModel, path: Path) -> None:
+    facts, arrays = model.to_state()
+    with path.open("wb") as stream:
+        write_state(stream, State({"format_version": FORMAT_VERSION, "model": facts}, arrays))
+
+
+def read_model(path: Path) -> TextModel:
+    try:
+        with path.open("rb") as stream:
+            facts, arrays = read_state(stream)
+        if facts["format_version"] <= FORMAT_VERSION:
+            return TextModel.from_state(State(facts["model"], arrays))
+    except (OSError, zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
+        raise SanaError(
+            f"{path} is missing or damaged ({error}); restore it from a copy."
+        ) from None
+    raise SanaError(
+        f"{path} has format version {facts['format_version']}, and this release reads up to "
+        f"{FORMAT_VERSION}; upgrade sana-text."
+    )

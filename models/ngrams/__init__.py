@@ -1,0 +1,1 @@
+"""The n-gram path: its features, its scores and its fitting."""

@@ -1,0 +1,76 @@
+"""What a round makes of the counterfactual tests. Arrays are laid out like the training words."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sana.core.config import AdaptationSettings
+from sana.models.ngrams.fitting import Steering
+from sana.models.rows import Rows
+
+_HISTOGRAM_BINS = 20
+# A word's pass rate is drawn toward the list's, as if by this many more texts.
+_PRIOR_TEXTS = 10
+# Trust is 0 for a word that passes as often as chance, and 1 for one that passes this often.
+_CHANCE_RATE, _GOOD_RATE = 0.5, 0.7
+_MAX_TRUST = 2.0
+
+
+class Verdict(NamedTuple):
+    annotation: np.ndarray  # A, for the attention path.
+    contrast: float  # lambda
+    steering: Steering  # For the n-gram path.
+    summary: dict[str, Any]
+
+
+def paper_rule(
+    previous: Verdict, tvd: np.ndarray, settings: AdaptationSettings, first_contrast: float
+) -> Verdict:
+    """Algorithm 1: decays A where the prediction hardly moves, and raises lambda as much."""
+    decayed = np.float32(settings.decay) * previous.annotation
+    annotation = np.where(tvd < settings.threshold, decayed, previous.annotation)
+    contrast, tested = previous.contrast / settings.decay, tvd[previous.annotation > 0]
+    summary = _summary(tested >= settings.threshold) | {
+        "tvd_histogram": np.histogram(tested.clip(0, 1), _HISTOGRAM_BINS, (0, 1))[0].tolist()
+    }
+    steering = Steering(annotation * np.float32(contrast / first_contrast))
+    return Verdict(annotation, contrast, steering, summary)
+
+
+def signed_rule(
+    previous: Verdict, pushes: np.ndarray, train: Rows, settings: AdaptationSettings
+) -> Verdict:
+    """A word passes where it pushes toward the true class, and is trusted by its record.
+
+    One text says little about a word, so its tests are pooled over the texts. Each round starts
+    from the first annotation. A word with a push of exactly 0 was not tested.
+    """
+    first = train.per_word["annotation"]
+    marked = np.flatnonzero(first)
+    words = np.unique(train.tables["folded"], return_inverse=True)[1][
+        train.per_word["word"][marked]
+    ]
+    texts = np.searchsorted(np.cumsum(train.lengths), marked, "right")
+    size = len(train.tables["folded"])
+    _, places, repeats = np.unique(texts * size + words, return_inverse=True, return_counts=True)
+    tested, passed = pushes[marked] != 0, pushes[marked] > 0
+    # A word that a text repeats counts once.
+    tests, passes = (
+        np.bincount(words, flags / repeats[places], size) for flags in (tested, passed)
+    )
+    overall = passes.sum() / tests.sum() if tested.any() else _GOOD_RATE
+    trusted = np.zeros_like(first)
+    trust = _trust((passes + _PRIOR_TEXTS * overall) / (tests + _PRIOR_TEXTS))
+    trusted[marked] = first[marked] * trust[words]
+    annotation = np.minimum(trusted, 1)
+    annotation[marked[tested & ~passed]] *= settings.decay
+    steering = Steering(trusted, float(_trust(overall)))
+    return Verdict(annotation, previous.contrast, steering, _summary(passed[tested]))
+
+
+def _trust(rate: Any) -> np.ndarray:
+    return np.clip((rate - _CHANCE_RATE) / (_GOOD_RATE - _CHANCE_RATE), 0, _MAX_TRUST)
+
+
+def _summary(passed: np.ndarray) -> dict[str, Any]:
+    return {"tested_words": len(passed), "pass_rate": int(passed.sum()) / max(len(passed), 1)}
