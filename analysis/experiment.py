@@ -14,11 +14,12 @@ from sana.corpus.splits import text_key, validation_keys
 from sana.corpus.word_list import WordList
 from sana.corpus.words import Words, encode, split_words
 from sana.models.adaptation import Adapted, adapt
+from sana.models.ngrams.matrix import path_logits
 from sana.models.rows import Rows
 from sana.models.starting_point import starting_model
 from sana.models.text_model import TextModel
 from sana.models.text_rows import RowsBuilder
-from sana.models.training import train_model
+from sana.models.training import loop_rows, make_loop, train_model
 
 _CHUNK_ROWS = 2000
 
@@ -74,7 +75,19 @@ def encode_rows(rows: Sequence[Row], model: TextModel, word_list: WordList) -> R
     return builder.build()
 
 
+def logits_by_path(model: TextModel, texts: Sequence[str]) -> dict[str, np.ndarray]:
+    """Returns (texts, classes) for the whole model, and for each of its paths alone."""
+    label = () if model.multi_label else model.classes[0]
+    rows = encode_rows([Row(0, text, label) for text in texts], model, WordList())
+    inputs = loop_rows(model, rows)
+    loop, task = make_loop(model, inputs, Config())
+    attention = loop.apply_to_rows(loop.compile(task.logits), inputs)["logits"]
+    ngrams = path_logits(model.ngrams, rows) if model.ngrams else np.zeros_like(attention)
+    whole = model.calibration.mix(attention, ngrams)
+    return {"whole": whole, "attention": attention, "ngrams": ngrams}
+
+
 def _split(rows: Sequence[Row], max_words: int) -> Iterator[tuple[Sequence[Row], Words]]:
-    for start in np.arange(0, len(rows), _CHUNK_ROWS):
+    for start in range(0, len(rows), _CHUNK_ROWS):
         chunk = rows[start : start + _CHUNK_ROWS]
         yield chunk, split_words(encode([row.text for row in chunk])).first(max_words)

@@ -22,14 +22,14 @@ class WordSettings(Section):
 
 
 class ModelSettings(Section):
-    embedding_size: int = Field(default=128, ge=1)
+    embedding_size: int = Field(default=64, ge=1)
     encoder: Literal["gru", "lstm", "rnn", "bert"] = "gru"
     pretrained: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     window: int = Field(default=128, ge=3)
     attended_words: int = Field(default=400, ge=1)
     bidirectional: bool = True
-    hidden_size: int = Field(default=64, ge=1)
-    attention_size: int = Field(default=64, ge=1)
+    hidden_size: int = Field(default=48, ge=1)
+    attention_size: int = Field(default=32, ge=1)
     dropout: float = Field(default=0.5, ge=0, lt=1)
     embedding_dropout: float = Field(default=0.5, ge=0, lt=1)
     word_dropout: float = Field(default=0.1, ge=0, lt=1)
@@ -53,9 +53,9 @@ class SupervisionSettings(Section):
 
 class TrainingSettings(Section):
     epochs: int = Field(default=12, ge=1)
-    patience: int = Field(default=3, ge=1)
+    patience: int = Field(default=2, ge=1)
     batch_size: int = Field(default=32, ge=1)
-    learning_rate: float = Field(default=0.002, gt=0)
+    learning_rate: float = Field(default=0.004, gt=0)
     pretrained_learning_rate: float = Field(default=0.0001, ge=0)
     schedule: Literal["constant", "linear"] = "constant"
     class_weights: Literal["none", "balanced"] | dict[str, Annotated[float, Field(gt=0)]] = "none"
@@ -64,7 +64,7 @@ class TrainingSettings(Section):
 
 class AdaptationSettings(Section):
     rule: Literal["signed", "paper", "control"] = "signed"
-    rounds: int = Field(default=2, ge=0)
+    rounds: int = Field(default=1, ge=0)
     epochs: int = Field(default=2, ge=1)
     threshold: float = Field(default=0.3, ge=0, le=1)  # epsilon in Algorithm 1
     # gamma. The paper's section 4.2 prints the reciprocal, which would weaken the words that pass.

@@ -32,12 +32,12 @@ PRESETS: dict[str, dict[str, object]] = {
     "accurate": {
         "model.encoder": "bert",
         "model.attended_words": 1000,
+        "model.attention_size": 64,
         "model.dropout": 0.1,
         "training.epochs": 3,
         "training.batch_size": 16,
         "training.learning_rate": 0.001,
         "training.schedule": "linear",
-        "adaptation.rounds": 1,
         "adaptation.epochs": 1,
     },
     "paper-sst2": _PAPER

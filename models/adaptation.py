@@ -128,9 +128,8 @@ class _Work:
     ) -> tuple[TextModel, Round]:
         model, rows = self._model, self._validation
         labels = label_table(rows, len(model.classes))
-        attention, ngram = np.zeros((2, *labels.shape), np.float32)
-        for indices, outputs in self.loop.apply(self._logits, self.validation_inputs):
-            attention[indices] = outputs["logits"]
+        attention = self.loop.apply_to_rows(self._logits, self.validation_inputs)["logits"]
+        ngram = np.zeros_like(attention)
         if path := self._ngrams and self._ngrams.fit(verdict.steering):
             ngram = path_logits(path, rows)
         truth = labels, self._task.class_weights, model.multi_label

@@ -136,11 +136,8 @@ class TrainingLoop:
         return {name: total / len(rows) for name, total in totals.items()}
 
     def evaluate(self, rows: Rows) -> Metrics:
-        parts = [outputs for _, outputs in self.apply(self._measure, rows)]
-        return {
-            name: float(np.concatenate([part[name] for part in parts]).mean(dtype=np.float64))
-            for name in parts[0]
-        }
+        by_row = self.apply_to_rows(self._measure, rows)
+        return {name: float(values.mean(dtype=np.float64)) for name, values in by_row.items()}
 
     def apply(
         self, function: Callable[[Batch], Batch], rows: Rows
@@ -150,6 +147,14 @@ class TrainingLoop:
         dataset = rows.dataset(batches, self.strategy.num_replicas_in_sync)
         for indices, batch in zip(batches, dataset, strict=True):
             yield indices, {name: v.numpy()[: len(indices)] for name, v in function(batch).items()}
+
+    def apply_to_rows(
+        self, function: Callable[[Batch], Batch], rows: Rows
+    ) -> dict[str, np.ndarray]:
+        """Like `apply` for outputs of a fixed width, which it puts in the rows' order."""
+        indices, parts = zip(*self.apply(function, rows), strict=True)
+        order = np.argsort(np.concatenate(indices))
+        return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 
     def apply_to_words(
         self, function: Callable[[Batch], Batch], rows: Rows, title: str

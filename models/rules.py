@@ -10,7 +10,7 @@ from sana.models.rows import Rows
 
 _HISTOGRAM_BINS = 20
 # A word's pass rate is drawn toward the list's, as if by this many more texts.
-_PRIOR_TEXTS = 10
+_PRIOR_TEXTS = 5
 # Trust is 0 for a word that passes as often as chance, and 1 for one that passes this often.
 _CHANCE_RATE, _GOOD_RATE = 0.5, 0.7
 _MAX_TRUST = 2.0

@@ -96,7 +96,7 @@ def _usual_calibration(config: Config, classes: int) -> Calibration:
     if not config.ngrams.enabled:
         return Calibration.fixed(1.0, 0.0, classes)
     if config.model.encoder == "bert":
-        return Calibration.fixed(0.6, 2.0, classes)
+        return Calibration.fixed(0.5, 2.0, classes)
     return Calibration.fixed(0.15, 4.0, classes)
 
 

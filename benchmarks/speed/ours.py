@@ -11,21 +11,20 @@ from sana.core.settings import resolve_config
 from sana.corpus.words import encode
 from sana.models.devices import strategy_named
 from sana.models.equations import total_variation
+from sana.models.model_file import read_model
 from sana.models.rows import Rows
-from sana.models.text_model import TextModel
-from sana.models.training import make_loop, with_salience
+from sana.models.training import make_loop
 
 
 def setup(problem: Problem) -> dict:
     config = resolve_config(overrides=problem.settings)
     strategy_named(config.runtime.strategy)
-    per_word = {"word_ids": problem.word_ids, "annotation": problem.annotation}
-    annotated = Rows(problem.lengths, per_word, {"label": problem.labels})
-    model = TextModel.initial(config, problem.words, problem.classes, {})
-    loop, task = make_loop(model, annotated, config, None)
-    rows = with_salience(annotated, config.supervision.contrast)
+    salience = config.supervision.contrast * problem.annotation
+    per_word = {"word_ids": problem.word_ids, "salience": salience}
+    rows = Rows(problem.lengths, per_word, {"label": problem.labels})
+    loop, task = make_loop(read_model(problem.folder / "model.npz"), rows, config)
     effects, epochs = loop.compile(task.word_effects), count()
-    forward = loop.compile(lambda batch: {"logits": task.model(batch["word_ids"])["logits"]})
+    forward = loop.compile(task.logits)
     parts = loop.compile(
         lambda batch: {k: v for k, v in task.model(batch["word_ids"]).items() if k != "bias"}
     )
@@ -37,7 +36,7 @@ def setup(problem: Problem) -> dict:
 
     def literal() -> None:
         """Algorithm 1 as printed: one run of the head for each annotated word."""
-        marks = annotated.split(problem.annotation)
+        marks = rows.split(problem.annotation)
         for indices, outputs in loop.apply(parts, rows):
             for row, index in enumerate(indices):
                 for word in np.flatnonzero(marks[index]):

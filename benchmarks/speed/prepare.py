@@ -1,40 +1,45 @@
-"""Encodes a data set once for all contestants, and exports a model of the paper's shape."""
+"""Encodes a data set once for all contestants, and exports a model of the preset's shape."""
 
 import json
 import random
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from sana.analysis.experiment import Experiment
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons import load_entries
-from sana.corpus.matching import LexiconMatcher
+from sana.corpus.lexicons import load_word_list
 from sana.corpus.reading.reader import Reader
-from sana.corpus.vocabulary import word_table
-from sana.corpus.words import encode, split_words
-from sana.models.text_model import TextModel
+from sana.models.model_file import write_model
+from sana.models.ngrams.fitting import NgramFitter, Steering
+from sana.models.training import loop_rows
 from sana.serving.export import export_model
 
 
-def prepare(data: Path, name: str, timed_rows: int, folder: Path) -> None:
-    """The vocabulary is the whole set's, even where only a sample of its rows is timed."""
-    config = resolve_config(f"paper-{name}")
-    rows = list(Reader(data / name / "train.jsonl.gz"))
+def prepare(data: Path, preset: str, timed_rows: int, folder: Path) -> None:
+    """The vocabulary and n-grams are the whole set's, though only a sample of its rows is timed."""
+    config = resolve_config(preset, overrides={"words.min_count": 1})
+    rows = list(Reader(data / "train.jsonl.gz"))
     random.Random(0).shuffle(rows)
-    texts = [row.text for row in rows]
-    every_word = split_words(encode(texts)).first(config.words.max_words).folded
-    vocabulary = [word.decode() for word in Counter(every_word.values.numpy())]
-    classes = sorted({row.label for row in rows})
-    words = every_word[:timed_rows]
+    start = Experiment.of(rows, load_word_list("vader", print), config)
+    model, annotation = start.model, start.train.per_word["annotation"]
+    if config.ngrams.enabled:
+        path = NgramFitter(model, start.train, config).fit(Steering(annotation))
+        model = replace(model, ngrams=path)
+    timed = loop_rows(model, start.train.take(np.arange(timed_rows)))
+    attended = np.concatenate([np.arange(length) for length in timed.lengths]) < timed.limit
     np.savez(
         folder / "rows.npz",
-        lengths=words.row_lengths().numpy(),
-        word_ids=word_table(vocabulary).lookup(words.values).numpy(),
-        annotation=LexiconMatcher(load_entries("vader", print)).annotate(words),
-        labels=np.array([classes.index(row.label) for row in rows[:timed_rows]], np.int32),
+        lengths=timed.lengths.clip(0, timed.limit),
+        word_ids=timed.tables["word_ids"][timed.per_word["word_ids"][attended]],
+        annotation=timed.per_word["salience"][attended],
+        labels=timed.per_row["label"],
     )
-    facts = {"words": vocabulary, "classes": classes, "texts": texts[:timed_rows]}
+    texts = [row.text for row in rows]
+    facts = {"words": model.words, "classes": model.classes, "texts": texts[:timed_rows]}
     facts["review"] = sorted(texts, key=len)[len(texts) // 2]
-    (folder / "problem.json").write_text(json.dumps(facts | {"settings": config.flat()}))
-    export_model(TextModel.initial(config, vocabulary, classes, {}), folder / "model")
+    facts["settings"] = config.flat() | {"model.attended_words": config.attended_words}
+    (folder / "problem.json").write_text(json.dumps(facts))
+    write_model(model, folder / "model.npz")
+    export_model(model, folder / "model")

@@ -1,10 +1,13 @@
 """The same model in PyTorch: nn.GRU, length buckets and sparse embedding updates.
 
 Sequences are not packed, which is faster on a CPU. The backward direction then reads a bucket's
-few padding steps, an inexactness that favours this side.
+few padding steps, an inexactness that favours this side. Where the model has an n-gram path,
+this side predicts with one too, whose table holds the timed texts' n-grams only.
 """
 
 import re
+from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -34,6 +37,33 @@ class Model(nn.Module):
         return self.head(self.dropout(context)), scores.log_softmax(1)
 
 
+class Ngrams:
+    def __init__(self, texts: list[list[str]], classes: int):
+        distinct = {gram for words in texts for gram in self.grams(words)}
+        self.ids = {gram: index for index, gram in enumerate(distinct)}
+        self.rarity, self.kernel = torch.rand(len(distinct)), torch.rand(len(distinct), classes)
+
+    @staticmethod
+    def grams(words: list[str]) -> list:
+        prefixes = [(size, word[:size]) for size in (4, 6) for word in words if len(word) >= size]
+        triples = zip(words, words[1:], words[2:], strict=False)
+        return [*words, *pairwise(words), *triples, *prefixes]
+
+    def scores(self, texts: list[list[str]]) -> torch.Tensor:
+        found = [Counter(map(self.ids.get, self.grams(words))) for words in texts]
+        rows = torch.repeat_interleave(torch.tensor([len(counts) for counts in found]))
+        ids = torch.tensor([index or 0 for counts in found for index in counts])
+        values = 1 + torch.tensor([n for counts in found for n in counts.values()]).log()
+        values *= self.rarity[ids]
+        sums = torch.zeros(len(texts), self.kernel.shape[1])
+        sums.index_add_(0, rows, values[:, None] * self.kernel[ids])
+        return sums / torch.zeros(len(texts)).index_add_(0, rows, values**2).sqrt()[:, None]
+
+
+def split(text: str) -> list[str]:
+    return WORD.findall(text.replace("<br />", " ").casefold())
+
+
 def setup(problem: Problem) -> dict:
     settings, model = problem.settings, Model(problem)
     rate, size = settings["training.learning_rate"], settings["training.batch_size"]
@@ -61,16 +91,20 @@ def setup(problem: Problem) -> dict:
                 optimizer.step()
                 optimizer.zero_grad()
 
-    def encode(text: str) -> torch.Tensor:
-        words = WORD.findall(text.replace("<br />", " ").casefold())[: settings["words.max_words"]]
-        return torch.tensor([ids.get(word, 1) for word in words])
+    ngrams, limit = None, settings["model.attended_words"]
+    if settings["ngrams.enabled"]:
+        ngrams = Ngrams(list(map(split, problem.texts)), len(problem.classes))
+
+    def probabilities(batch: list[list[str]]) -> np.ndarray:
+        rows = [torch.tensor([ids.get(word, 1) for word in words[:limit]]) for words in batch]
+        logits = model(nn.utils.rnn.pad_sequence(rows, True))[0]
+        return (logits + ngrams.scores(batch) if ngrams else logits).softmax(1).numpy()
 
     @torch.inference_mode()
     def predict(texts: list[str]) -> list[np.ndarray]:
         model.eval()
-        rows = sorted(map(encode, texts), key=len)
-        batches = (rows[start : start + 128] for start in range(0, len(rows), 128))
-        return [model(nn.utils.rnn.pad_sequence(b, True))[0].softmax(1).numpy() for b in batches]
+        rows = sorted(map(split, texts), key=len)
+        return [probabilities(rows[start : start + 128]) for start in range(0, len(rows), 128)]
 
     return {
         "epoch": epoch,

@@ -1,11 +1,12 @@
 """Times SANA beside its peers. Each ratio is a median over interleaved runs, after a warm-up.
 
-Usage: python benchmarks/speed/run.py DATA_FOLDER PEER_PYTHON [--only WORK ...]
+Usage: python benchmarks/speed/run.py DATA_FOLDER PEER_PYTHON [--presets ...] [--only WORK ...]
 """
 
 import argparse
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -15,6 +16,7 @@ from protocol import Contestant, Problem
 import sana
 
 TIMED_ROWS = {"sst2": 1600, "imdb": 512}
+PRESETS = ["paper", "default"]
 PEAK_OPERATIONS = 2 * 2048**3
 # Each group runs in turn, and every entry is compared with its first.
 GROUPS = {
@@ -67,15 +69,19 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("peer_python")
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--presets", nargs="+", choices=PRESETS, default=PRESETS)
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     print("| Data | Who | Work | Seconds | Ratio to the group's first | Peak GB so far |")
     print("|---|---|---|---|---|---|")
-    for name, rows in TIMED_ROWS.items():
+    for kind, (name, rows) in product(arguments.presets, TIMED_ROWS.items()):
+        preset = f"paper-{name}" if kind == "paper" else kind
         groups = [group for group in arguments.only if group != "explainers" or name == "imdb"]
         with tempfile.TemporaryDirectory() as folder:
-            prepare(arguments.data, name, rows, Path(folder))
-            compare(name, Path(folder), arguments.peer_python, groups, arguments.repeats)
+            prepare(arguments.data / name, preset, rows, Path(folder))
+            compare(
+                f"{name}, {kind}", Path(folder), arguments.peer_python, groups, arguments.repeats
+            )
 
 
 if __name__ == "__main__":

@@ -33,9 +33,9 @@ from sana.models.text_rows import class_weights, label_table
 _PART_WORDS = 8_000_000
 _MAX_WEIGHTS = 30_000_000
 _RATIO_FLOOR = 0.5
-_EMPHASIS = 0.75
+_EMPHASIS = 0.5
 # The typical size of a shared column, where a text's own features together have size 1.
-_SIDE_SIZE, _EARLIER_SIZE = 0.4, 1.0
+_SIDE_SIZE, _EARLIER_SIZE = 0.3, 1.0
 _FOLDS = 4
 _OWN_SLOTS = [slot for slot, span in enumerate(SPANS) if span == 1]
 

@@ -68,15 +68,15 @@ def test_which_round_is_kept(trained, keep, kept):
 def test_the_signed_rule_on_a_worked_example():
     """ "good" passes in all 10 texts, and "film" in 5 of 10, so the list passes 75% of its tests.
 
-    With 10 more texts at that rate, "good" is at 87.5% and "film" at 62.5%.
+    With 5 more texts at that rate, "good" is at 11/12, past the most trust, and "film" at 7/12.
     """
     config = tiny_config()
     rows = encoded(untrained(config), [("good film film a", "pos")] * 10, listed=["good", "film"])
     pushes = np.float32([[1, sign, sign, 9] for sign in [1, -1] * 5]).ravel()
     first = Verdict(rows.per_word["annotation"], 3, None, {})
     verdict = signed_rule(first, pushes, rows, config.adaptation)
-    assert verdict.steering.annotation[:4] == pytest.approx([1.875, 0.625, 0.625, 0])
-    assert verdict.annotation[:8] == pytest.approx([1, 0.625, 0.625, 0, 1, 0.3125, 0.3125, 0])
+    assert verdict.steering.annotation[:4] == pytest.approx([2, 5 / 12, 5 / 12, 0])
+    assert verdict.annotation[:8] == pytest.approx([1, 5 / 12, 5 / 12, 0, 1, 5 / 24, 5 / 24, 0])
     assert (verdict.contrast, verdict.steering.unseen_trust) == (3, pytest.approx(1.25))
 
 

@@ -1,0 +1,53 @@
+"""What a practitioner would try first: logistic regression on words and pairs of words."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+
+from sana.corpus.labels import names_in
+from sana.corpus.reading.reader import Row
+from sana.corpus.words import folded_words
+
+_COSTS = {"tf-idf": 30.0, "naive Bayes": 1.0}
+_CHUNK_ROWS = 2000
+
+
+def linear_scores(
+    train: Sequence[Row], texts: Sequence[str], classes: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """Returns one-against-rest logits, (texts, classes), for each of the two usual weightings."""
+    vectorizer = CountVectorizer(analyzer=lambda words: [*words, *map(" ".join, pairwise(words))])
+    counts = vectorizer.fit_transform(_words([row.text for row in train]))
+    new_counts = vectorizer.transform(_words(texts))
+    labels = np.array([[name in names_in(row.label) for name in classes] for row in train])
+    is_binary = len(classes) == 2 and isinstance(train[0].label, str)
+    tf_idf = TfidfTransformer(sublinear_tf=True).fit(counts)
+    weighted, new_weighted = tf_idf.transform(counts), tf_idf.transform(new_counts)
+    present, new_present = counts.sign(), new_counts.sign()
+    scores = {name: np.zeros((len(texts), len(classes))) for name in _COSTS}
+    for column in range(is_binary, len(classes)):
+        positive = labels[:, column]
+        inside, outside = (
+            1 + np.asarray(present[rows].sum(0))[0] for rows in (positive, ~positive)
+        )
+        ratio = sparse.diags(np.log(inside / inside.sum()) - np.log(outside / outside.sum()))
+        inputs = (weighted, new_weighted), (present @ ratio, new_present @ ratio)
+        for (name, cost), (known, new) in zip(_COSTS.items(), inputs, strict=True):
+            model = LogisticRegression(
+                C=cost, tol=0.05, solver="liblinear", dual=True, random_state=0
+            )
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                scores[name][:, column] = model.fit(known, positive).decision_function(new)
+    return scores
+
+
+def _words(texts: Sequence[str]) -> list[list[str]]:
+    starts = range(0, len(texts), _CHUNK_ROWS)
+    return [words for start in starts for words in folded_words(texts[start : start + _CHUNK_ROWS])]

@@ -1,0 +1,121 @@
+"""Single trainings. Each function returns one row of a table."""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from sets import Sets, sample, write_rows
+from sklearn.metrics import f1_score
+
+import sana
+from sana.analysis.experiment import Experiment, hold_out, logits_by_path
+from sana.analysis.linear_baseline import linear_scores
+from sana.core.config import Config
+from sana.core.run_folder import RunFolder
+from sana.corpus.reading.reader import Row
+from sana.corpus.word_list import WordList
+from sana.models.model_file import read_model
+from sana.models.text_model import TextModel
+
+
+def through_the_pipeline(
+    train: list[Row], test: list[Row], **options: object
+) -> tuple[sana.TrainResult, TextModel, float]:
+    """Returns the seconds of `sana train` too, without scoring the test rows."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        data, started = write_rows(folder / "train.jsonl", train), time.perf_counter()
+        result = sana.train(data, folder / "run", **options)
+        seconds = time.perf_counter() - started
+        metrics = sana.evaluate(folder / "run", write_rows(folder / "test.jsonl", test))
+        model = read_model(RunFolder(folder / "run").trainable_model())
+    return sana.TrainResult(**vars(result) | {"test": metrics}), model, seconds
+
+
+def is_right(logits: np.ndarray, classes: list[str], rows: list[Row]) -> np.ndarray:
+    return np.take(classes, logits.argmax(1)) == [row.label for row in rows]
+
+
+def linear_accuracy(train: list[Row], test: list[Row], classes: list[str]) -> float:
+    """Trains on the rows that SANA trains on. Taking the better weighting on test favours it."""
+    scores = linear_scores(hold_out(train, Config())[0], [row.text for row in test], classes)
+    return max(100 * is_right(logits, classes, test).mean() for logits in scores.values())
+
+
+def default(sets: Sets, name: str) -> dict:
+    train, test = sets.split(name)
+    result, model, seconds = through_the_pipeline(train, test)
+    alone = logits_by_path(model, [row.text for row in test])
+    return {
+        "Linear": linear_accuracy(train, test, model.classes),
+        "`default`": 100 * result.test["accuracy"],
+        "N-grams alone": 100 * is_right(alone["ngrams"], model.classes, test).mean(),
+        "Attention alone": 100 * is_right(alone["attention"], model.classes, test).mean(),
+        "Calibration error": f"{result.test['calibration_error']:.3f}",
+        "Seconds": round(seconds),
+    }
+
+
+def elsewhere(sets: Sets, name: str, rows: int | None) -> dict:
+    """Few rows make a noisy figure, so it is a mean over three samples."""
+    figures = []
+    for seed in range(3 if rows else 1):
+        train, test = sets.split(name, rows, seed)
+        test, model = sample(test, 2000), Experiment.of(train, WordList(), Config()).run().model
+        logits = logits_by_path(model, [row.text for row in test])["whole"]
+        ours = 100 * is_right(logits, model.classes, test).mean()
+        figures.append([linear_accuracy(train, test, model.classes), ours])
+    linear, ours = np.mean(figures, 0)
+    return {"Rows": len(train), "Linear": linear, "`default`": ours}
+
+
+def accurate(sets: Sets, name: str, rows: int | None) -> dict:
+    train, test = sets.split(name, rows)
+    test = sample(test, 5000)
+    result, model, seconds = through_the_pipeline(train, test, preset="accurate")
+    return {
+        "Rows": len(train),
+        "Linear": linear_accuracy(train, test, model.classes),
+        "`accurate`": 100 * result.test["accuracy"],
+        "Validation": 100 * result.validation["accuracy"],
+        "Seconds": round(seconds),
+    }
+
+
+def entities(sets: Sets, lexicon: str) -> dict:
+    result, _, _ = through_the_pipeline(*sets.split("20ng", 300), lexicon=lexicon)
+    marked = 100 * result.lexicon["word_coverage"]
+    return {"Words marked": marked, "Accuracy": 100 * result.test["accuracy"]}
+
+
+def shortcut(sets: Sets, ignored: bool) -> dict:
+    """A made-up word gives the label in 95% of training rows, and the wrong one in test rows."""
+    generator, (train, test) = random.Random(0), sets.split("yelp-hat")
+
+    def planted(row: Row, truthful: bool) -> Row:
+        words = row.text.split(" ")
+        cue = "zorp" if (row.label == "positive") == truthful else "blarg"
+        words.insert(generator.randint(0, len(words)), cue)
+        return row._replace(text=" ".join(words))
+
+    train = [planted(row, True) if generator.random() < 0.95 else row for row in train]
+    test = [planted(row, False) for row in test]
+    with tempfile.NamedTemporaryFile("w") as listed:
+        print("zorp, ignore\nblarg, ignore", file=listed, flush=True)
+        result, _, _ = through_the_pipeline(train, test, lexicon=listed.name if ignored else "none")
+    return {"Accuracy": 100 * result.test["accuracy"]}
+
+
+def multi_label(sets: Sets) -> dict:
+    train, test = sets.split("reuters")
+    result, model, seconds = through_the_pipeline(train, test)
+    true = [[name in row.label for name in model.classes] for row in test]
+    scores = linear_scores(hold_out(train, Config())[0], [row.text for row in test], model.classes)
+    figures = {}
+    for mean in ("micro", "macro"):
+        linear = max(f1_score(true, logits > 0, average=mean) for logits in scores.values())
+        figures[f"Linear {mean} F1"] = 100 * linear
+        figures[f"`default` {mean} F1"] = 100 * result.test[f"{mean}_f1"]
+    return figures | {"Seconds": round(seconds)}

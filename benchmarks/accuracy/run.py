@@ -1,0 +1,88 @@
+"""Prints the tables of docs/results.md.
+
+Usage: python benchmarks/accuracy/run.py DATA_FOLDER NLTK_CORPORA WORK_FOLDER [--only TABLE ...]
+
+Each finished case is saved in WORK_FOLDER and is not run again. Several processes may share that
+folder, but the tables with seconds need the machine to themselves.
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import cases
+import word_lists
+from filelock import FileLock, Timeout
+from sets import Sets
+
+from sana.core.files import write_json
+
+MAIN = ["sst2", "20ng", "yelp-hat", "20ng-all", "imdb"]
+OTHERS = ["trec", "knbc", "mac-morpho"]
+TABLES: dict[str, dict[str, Callable[[Sets], dict]]] = {
+    "default": {name: partial(cases.default, name=name) for name in MAIN},
+    "elsewhere": {
+        f"{name}{', few rows' * bool(rows)}": partial(cases.elsewhere, name=name, rows=rows)
+        for name, rows in [*product(OTHERS, [None]), *product(MAIN + OTHERS, [300])]
+    },
+    "accurate": {
+        "sst2": partial(cases.accurate, name="sst2", rows=None),
+        "imdb": partial(cases.accurate, name="imdb", rows=1000),
+    },
+    "entities": {lexicon: partial(cases.entities, lexicon=lexicon) for lexicon in ("none", "ner")},
+    "shortcut": {
+        "Planted": partial(cases.shortcut, ignored=False),
+        "Planted and ignored": partial(cases.shortcut, ignored=True),
+    },
+    "multi-label": {"reuters": cases.multi_label},
+    "word-lists": {
+        f"{name} {rows} {seed}": partial(word_lists.paired_run, source=name, rows=rows, seed=seed)
+        for seed, name, rows in product(range(5), word_lists.OTHER_DOMAIN, (200, 500))
+    },
+}
+
+
+def finished(path: Path, case: Callable[[], dict]) -> dict | None:
+    """Returns None for a case that another process is running."""
+    try:
+        with FileLock(path.with_suffix(".lock"), timeout=0):
+            if not path.exists():
+                write_json(path, case())
+    except Timeout:
+        return None
+    return json.loads(path.read_text())
+
+
+def print_table(title: str, rows: dict[str, dict]) -> None:
+    columns = list(next(iter(rows.values())))
+    print(f"\n| {' | '.join([title, *columns])} |\n{'|---' * (len(columns) + 1)}|")
+    for name, row in rows.items():
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row.values())
+        print(f"| {' | '.join([name, *cells])} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("data", "corpora", "work"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
+    arguments = parser.parse_args()
+    sets = Sets(arguments.data, arguments.corpora)
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    for title in arguments.only:
+        rows = {}
+        for name, case in TABLES[title].items():
+            path = arguments.work / f"{title}-{re.sub('[ ,]+', '-', name)}.json"
+            if row := finished(path, partial(case, sets)):
+                rows[name] = row
+        if rows:
+            is_paired = title == "word-lists"
+            print_table(title, word_lists.summary(list(rows.values())) if is_paired else rows)
+
+
+if __name__ == "__main__":
+    main()
