@@ -35,7 +35,7 @@ def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[Answer]:
         for (_, label), row in zip(chunk, probabilities, strict=True):
             true = sorted({spellings.setdefault(label_key(n), n) for n in names_in(label)})
             if predictor.thresholds:
-                given = compress(classes, row >= np.float32(predictor.thresholds))
+                given = compress(classes, row >= np.array(predictor.thresholds, np.float32))
                 yield Answer(tuple(true), tuple(given), np.maximum(row, 1 - row).min())
             elif len(true) == 1:
                 yield Answer(true[0], classes[row.argmax()], row.max())

@@ -48,7 +48,7 @@ class Experiment:
     def of(cls, rows: Sequence[Row], word_list: WordList, config: Config) -> "Experiment":
         splits = hold_out(rows, config)
         counts: Counter[bytes] = Counter()
-        for _, words in _split(splits[0], config.words.max_words):
+        for _, words in _split(splits[0], config.read_words):
             counts.update(words.folded.values.numpy())
         commonest = counts.most_common(config.words.max_vocabulary)
         model = starting_model(

@@ -19,12 +19,14 @@ def make_transform(
     *, examples: types.BaseChannel, schema: types.BaseChannel, config: Config | None = None
 ) -> Transform:
     """`examples` need `text` and `label` features, and may have `id` and `rationale`."""
+    config = config or Config()
+    words = config.words.model_copy(update={"max_words": config.read_words})
     return Transform(
         examples=examples,
         schema=schema,
         preprocessing_fn=f"{__name__}.preprocessing_fn",
         custom_config={
-            "config": pack(config or Config(), "words"),
+            "config": pack(Config(words=words), "words"),
             "code_digest": code_digest(__name__),
         },
         disable_statistics=True,

@@ -98,9 +98,12 @@ class Config(Section):
 
     @property
     def attended_words(self) -> int:
-        """Without the n-gram path, attention reads every word that is read."""
-        most = self.words.max_words
-        return min(most, self.model.attended_words) if self.ngrams.enabled else most
+        return min(self.words.max_words, self.model.attended_words)
+
+    @property
+    def read_words(self) -> int:
+        """Only the n-gram path reads on where attention stops."""
+        return self.words.max_words if self.ngrams.enabled else self.attended_words
 
     def flat(self) -> dict[str, object]:
         """Returns every setting under its `section.key` name."""

@@ -6,6 +6,7 @@ _PAPER: dict[str, object] = {
     "model.embedding_size": 300,
     "model.encoder": "gru",
     "model.bidirectional": True,
+    "model.attended_words": 100_000,
     "model.hidden_size": 150,
     "model.attention_size": 300,
     "model.dropout": 0.5,

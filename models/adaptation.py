@@ -94,10 +94,9 @@ class _Work:
         self, model: TextModel, train: Rows, validation: Rows, config: Config, folder: Path | None
     ):
         self._model, self._train, self._validation, self._config = model, train, validation, config
+        self.train_inputs = loop_rows(model, train)
         # The validation targets are only reported. They stay as they are, so rounds are comparable.
-        self.train_inputs, self.validation_inputs = (
-            loop_rows(model, rows, config.supervision.contrast) for rows in (train, validation)
-        )
+        self.validation_inputs = loop_rows(model, validation, config.supervision.contrast)
         self.loop, self._task = make_loop(model, self.train_inputs, config, folder)
         self._effects, self._pushes, self._logits = map(
             self.loop.compile, (self._task.word_effects, self._task.word_pushes, self._task.logits)
@@ -129,9 +128,8 @@ class _Work:
         model, rows = self._model, self._validation
         labels = label_table(rows, len(model.classes))
         attention = self.loop.apply_to_rows(self._logits, self.validation_inputs)["logits"]
-        ngram = np.zeros_like(attention)
-        if path := self._ngrams and self._ngrams.fit(verdict.steering):
-            ngram = path_logits(path, rows)
+        path = self._ngrams.fit(verdict.steering) if self._ngrams else None
+        ngram = path_logits(path, rows) if path else np.zeros_like(attention)
         truth = labels, self._task.class_weights, model.multi_label
         calibration = model.calibration
         if self._config.training.calibrate:

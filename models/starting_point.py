@@ -43,7 +43,7 @@ def starting_model(
     changes = {"attended_words": config.attended_words}
     if vectors:
         changes["embedding_size"] = len(next(iter(vectors.values())))
-    checkpoint = None
+    checkpoint, bert = None, earlier.bert if earlier else None
     if earlier:
         kind = earlier.settings.encoder, earlier.ngrams is not None, earlier.multi_label
         require_same_kind(*kind, config, multi_label)
@@ -53,15 +53,16 @@ def starting_model(
         classes = sorted([*classes, *(c for c in earlier.classes if label_key(c) not in known)])
     elif settings.encoder == "bert":
         checkpoint = load_checkpoint(settings.pretrained)
+        bert = checkpoint.shape
     model = TextModel(
         settings=settings.model_copy(update=changes),
-        max_words=config.words.max_words,
+        max_words=config.read_words,
         words=list(dict.fromkeys(words)),
         classes=classes,
         calibration=_usual_calibration(config, len(classes)),
         multi_label=multi_label,
         word_list=word_list,
-        bert=earlier.bert if earlier else checkpoint and checkpoint.shape,
+        bert=bert,
     )
     keras.utils.set_random_seed(config.seed)
     network = model.network()

@@ -28,7 +28,10 @@ def loop_rows(model: TextModel, rows: Rows, contrast: float = 1.0) -> Rows:
         tables={"word_ids": WordInputs(model).ids(*spellings).numpy()},
         limit=model.settings.attended_words,
     )
-    return inputs.with_words(salience=np.float32(contrast) * rows.per_word["annotation"])
+    annotation = rows.per_word["annotation"]
+    return inputs.with_words(
+        salience=annotation if contrast == 1 else np.float32(contrast) * annotation
+    )
 
 
 def inputs_digest(

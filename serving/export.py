@@ -46,6 +46,7 @@ def export_model(
         "max_words": model.max_words,
         "thresholds": model.calibration.thresholds if model.multi_label else None,
         "abstain_below": abstain_below,
+        "encoder": model.settings.encoder,
     }
     identity = digest(code_digest(__name__), facts, model.digest())
     info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}

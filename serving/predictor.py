@@ -13,7 +13,8 @@ from sana.serving.model_info import read_info
 from sana.serving.prediction import Prediction, explain_signature, predictions_from, text_list
 
 _BATCH_ROWS = 128
-_BATCH_CHARACTERS = 150_000
+# Larger tensors are mapped afresh for each op, and the page faults then cost more than the work.
+_BATCH_CHARACTERS, _BERT_BATCH_CHARACTERS = 150_000, 6_000
 
 
 class Predictor:
@@ -24,6 +25,7 @@ class Predictor:
         self.classes: list[str] = info["classes"]
         self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
         self.abstain_below: float = info["abstain_below"]
+        self._budget = _BERT_BATCH_CHARACTERS if info["encoder"] == "bert" else _BATCH_CHARACTERS
         self._model = load_saved_model(folder)
 
     def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
@@ -43,15 +45,15 @@ class Predictor:
 
     def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
         texts = text_list(texts)
-        for indices in _batches(texts):
+        for indices in _batches(texts, self._budget):
             outputs = self._model.signatures[signature](text=encode([texts[i] for i in indices]))
             yield indices, {name: values.numpy() for name, values in outputs.items()}
 
 
-def _batches(texts: list[str]) -> Iterator[list[int]]:
+def _batches(texts: list[str], characters: int) -> Iterator[list[int]]:
     batch: list[int] = []
     for index in sorted(range(len(texts)), key=lambda index: len(texts[index])):
-        if len(batch) == _BATCH_ROWS or len(batch) * len(texts[index]) > _BATCH_CHARACTERS:
+        if len(batch) == _BATCH_ROWS or len(batch) * len(texts[index]) > characters:
             yield batch
             batch = []
         batch.append(index)

@@ -30,7 +30,7 @@ from sana.models.text_model import TextModel
 from sana.models.text_rows import class_weights, label_table
 
 # More words than this are fitted in parts, whose weights are averaged, so that memory stays flat.
-_PART_WORDS = 8_000_000
+_PART_WORDS = 7_000_000
 _MAX_WEIGHTS = 30_000_000
 _RATIO_FLOOR = 0.5
 _EMPHASIS = 0.5

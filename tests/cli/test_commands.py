@@ -111,6 +111,9 @@ def test_evaluate_a_moved_run_without_unpickling(run, reference, tmp_path, monke
     output = run("evaluate", moved, write_csv(tmp_path / "rows.csv", rows), "--json")
     assert (json.loads(output.out)["rows"], json.loads(output.out)["accuracy"]) == (10, 0.9)
     assert '"other" (line 11)' in output.err
+    confusion = {"neg": {"neg": 4}, "other": {"pos": 1}, "pos": {"pos": 5}}
+    assert json.loads(output.out)["confusion"] == confusion
+    assert "5      83.3%  100.0%   90.9%  pos" in run("evaluate", moved, tmp_path / "rows.csv").out
 
 
 def test_check_against_a_run_reports_drift(run, reference, tmp_path):
@@ -133,6 +136,11 @@ def test_check_against_a_run_reports_drift(run, reference, tmp_path):
         ("train {data} --out {tmp}/run --lexicon vadr", '"vader"'),
         ("train {data} --out {tmp}/run --lexicon rationales", "--rationale-column"),
         ("train {data} --out {tmp}/run --vectors {data}", "holds no word vectors"),
+        ("train {data} --out {tmp}/run --from {tmp}", "not a SANA run"),
+        ("train {data} --out {tmp}/run --preset accurate --vectors {data}", "drop --vectors"),
+        ("train {data} --out {tmp}/run --preset accurate --set model.pretrained={tmp}", "BERT"),
+        ("train {data} --out {tmp}/run --set training.class_weights={{spam=2}}", '"spam"'),
+        ("train {data} --out {tmp}/run --set training.class_weights={{pos=0}}", "above 0"),
         ("train {data} --out {data}", "not a SANA run"),
         ("predict {tmp} good", "not a SANA run"),
         ("predict {tmp} --input {data} --output {data}", "is the input file"),

@@ -79,6 +79,13 @@ def test_a_volume_gpus_and_beam_options(compiled):
         )
 
 
+def test_an_earlier_run_is_imported_and_the_tagger_gets_a_gpu(compiled):
+    flags = ["--from", "s3://b/run", "--lexicon", "ner", "--preset", "accurate"]
+    (spec,) = compiled("s3://b/train.csv", *flags)
+    assert spec["root"]["dag"]["tasks"]["run-loader"]["dependentTasks"] == ["import-earlier"]
+    assert "lexicon-annotator" in accelerators(spec)
+
+
 def test_vertex(compiled):
     flags = ["--target", "vertex", "--out", "gs://b/run", "--gpus", "2"]
     (spec,) = compiled("tfds:imdb_reviews", *flags, root="gs://b/root")
@@ -94,6 +101,7 @@ def test_vertex(compiled):
         ("s3://b/a.csv --lexicon words.txt", "--lexicon is"),
         ("/mnt/../home/a.csv --volume data:/mnt", "cannot reach"),
         ("s3://b/a.csv --out minio://b/run", "--out is"),
+        ("s3://b/a.csv --preset accurate --set model.pretrained=/usr", "model.pretrained is"),
         ("s3://b/a.csv --target vertex", "--pipeline-root is"),
     ],
 )
