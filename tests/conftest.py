@@ -8,6 +8,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from support import (
+    REFERENCE,
     TINY,
     encoded,
     reviews,
@@ -32,9 +33,7 @@ def reference(tmp_path_factory, worker_id):
     folder = (base if worker_id == "master" else base.parent) / "reference"
     folder.mkdir(exist_ok=True)
     data, test, cues = folder / "train.csv", folder / "test.csv", folder / "cues.txt"
-    longer = TINY | {"training.epochs": 6, "adaptation.epochs": 4, "adaptation.keep": "last"}
-    longer["adaptation.rule"] = "paper"
-    options = [data, "--test", test, "--lexicon", cues, *set_flags(longer)]
+    options = [data, "--test", test, "--lexicon", cues, *set_flags(TINY | REFERENCE)]
     run, output = folder / "my run é", folder / "output.json"
     with FileLock(folder / "lock"):
         if not output.exists():

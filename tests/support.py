@@ -30,6 +30,13 @@ TINY = {
     "adaptation.rounds": 2,
     "adaptation.epochs": 2,
 }
+# The shared reference run's changes to TINY.
+REFERENCE = {
+    "training.epochs": 6,
+    "adaptation.rule": "paper",
+    "adaptation.epochs": 4,
+    "adaptation.keep": "last",
+}
 TEXTS = ["the film was great", "so dull, so awful", "", "İ\u200b good 😀 电影", "a " * 60]
 
 

@@ -134,7 +134,9 @@ def test_distilling_with_pretrained_vectors(tmp_path):
     ]
     vectors.write_text("\n".join([*lines, "lovely 1 0.1 0.2", "horrid -1 0.1 0.2"]))
     data = write_csv(tmp_path / "train.csv", reviews(300))
-    result = run_here(data, tmp_path / "run", "distill", vectors=vectors, **QUICK)
+    result = run_here(
+        data, tmp_path / "run", "distill", vectors=vectors, ngrams__enabled=False, **QUICK
+    )
     assert 0 < result["lexicon"]["word_coverage"] < 0.6
     unseen = sana.load(tmp_path / "run").predict(["the plot was lovely", "the plot was horrid"])
     assert [prediction.label for prediction in unseen] == ["pos", "neg"]

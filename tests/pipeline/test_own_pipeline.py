@@ -2,7 +2,7 @@ import runpy
 import subprocess
 
 import sana
-from support import ROOT, TEXTS, reviews, run_here, write_csv, write_cues
+from support import REFERENCE, ROOT, TEXTS, reviews, run_here, write_csv, write_cues
 
 
 def test_the_documented_example(tmp_path):
@@ -24,9 +24,8 @@ def test_beam_worker_processes_give_the_same_model(reference, tmp_path, monkeypa
 
     monkeypatch.setattr(subprocess.Popen, "__init__", recording)
     beam_args = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
-    longer = {"training__epochs": 6, "adaptation__epochs": 4, "adaptation__keep": "last"}
     run_here(
-        reference.data, tmp_path / "run", reference.cues, runtime__beam_args=beam_args, **longer
+        reference.data, tmp_path / "run", reference.cues, runtime__beam_args=beam_args, **REFERENCE
     )
     # Two workers each for StatisticsGen, Transform and Evaluator.
     assert sum("sdk_worker_main" in command for command in commands) >= 6
