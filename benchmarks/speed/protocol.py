@@ -26,7 +26,7 @@ class Problem:
         vars(self).update(np.load(self.folder / "rows.npz"))
 
     def padded(self, values: np.ndarray) -> np.ndarray:
-        table = np.zeros((len(self.lengths), self.settings["model.attended_words"]), values.dtype)
+        table = np.zeros((len(self.lengths), self.lengths.max()), values.dtype)
         table[np.arange(table.shape[1]) < self.lengths[:, None]] = values
         return table
 

@@ -132,9 +132,8 @@ class NgramFitter:
         before, after = (np.bincount(ids, a[marked].repeat(len(SPANS)), size) for a in (first, now))
         trust = np.divide(after, before, np.full(size, steering.unseen_trust), where=before > 0)
         words = part.matrix.slot_ids[:, 0]
-        mean = np.bincount(words[marked], now[marked], size) / np.bincount(words, None, size).clip(
-            1
-        )
+        occurrences = np.bincount(words, minlength=size).clip(1)
+        mean = np.bincount(words[marked], now[marked], size) / occurrences
         return 1 + _EMPHASIS * mean, sparse.diags(trust) @ self._sides
 
     def _solve(
@@ -145,7 +144,7 @@ class NgramFitter:
         # The untested list sets the scale, so that a list that fails its tests also counts less.
         sides = sides * (_SIDE_SIZE / _typical_size(values @ self._sides))
         everywhere = np.bincount(values.indices, minlength=len(self.keys))
-        count = labels.shape[1]
+        count, weights = labels.shape[1], labels @ self._class_weights
         is_binary = count == 2 and not self._multi_label
         kernel, bias = np.zeros((len(self.keys), count), np.float32), np.zeros(count, np.float32)
         for column in range(is_binary, count):
@@ -153,6 +152,7 @@ class NgramFitter:
             positive, shared = labels[:, column], sides
             if self._earlier is not None:
                 earlier = self._earlier[:, column : column + 1]
+                # A class that the new rows lack keeps these weights.
                 kernel[:, column] = earlier[:, 0] * (1 + is_binary)
                 scaled = earlier * (_EARLIER_SIZE / _typical_size(values @ earlier))
                 shared = sparse.hstack([sides, sparse.csr_matrix(scaled)], "csr")
@@ -160,7 +160,6 @@ class NgramFitter:
                 bias[column] = 1 if positive.any() else -1
                 continue
             scale = emphasis * _naive_bayes_scale(values[positive], everywhere)
-            weights = labels @ self._class_weights
             if self._multi_label:
                 weights = np.where(positive, self._class_weights[column], 1)
             kernel[:, column], bias[column] = _svm(
