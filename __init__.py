@@ -1,6 +1,6 @@
 """SANA: a text classifier that you steer with a word list, and that shows its evidence."""
 
-from sana.api import TrainResult, check, connect, evaluate, load, rollback, train
+from sana.api import TrainResult, check, connect, evaluate, load, rollback, study, train
 from sana.core.errors import NotPublishedError, SanaError
 from sana.corpus.reading.options import ReadOptions
 from sana.serving.prediction import Evidence, Prediction
@@ -17,5 +17,6 @@ __all__ = [
     "evaluate",
     "load",
     "rollback",
+    "study",
     "train",
 ]

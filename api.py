@@ -21,6 +21,8 @@ Source = str | Path
 @dataclass(frozen=True, kw_only=True)
 class TrainResult:
     model: Path  # The published SavedModel.
+    report: Path  # The HTML report.
+    audit: Path  # Its audit, as a word list to edit.
     version: int
     is_new: bool  # False when this very model was published already.
     validation: dict[str, Any]
@@ -85,7 +87,50 @@ def train(
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise disk_full(run) from None
         raise SanaError(f"{error.filename or out}: {error.strerror}; check that path.") from None
-    return TrainResult(model=run.model(result["version"]), **result)
+    paths = {"report": run.report, "audit": run.path / result["audit"]}
+    return TrainResult(model=run.model(result["version"]), **result | paths)
+
+
+def study(
+    data: Source,
+    out: Source,
+    *,
+    test: Source | None = None,
+    lexicon: Source = "none",
+    vectors: Source | None = None,
+    preset: str = "default",
+    seed: int | None = None,
+    config: Source | None = None,
+    settings: Mapping[str, object] | None = None,
+    read: ReadOptions | None = None,
+    start_from: Source | None = None,
+    seeds: int = 5,
+    learning_curve: bool = False,
+    other_domain: Source | None = None,
+    faithfulness: bool = False,
+    robustness: bool = False,
+    estimate_only: bool = False,
+) -> dict[str, Any]:
+    """Finds out whether `lexicon` helps, and returns what `sana study --json` prints.
+
+    The folder `out` gets report.html and each finished training, so a second call resumes.
+    """
+    from sana.analysis.study.request import Request, StudyFolder
+    from sana.pipeline.job import make_job
+    from sana.pipeline.preflight import checked_inputs
+
+    job = make_job(
+        data, out, test, lexicon, vectors, preset, seed, config, settings, read, False, start_from
+    )
+    folder = StudyFolder(out)
+    folder.check_usable()
+    extras = seeds, learning_curve, _text(other_domain), faithfulness, robustness
+    sources = job.data, job.test, job.lexicon, job.vectors, job.earlier
+    request = Request(*sources, job.config, job.read, *extras)
+    checked_inputs(job)
+    from sana.analysis.study.conduct import conduct
+
+    return conduct(request, folder, estimate_only)
 
 
 def load(run: Source, *, version: int | None = None) -> "Predictor":

@@ -54,7 +54,7 @@ def compare(
         and classes.issuperset(map(label_key, names_in(row[1])))
     ]
     old_right, new_right = (
-        {index for index, one in enumerate(answers(model, rows)) if one.true == one.predicted}
+        {index for index, one in enumerate(answers(model, rows)) if one.is_right}
         for model in (old, new)
     )
     return Comparison(

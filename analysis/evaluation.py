@@ -1,7 +1,7 @@
 """Scores an exported model on labelled texts."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from sana.analysis.metrics import (
 )
 from sana.corpus.checks import several_labels_error
 from sana.corpus.labels import Label, label_key, names_in
+from sana.corpus.reading.reader import Row
 from sana.serving.predictor import Predictor
 
 Labelled = tuple[str, Label]  # text, label
@@ -24,6 +25,10 @@ class Answer(NamedTuple):
     true: Label
     predicted: Label
     confidence: float
+
+    @property
+    def is_right(self) -> bool:
+        return self.true == self.predicted
 
 
 def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[Answer]:
@@ -43,11 +48,19 @@ def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[Answer]:
                 raise several_labels_error("The test data")
 
 
+def right_answers(predictor: Predictor, rows: Iterable[Row]) -> np.ndarray:
+    found = answers(predictor, ((row.text, row.label) for row in rows))
+    return np.array([answer.is_right for answer in found], bool)
+
+
 def score(predictor: Predictor, rows: Iterable[Labelled]) -> dict[str, Any]:
+    return summarise(predictor, list(answers(predictor, rows)))
+
+
+def summarise(predictor: Predictor, found: Sequence[Answer]) -> dict[str, Any]:
     """Every figure counts the texts on which the model abstains, but for `abstaining`'s."""
-    found = list(answers(predictor, rows))
     confusion = Counter((answer.true, answer.predicted) for answer in found)
-    right = np.array([answer.true == answer.predicted for answer in found])
+    right = np.array([answer.is_right for answer in found])
     confidence = np.array([answer.confidence for answer in found], np.float32)
     metrics = classification_metrics(confusion) | {"per_class": per_class(confusion)}
     if not predictor.thresholds:

@@ -1,8 +1,9 @@
 """The product's training on rows in memory, without TFX, for comparing many models."""
 
+import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,14 +15,18 @@ from sana.corpus.splits import text_key, validation_keys
 from sana.corpus.word_list import WordList
 from sana.corpus.words import Words, encode, split_words
 from sana.models.adaptation import Adapted, adapt
-from sana.models.ngrams.matrix import path_logits
+from sana.models.bert.entity_tagger import EntityTagger
 from sana.models.rows import Rows
 from sana.models.starting_point import starting_model
 from sana.models.text_model import TextModel
 from sana.models.text_rows import RowsBuilder
-from sana.models.training import loop_rows, make_loop, train_model
+from sana.models.training import distil, train_model
 
 _CHUNK_ROWS = 2000
+
+
+def sample(rows: Sequence[Row], count: int | None, seed: int = 0) -> list[Row]:
+    return random.Random(seed).sample(rows, count) if count and count < len(rows) else list(rows)
 
 
 def hold_out(rows: Sequence[Row], config: Config) -> tuple[list[Row], list[Row]]:
@@ -37,6 +42,23 @@ def hold_out(rows: Sequence[Row], config: Config) -> tuple[list[Row], list[Row]]
     )
 
 
+def word_counts(rows: Sequence[Row], max_words: int) -> Counter[str]:
+    counts: Counter[bytes] = Counter()
+    for _, words in split_in_chunks(rows, max_words):
+        counts.update(words.folded.values.numpy())
+    return Counter({word.decode(): count for word, count in counts.items()})
+
+
+def vocabulary(rows: Sequence[Row], config: Config) -> list[str]:
+    commonest = word_counts(rows, config.read_words).most_common(config.words.max_vocabulary)
+    return [word for word, count in commonest if count >= config.words.min_count]
+
+
+def find_entities(rows: Sequence[Row], config: Config) -> list[list[list[int]]]:
+    tagger = EntityTagger(config.supervision.entity_model, config.attended_words)
+    return tagger.spans([row.text for row in rows])
+
+
 @dataclass(frozen=True)
 class Experiment:
     model: TextModel  # Untrained.
@@ -45,49 +67,58 @@ class Experiment:
     config: Config
 
     @classmethod
-    def of(cls, rows: Sequence[Row], word_list: WordList, config: Config) -> "Experiment":
+    def of(
+        cls,
+        rows: Sequence[Row],
+        word_list: WordList,
+        config: Config,
+        *,
+        use_rationales: bool = False,
+        vectors: Mapping[str, np.ndarray] | None = None,
+        earlier: TextModel | None = None,
+    ) -> "Experiment":
         splits = hold_out(rows, config)
-        counts: Counter[bytes] = Counter()
-        for _, words in _split(splits[0], config.read_words):
-            counts.update(words.folded.values.numpy())
-        commonest = counts.most_common(config.words.max_vocabulary)
         model = starting_model(
             config,
-            [word.decode() for word, count in commonest if count >= config.words.min_count],
+            vocabulary(splits[0], config),
             sorted({name for row in splits[0] for name in names_in(row.label)}),
             multi_label=not isinstance(rows[0].label, str),
             word_list=word_list,
+            vectors=vectors,
+            earlier=earlier,
         )
-        train, validation = (encode_rows(split, model, word_list) for split in splits)
+        annotator = Annotator("rationales" if use_rationales else "the word list", word_list)
+        train, validation = (encode_rows(split, model, annotator) for split in splits)
         return cls(model, train, validation, config)
+
+    @property
+    def is_annotated(self) -> bool:
+        return bool(self.train.per_word["annotation"].any())
+
+    def distilled_from(self, teacher: TextModel) -> "Experiment":
+        train, validation = distil(teacher, [self.train, self.validation], self.config)
+        return replace(
+            self,
+            train=self.train.with_words(annotation=train),
+            validation=self.validation.with_words(annotation=validation),
+        )
 
     def run(self) -> Adapted:
         rows = self.train, self.validation
         return adapt(*train_model(self.model, *rows, self.config), *rows, self.config)
 
 
-def encode_rows(rows: Sequence[Row], model: TextModel, word_list: WordList) -> Rows:
-    builder, annotator = RowsBuilder(model), Annotator("the word list", word_list)
-    for chunk, words in _split(rows, model.max_words):
-        annotation = annotator.annotate(words.folded, words.starts, words.ends, [])
+def encode_rows(rows: Sequence[Row], model: TextModel, annotator: Annotator) -> Rows:
+    builder = RowsBuilder(model)
+    for chunk, words in split_in_chunks(rows, model.max_words):
+        spans = [row.rationale or [] for row in chunk]
+        annotation = annotator.annotate(words.folded, words.starts, words.ends, spans)
         typed = words.raw if model.bert else None
         builder.add(words.folded, typed, annotation, [row.label for row in chunk])
     return builder.build()
 
 
-def logits_by_path(model: TextModel, texts: Sequence[str]) -> dict[str, np.ndarray]:
-    """Returns (texts, classes) for the whole model, and for each of its paths alone."""
-    label = () if model.multi_label else model.classes[0]
-    rows = encode_rows([Row(0, text, label) for text in texts], model, WordList())
-    inputs = loop_rows(model, rows)
-    loop, task = make_loop(model, inputs, Config())
-    attention = loop.apply_to_rows(loop.compile(task.logits), inputs)["logits"]
-    ngrams = path_logits(model.ngrams, rows) if model.ngrams else np.zeros_like(attention)
-    whole = model.calibration.mix(attention, ngrams)
-    return {"whole": whole, "attention": attention, "ngrams": ngrams}
-
-
-def _split(rows: Sequence[Row], max_words: int) -> Iterator[tuple[Sequence[Row], Words]]:
+def split_in_chunks(rows: Sequence[Row], max_words: int) -> Iterator[tuple[Sequence[Row], Words]]:
     for start in range(0, len(rows), _CHUNK_ROWS):
         chunk = rows[start : start + _CHUNK_ROWS]
         yield chunk, split_words(encode([row.text for row in chunk])).first(max_words)

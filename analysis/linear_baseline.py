@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
-from sana.corpus.labels import names_in
+from sana.corpus.labels import label_key, names_in
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import folded_words
 
@@ -46,6 +46,22 @@ def linear_scores(
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 scores[name][:, column] = model.fit(known, positive).decision_function(new)
     return scores
+
+
+def linear_answers(
+    train: Sequence[Row], validation: Sequence[Row], test: Sequence[Row]
+) -> np.ndarray:
+    """Says which test rows are answered rightly, under the weighting that validation prefers."""
+    classes = sorted({name for row in train for name in names_in(row.label)})
+    rows, keys = [*validation, *test], np.array([label_key(name) for name in classes])
+    truths = [set(map(label_key, names_in(row.label))) for row in rows]
+    found = []
+    for logits in linear_scores(train, [row.text for row in rows], classes).values():
+        given = logits > 0 if isinstance(train[0].label, tuple) else logits.argmax(1)[:, None]
+        found.append(
+            np.array([set(keys[g]) == true for g, true in zip(given, truths, strict=True)])
+        )
+    return max(found, key=lambda right: right[: len(validation)].sum())[len(validation) :]
 
 
 def _words(texts: Sequence[str]) -> list[list[str]]:

@@ -67,10 +67,17 @@ def confusion_matrix(confusion: Confusion) -> dict[str, dict[str, int]]:
     return matrix
 
 
-def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
-    """The expected calibration error over 15 bins of equal width (Guo et al. 2017)."""
+def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> list[tuple[float, float, int]]:
+    """Returns the mean confidence, accuracy and rows of each filled bin, of 15 of equal width."""
     bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+    insides = (bins == index for index in np.unique(bins))
+    return [(confidence[i].mean(dtype=float), right[i].mean(), int(i.sum())) for i in insides]
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """The expected calibration error (Guo et al. 2017)."""
+    bins = calibration_bins(confidence, right)
+    return float(sum(rows * abs(claimed - real) for claimed, real, rows in bins) / len(right))
 
 
 def chance_bar(confusion: Confusion) -> float:

@@ -11,10 +11,12 @@ from unittest import mock
 import keras
 import numpy as np
 
-from sana.analysis.experiment import Experiment, logits_by_path
+from sana.analysis.evaluation import right_answers
+from sana.analysis.experiment import Experiment
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons import load_word_list
 from sana.corpus.reading.reader import Reader, Row
+from sana.serving.live_predictor import LivePredictor
 
 SETTINGS = {"training.epochs": 4, "ngrams.enabled": False, "adaptation.rounds": 0}
 
@@ -28,8 +30,7 @@ def accuracy(train: list[Row], test: list[Row], seed: int, stock: bool) -> float
                 mock.patch("sana.models.loop.LazyAdam", lambda rate, _: keras.optimizers.Adam(rate))
             )
         model = Experiment.of(train, load_word_list("vader", print), config).run().model
-    chosen = logits_by_path(model, [row.text for row in test])["whole"].argmax(1)
-    return np.mean(np.take(model.classes, chosen) == [row.label for row in test])
+    return right_answers(LivePredictor(model), test).mean()
 
 
 def main(data: str) -> None:

@@ -58,7 +58,9 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _training(parser: argparse.ArgumentParser) -> None:
+def _training(
+    parser: argparse.ArgumentParser, force: str = "publish a model that fails a check"
+) -> None:
     parser.add_argument("data", metavar="DATA", help=_DATA)
     parser.add_argument("--test", metavar="DATA", help="rows to score the finished model on")
     parser.add_argument("--lexicon", metavar="L", default="none", help=f"{_LEXICON} (the default)")
@@ -74,7 +76,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="section.key=value", help="one setting"
     )
-    parser.add_argument("--force", action="store_true", help="publish a model that fails a check")
+    parser.add_argument("--force", action="store_true", help=force)
     _reading(parser)
 
 
@@ -92,6 +94,20 @@ def _train(parser: argparse.ArgumentParser) -> None:
         "--out", metavar="RUN", required=True, help="a new folder, or an earlier run"
     )
     _training(parser)
+
+
+def _study(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", metavar="DIR", required=True, help="a new folder, or an earlier study"
+    )
+    parser.add_argument("--seeds", type=int, default=5, metavar="N", help="runs of each arm (5)")
+    parser.add_argument("--learning-curve", action="store_true", help="also train on fewer rows")
+    parser.add_argument("--other-domain", metavar="DATA", help="a second test set")
+    parser.add_argument("--faithfulness", action="store_true", help="test the explanations")
+    parser.add_argument("--robustness", action="store_true", help="attack with English synonyms")
+    parser.add_argument("--estimate-only", action="store_true", help="give the time, and stop")
+    parser.add_argument("--json", action="store_true")
+    _training(parser, force="has no effect, since a study publishes nothing")
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
@@ -147,6 +163,7 @@ _COMMANDS: dict[str, tuple[str, Callable, Callable]] = {
     "train": ("Train, adapt and publish a model.", _train, commands.train),
     "predict": ("Label texts and show the words behind each answer.", _predict, commands.predict),
     "evaluate": ("Score the published model on labelled data.", _evaluate, commands.evaluate),
+    "study": ("Find out whether a word list helps.", _study, commands.study),
     "serve": ("Serve a run over REST and gRPC.", _serve, commands.serve),
     "compile": (
         "Write the pipeline as a spec for Kubeflow or Vertex.",

@@ -38,6 +38,15 @@ def train(arguments: Namespace) -> None:
     print(summaries.train_summary(result, arguments.out))
 
 
+def study(arguments: Namespace) -> None:
+    names = ("learning_curve", "other_domain", "faithfulness", "robustness", "estimate_only")
+    options = _training_options(arguments) | {name: getattr(arguments, name) for name in names}
+    del options["force"]
+    with quiet_tensorflow():
+        found = api.study(arguments.data, arguments.out, seeds=arguments.seeds, **options)
+    print(json.dumps(found) if arguments.json else summaries.study_summary(found, arguments.out))
+
+
 def predict(arguments: Namespace) -> None:
     run, texts = arguments.run, arguments.texts
     if arguments.server and run is not None and not Path(run[:200], "serving").is_dir():

@@ -25,8 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt:
-        resumes = " The same command resumes from the last finished epoch."
-        print("Interrupted." + resumes * (arguments.command == "train"), file=sys.stderr)
+        unit = {"train": "epoch", "study": "training"}.get(arguments.command)
+        resumes = f" The same command resumes from the last finished {unit}." if unit else ""
+        print(f"Interrupted.{resumes}", file=sys.stderr)
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,11 +1,14 @@
 """Results as text for people."""
 
 import shlex
+import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from sana.api import TrainResult
 from sana.core.errors import count, printable, quote_all
+from sana.core.run_folder import REPORT_PAGE
 
 _LISTED_CLASSES = 30
 _MATRIX_CLASSES = 12
@@ -93,6 +96,8 @@ def train_summary(result: TrainResult, run: str) -> str:
         [
             *lines,
             f"{state} as version {result.version}: {result.model}",
+            f"Report: {result.report}",
+            f"Word list to edit and give to --lexicon: {result.audit}",
             "",
             "Next:",
             f'  sana predict {folder} "a text to explain"',
@@ -100,6 +105,19 @@ def train_summary(result: TrainResult, run: str) -> str:
             f"  tensorboard --logdir {folder}/tensorboard",
         ]
     )
+
+
+def study_summary(study: dict[str, Any], folder: str) -> str:
+    if "verdict" not in study:
+        return study["estimate"]["summary"]
+    tests = study["tests"].values()
+    lines = ["", " " * 26 + "".join(f"{test['title']:>16}" for test in tests)]
+    for arm, title in study["arms"].items():
+        lines.append(
+            f"{title:<26}" + "".join(f"{t['accuracy'][arm]['mean']:>16.1%}" for t in tests)
+        )
+    verdict = (textwrap.fill(printable(sentence), 100) for sentence in study["verdict"])
+    return "\n".join([*lines, "", *verdict, "", f"Report: {Path(folder, REPORT_PAGE)}"])
 
 
 def _coverage_lines(coverage: dict[str, Any]) -> Iterator[str]:

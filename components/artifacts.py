@@ -13,15 +13,16 @@ from tfx import types
 from sana.core.errors import SanaError
 
 REPORT_FILE = "report.json"
+ENTRIES_FILE = "entries.json"
 
 
-def write_report(uri: str, report: Any) -> None:
+def write_report(uri: str, report: Any, name: str = REPORT_FILE) -> None:
     with writing(uri) as folder:
-        (folder / REPORT_FILE).write_text(json.dumps(report), "utf-8")
+        (folder / name).write_text(json.dumps(report), "utf-8")
 
 
-def read_report(uri: str) -> Any:
-    with tf.io.gfile.GFile(f"{uri}/{REPORT_FILE}", "rb") as stream:
+def read_report(uri: str, name: str = REPORT_FILE) -> Any:
+    with tf.io.gfile.GFile(f"{uri}/{name}", "rb") as stream:
         return json.load(stream)
 
 

@@ -12,10 +12,11 @@ from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.utils import path_utils
 
-from sana.components.artifacts import write_report, writing
+from sana.analysis.audit import entry_records
+from sana.components.artifacts import ENTRIES_FILE, write_report, writing
 from sana.components.encoded_rows import read_rows
 from sana.components.examples import read_batches, split_files, with_feature, write_splits
-from sana.components.model_artifact import GPU_EXPORT, read_trained
+from sana.components.model_artifact import GPU_EXPORT, read_trained, read_word_list
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
@@ -87,6 +88,8 @@ class Executor(base_executor.BaseExecutor):
         records = _adapted_records(train_files, annotations, model)
         write_splits(output_dict["adapted_examples"][0], {"train": records})
         write_report(rounds_uri, _report(adapted, config))
+        entries = entry_records(read_word_list(examples.uri), train, adapted.outcomes)
+        write_report(rounds_uri, entries, ENTRIES_FILE)
 
 
 def _write_models(uri: str, model: TextModel, settings: ExportSettings) -> None:
@@ -131,7 +134,8 @@ class CounterfactualAdapter(base_component.BaseComponent):
         run_dir: a folder for checkpoints and TensorBoard logs.
 
     Outputs: `adapted_model`, a SavedModel for Evaluator and Pusher; `adapted_examples`, the
-    training rows with `adapted_annotation`; and `rounds`, which holds report.json.
+    training rows with `adapted_annotation`; and `rounds`, which holds report.json, and
+    entries.json with the texts that held, tested and passed each entry of the list.
     """
 
     SPEC_CLASS = Spec

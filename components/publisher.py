@@ -9,6 +9,7 @@ from typing import Any
 from tfx import types
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
+from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import (
     Examples,
     ExampleStatistics,
@@ -35,7 +36,7 @@ from sana.components.examples import files_in, read_labelled
 from sana.components.model_artifact import GPU_EXPORT
 from sana.core import events
 from sana.core.errors import NotPublishedError, count
-from sana.core.run_folder import TRAINABLE_FILE, RunFolder
+from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder
 from sana.serving.model_info import read_info
 from sana.serving.predictor import Predictor
 from sana.serving.publishing import publish
@@ -50,6 +51,7 @@ def Publisher(
     examples: InputArtifact[Examples],
     schema: InputArtifact[Schema],
     statistics: InputArtifact[ExampleStatistics],
+    report: InputArtifact[File],
     pushed_model: OutputArtifact[PushedModel],
     force: Parameter[int] = 0,
     run_dir: Parameter[str] = "",
@@ -57,21 +59,18 @@ def Publisher(
     """Without `run_dir`, the output artifact is itself a run folder."""
     with reading(evaluation.uri) as folder:
         validation = read_metrics(str(folder))
-    if not force and f"{blessing.uri}/BLESSED" not in files_in(blessing.uri):
-        raise NotPublishedError(
-            "The model was not published: it is no better than chance. Its balanced accuracy on "
-            f"{count(validation['rows'], 'validation row')} is "
-            f"{validation['balanced_accuracy']:.1%}, and must exceed "
-            f"{validation['chance_bar']:.1%}. Check the labels with `sana check`, add rows, or "
-            "give --force to publish it anyway."
-        )
     with (
         nullcontext(Path(run_dir)) if run_dir else writing(pushed_model.uri) as run_path,
         reading(model.uri) as model_folder,
+        reading(report.uri) as report_folder,
         tempfile.TemporaryDirectory() as scratch,
     ):
         run = RunFolder(run_path)
         run.create()
+        # First, since a refused model's report is the one most needed.
+        audit = run.keep_report(report_folder)
+        if not force and f"{blessing.uri}/BLESSED" not in files_in(blessing.uri):
+            raise _no_better_than_chance(validation)
         export = Path(path_utils.serving_model_dir(str(model_folder)))
         gpu_export = model_folder / GPU_EXPORT if (model_folder / GPU_EXPORT).exists() else None
         is_new = not _is_published(run, export, gpu_export is not None)
@@ -82,13 +81,24 @@ def Publisher(
                 _require_no_worse(run, export, data)
             _write_record_files(Path(scratch), data, schema, statistics)
             shutil.copyfile(model_folder / TRAINABLE_FILE, Path(scratch, TRAINABLE_FILE))
+            shutil.copyfile(report_folder / REPORT_PAGE, Path(scratch, REPORT_PAGE))
             record = read_report(rounds.uri)
             record |= {"validation": validation, "labels": count_labels(examples)}
             publish(run, export, gpu_export, Path(scratch), record)
-        outcome: dict[str, Any] = {"version": run.latest(), "is_new": is_new}
+        outcome: dict[str, Any] = {"version": run.latest(), "is_new": is_new, "audit": audit}
     pushed_model.set_int_custom_property("pushed", 1)
     pushed_model.set_string_custom_property("pushed_version", str(outcome["version"]))
     write_report(pushed_model.uri, outcome | {"validation": validation})
+
+
+def _no_better_than_chance(validation: dict[str, Any]) -> NotPublishedError:
+    return NotPublishedError(
+        "The model was not published: it is no better than chance. Its balanced accuracy on "
+        f"{count(validation['rows'], 'validation row')} is "
+        f"{validation['balanced_accuracy']:.1%}, and must exceed "
+        f"{validation['chance_bar']:.1%}. Read the run's {REPORT_PAGE}, check the labels with "
+        "`sana check`, add rows, or give --force to publish it anyway."
+    )
 
 
 def _is_published(run: RunFolder, export: Path, with_gpu: bool) -> bool:
@@ -111,7 +121,7 @@ def _require_no_worse(run: RunFolder, export: Path, data: VersionData) -> None:
     if result.clearly_worse:
         raise NotPublishedError(
             f"The model was not published: it is clearly worse than version {version}. {figures} "
-            "Give --force to publish it anyway."
+            f"Read the run's {REPORT_PAGE}, or give --force to publish it anyway."
         )
     events.note(figures)
 

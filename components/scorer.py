@@ -1,4 +1,4 @@
-"""Scores the test rows. No other step reads them or this step's result."""
+"""Scores the test rows. No other step reads them, and only the report shows the result."""
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component

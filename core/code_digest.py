@@ -24,13 +24,16 @@ def code_digest(module: str) -> str:
 @functools.cache
 def _read(module: str) -> tuple[bytes, list[str]]:
     source = _path(module).read_bytes()
+    # A package's pages are code too.
+    pages = [page.read_bytes() for page in sorted(_path(module).parent.glob("*.html"))]
     names = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom) and node.module:
             names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-    return source, [name for name in names if name.startswith("sana.") and _path(name).is_file()]
+    ours = [name for name in names if name.startswith("sana.") and _path(name).is_file()]
+    return b"".join([source, *pages]), ours
 
 
 def _path(module: str) -> Path:

@@ -28,7 +28,10 @@ class ModelSettings(Section):
     window: int = Field(default=128, ge=3)
     attended_words: int = Field(default=400, ge=1)
     bidirectional: bool = True
+    layers: int = Field(default=1, ge=1, le=8)
+    residual: bool = True
     hidden_size: int = Field(default=48, ge=1)
+    attention: bool = True
     attention_size: int = Field(default=32, ge=1)
     dropout: float = Field(default=0.5, ge=0, lt=1)
     embedding_dropout: float = Field(default=0.5, ge=0, lt=1)

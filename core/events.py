@@ -4,6 +4,8 @@ A record's `event` attribute holds the same facts as a dictionary, for displays.
 """
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 logger = logging.getLogger("sana")
@@ -25,6 +27,20 @@ def note(message: str) -> None:
 
 def warn(message: str) -> None:
     emit({"kind": "warning", "message": message})
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """For work that repeats a training many times."""
+
+    def passes(record: Any) -> bool:
+        return record.event["kind"] != "note"
+
+    logger.addFilter(passes)
+    try:
+        yield
+    finally:
+        logger.removeFilter(passes)
 
 
 def emit(event: Event) -> None:

@@ -1,27 +1,23 @@
-"""The layout of a run folder, and who may write to it."""
+"""The layout of a run folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from sana.core.errors import SanaError
-from sana.core.files import read_versioned_json, write_json
+from sana.core.files import atomic_file, read_versioned_json
+from sana.core.owned_folder import OwnedFolder
 
 FORMAT_VERSION = 1
 RECORD_FILE = "record.json"
 TRAINABLE_FILE = "trainable.npz"
-_MARKER = "sana-run.json"
-_LOCK = ".sana-lock"
-# What a kill can leave before the marker is written, and what a fresh volume holds.
-_HARMLESS = {_LOCK, f".{_MARKER}.partial", "lost+found", ".DS_Store"}
+REPORT_PAGE = "report.html"
+AUDITS = "audits"
 
 
-class RunFolder:
+class RunFolder(OwnedFolder):
     def __init__(self, path: str | Path):
-        self.path = Path(path)
+        super().__init__(path, "run", "train", FORMAT_VERSION)
+        self.report = self.path / REPORT_PAGE
         self.serving = self.path / "serving"
         self.serving_gpu = self.path / "serving-gpu"
         self.records = self.path / "records"
@@ -58,49 +54,17 @@ class RunFolder:
             raise SanaError(f"{path} is missing; restore it from a copy, or train without --from.")
         return path
 
-    def is_ours(self) -> bool:
-        return (self.path / _MARKER).is_file()
-
-    def check_format(self) -> None:
-        if not self.is_ours():
-            raise SanaError(
-                f"{self.path} is not a SANA run; give the folder that `sana train --out` wrote."
-            )
-        read_versioned_json(self.path / _MARKER, FORMAT_VERSION)
-
-    def check_usable(self) -> None:
-        """Refuses a path that holds anything but a run."""
-        if self.is_ours():
-            self.check_format()
-        elif self.path.exists() and (
-            not self.path.is_dir() or {entry.name for entry in self.path.iterdir()} - _HARMLESS
-        ):
-            raise SanaError(
-                f"{self.path} exists and is not a SANA run, so it is left alone; "
-                "give --out a new or empty folder."
-            )
-
-    def create(self) -> None:
-        self.check_usable()
-        self.path.mkdir(parents=True, exist_ok=True)
-        if not self.is_ours():
-            write_json(self.path / _MARKER, {"format_version": FORMAT_VERSION})
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Creates the run and holds it. The system frees the lock when the process dies."""
-        self.create()
-        lock = FileLock(self.path / _LOCK)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            raise SanaError(
-                f"{self.path} is in use by another sana command; wait for it or use another folder."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def keep_report(self, folder: Path) -> str:
+        """Copies in a training's report and audit, and returns the audit's path within the run."""
+        (audit,) = (folder / AUDITS).iterdir()
+        kept = self.path / AUDITS / audit.name
+        kept.parent.mkdir(exist_ok=True)
+        if not kept.exists():  # The user may have edited it.
+            with atomic_file(kept) as stream:
+                stream.write(audit.read_bytes())
+        with atomic_file(self.report) as stream:
+            stream.write((folder / REPORT_PAGE).read_bytes())
+        return f"{AUDITS}/{audit.name}"
 
 
 def model_versions(folder: Path) -> list[int]:

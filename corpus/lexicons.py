@@ -1,13 +1,12 @@
 """Turns a `--lexicon` value into a word list."""
 
-import contextlib
-import io
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib import resources
 from pathlib import Path
 
 from sana.core.errors import SanaError, quote, quote_all
+from sana.corpus.nltk_data import from_nltk
 from sana.corpus.reading.table import Notify
 from sana.corpus.word_list import WordList, read_word_list, sign_side
 
@@ -73,27 +72,7 @@ def _nltk_lines(corpus: str, name: str, encoding: str) -> list[str]:
         with nltk.data.find(f"corpora/{corpus}/{name}").open() as stream:
             return stream.read()
 
-    try:
-        try:
-            content = read()
-        except LookupError:
-            with (
-                contextlib.redirect_stdout(io.StringIO()),
-                contextlib.redirect_stderr(io.StringIO()),
-            ):
-                nltk.download(corpus, quiet=True)
-            content = read()
-    except LookupError:
-        raise SanaError(
-            f"NLTK's {corpus} data is missing and could not be fetched. Run `python -m "
-            f"nltk.downloader {corpus}` where there is a network, and set NLTK_DATA to that "
-            "folder; or use --lexicon vader, which needs no download."
-        ) from None
-    except (OSError, ValueError) as error:
-        raise SanaError(
-            f"NLTK would not read its {corpus} data ({error}); copy corpora/{corpus} into a "
-            "folder that only you can write to, and set NLTK_DATA to it."
-        ) from None
+    content = from_nltk(corpus, read, "use --lexicon vader, which needs no download")
     return [line.strip() for line in content.decode(encoding).splitlines() if line.strip()]
 
 

@@ -114,8 +114,10 @@ def _filled(cells: list[str]) -> list[str]:
 
 def _is_header(lines: list[Line], path: Path) -> bool:
     cells = lines[0][1]
-    if len(lines) == 1 or _is_ignored(cells) or names.normal(cells[0]) not in _ENTRY_HEADERS:
+    if _is_ignored(cells) or names.normal(cells[0]) not in _ENTRY_HEADERS:
         return False
+    if len(lines) == 1:
+        return cells[1:] in (["weight"], ["category"])
     return not names.is_number(cells[1]) if cells[1:] else path.suffix in (".csv", ".xlsx")
 
 

@@ -32,6 +32,7 @@ _SAMPLE_TEXTS = 5
 class Adapted:
     model: TextModel
     annotation: np.ndarray  # A after the last round, laid out like the training words.
+    outcomes: np.ndarray  # Each word's best Outcome in any round, laid out alike.
     rounds: list[Round]  # Round 0 is the first fit.
     kept_round: int
     kept_because: str
@@ -60,7 +61,7 @@ def adapt(
         rounds, verdict, kept = resumed
         events.note(f"Resuming after round {rounds[-1]['round']}.")
     else:
-        verdict = Verdict(first, config.supervision.contrast, Steering(first), {})
+        verdict = Verdict.untested(first, config.supervision.contrast)
         kept, entry = work.complete(0, verdict, history)
         rounds = [entry]
     for finished in rounds:
@@ -84,7 +85,7 @@ def adapt(
         work.save(rounds, verdict, kept)
         on_round(rounds[-1])
     because = "best on validation" if choosing else "last"
-    return Adapted(kept, verdict.annotation, rounds, kept_round(), because)
+    return Adapted(kept, verdict.annotation, verdict.outcomes, rounds, kept_round(), because)
 
 
 class _Work:
@@ -150,13 +151,9 @@ class _Work:
 
     def save(self, rounds: list[Round], verdict: Verdict, kept: TextModel) -> None:
         facts, arrays = kept.to_state()
-        progress = {
-            "rounds": rounds,
-            "kept": facts,
-            "unseen_trust": verdict.steering.unseen_trust,
-        }
+        progress = {"rounds": rounds, "kept": facts}
         current = {
-            "annotations": [verdict.annotation, verdict.steering.annotation],
+            "verdict": [verdict.annotation, verdict.outcomes],
             "current": self._task.model.get_weights(),
         }
         self.loop.checkpoints.save("rounds", State(progress, {**arrays, **current}))
@@ -167,9 +164,10 @@ class _Work:
             return None
         facts, arrays = state
         self._task.model.set_weights(arrays["current"])
-        annotation, trusted = arrays["annotations"]
-        steering = Steering(trusted, facts["unseen_trust"])
-        verdict = Verdict(annotation, facts["rounds"][-1]["lambda"], steering, {})
+        annotation, outcomes = arrays["verdict"]
+        # Only `control` carries its steering into the next round, and it never changes A.
+        contrast = facts["rounds"][-1]["lambda"]
+        verdict = Verdict(annotation, contrast, Steering(annotation), outcomes, {})
         return facts["rounds"], verdict, TextModel.from_state(State(facts["kept"], arrays))
 
     def _samples(self) -> list[list[tuple[str, float]]]:

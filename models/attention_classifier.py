@@ -39,7 +39,7 @@ class AttentionClassifier(keras.Model):
             self.encoder = BertEncoder(bert, settings.window, mixed_precision)
         else:
             self._build_recurrent(vocabulary_size, cudnn, mixed_precision)
-        self.attention = SupervisedAttention(settings.attention_size)
+        self.attention = SupervisedAttention(settings.attention_size if settings.attention else 0)
         self.head = keras.layers.Dense(class_count)
         self.attention.build((None, None, self.encoder.features))
         self.head.build((None, self.encoder.features))
@@ -89,6 +89,8 @@ class AttentionClassifier(keras.Model):
             settings.hidden_size,
             settings.bidirectional,
             cudnn,
+            settings.layers,
+            settings.residual,
             dtype="mixed_float16" if mixed_precision else "float32",
         )
         self.encoder.build((None, size))

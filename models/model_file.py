@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 from sana.core.errors import SanaError
+from sana.core.files import atomic_file
 from sana.models.checkpoints import State, read_state, write_state
 from sana.models.text_model import TextModel
 
@@ -12,7 +13,7 @@ FORMAT_VERSION = 1
 
 def write_model(model: TextModel, path: Path) -> None:
     facts, arrays = model.to_state()
-    with path.open("wb") as stream:
+    with atomic_file(path) as stream:
         write_state(stream, State({"format_version": FORMAT_VERSION, "model": facts}, arrays))
 
 

@@ -16,23 +16,36 @@ class RecurrentEncoder(keras.layers.Layer):
 
     States at padding are unspecified but finite. With `cudnn`, Keras's layers do the work and use
     cuDNN where they see a GPU. Without it, the graph runs anywhere. The weights are the same.
+    With `residual`, each layer after the first adds its input to its output.
     """
 
     def __init__(
-        self, cell: str, units: int, bidirectional: bool, cudnn: bool = False, **kwargs: Any
+        self,
+        cell: str,
+        units: int,
+        bidirectional: bool,
+        cudnn: bool = False,
+        depth: int = 1,
+        residual: bool = True,
+        **kwargs: Any,
     ):
         super().__init__(**kwargs)
         self.cell, self.units, self.bidirectional, self.cudnn = cell, units, bidirectional, cudnn
+        self.depth, self.residual = depth, residual
         self.features = units * (2 if bidirectional else 1)
         options = {} if cell == "rnn" else {"use_cudnn": "auto" if cudnn else False}
-        self.directions = [
-            _CELLS[cell](units, return_sequences=True, dtype=self.dtype_policy, **options)
-            for _ in range(2 if bidirectional else 1)
+        self.stack = [
+            [
+                _CELLS[cell](units, return_sequences=True, dtype=self.dtype_policy, **options)
+                for _ in range(2 if bidirectional else 1)
+            ]
+            for _ in range(depth)
         ]
 
     def build(self, vectors_shape: tuple) -> None:
-        for direction in self.directions:
-            direction.build((None, None, vectors_shape[-1]))
+        for level, directions in enumerate(self.stack):
+            for direction in directions:
+                direction.build((None, None, self.features if level else vectors_shape[-1]))
 
     def call(
         self,
@@ -41,13 +54,29 @@ class RecurrentEncoder(keras.layers.Layer):
         lengths: tf.Tensor,
         training: bool = False,
     ) -> tf.Tensor:
+        states = self._layer(self.stack[0], vectors, positions, lengths, training)
+        for directions in self.stack[1:]:
+            flat = tf.reshape(states, [-1, self.features])
+            own_places = tf.reshape(tf.range(tf.size(positions)), tf.shape(positions))
+            above = self._layer(directions, flat, own_places, lengths, training)
+            states = states + above if self.residual else above
+        return states
+
+    def _layer(
+        self,
+        directions: list[keras.layers.RNN],
+        vectors: tf.Tensor,
+        positions: tf.Tensor,
+        lengths: tf.Tensor,
+        training: bool,
+    ) -> tf.Tensor:
         batch, words = tf.unstack(tf.shape(positions))
         times = tf.range(words)[None]
         # Each text backwards, with its padding still last.
         mirrored = tf.where(times < lengths[:, None], lengths[:, None] - 1 - times, times)
         orders = [tf.broadcast_to(times, [batch, words]), mirrored]
         outputs = []
-        for direction, order in zip(self.directions, orders, strict=False):
+        for direction, order in zip(directions, orders, strict=False):
             ordered = tf.gather(positions, order, batch_dims=1)
             rows = tf.range(batch)[:, None]
             if self.cell == "gru" and not self.cudnn:
@@ -63,7 +92,7 @@ class RecurrentEncoder(keras.layers.Layer):
         return tf.concat(outputs, -1)
 
     def get_config(self) -> dict[str, Any]:
-        names = ("cell", "units", "bidirectional", "cudnn")
+        names = ("cell", "units", "bidirectional", "cudnn", "depth", "residual")
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 

@@ -34,6 +34,10 @@ class Rows:
     def starts(self) -> np.ndarray:
         return np.cumsum(self.lengths) - self.lengths
 
+    def rows_of(self, words: np.ndarray) -> np.ndarray:
+        """Maps places in the per-word arrays to their rows."""
+        return np.searchsorted(np.cumsum(self.lengths), words, "right")
+
     def with_words(self, **arrays: np.ndarray) -> "Rows":
         return replace(self, per_word=self.per_word | arrays)
 

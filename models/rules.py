@@ -1,5 +1,6 @@
 """What a round makes of the counterfactual tests. Arrays are laid out like the training words."""
 
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,23 @@ _CHANCE_RATE, _GOOD_RATE = 0.5, 0.7
 _MAX_TRUST = 2.0
 
 
+class Outcome(IntEnum):
+    UNTESTED = 0
+    FAILED = 1
+    PASSED = 2
+
+
 class Verdict(NamedTuple):
     annotation: np.ndarray  # A, for the attention path.
     contrast: float  # lambda
     steering: Steering  # For the n-gram path.
+    outcomes: np.ndarray  # Each word's best Outcome so far.
     summary: dict[str, Any]
+
+    @classmethod
+    def untested(cls, annotation: np.ndarray, contrast: float) -> "Verdict":
+        outcomes = np.zeros(len(annotation), np.int8)
+        return cls(annotation, contrast, Steering(annotation), outcomes, {})
 
 
 def paper_rule(
@@ -29,12 +42,14 @@ def paper_rule(
     """Algorithm 1: decays A where the prediction hardly moves, and raises lambda as much."""
     decayed = np.float32(settings.decay) * previous.annotation
     annotation = np.where(tvd < settings.threshold, decayed, previous.annotation)
-    contrast, tested = previous.contrast / settings.decay, tvd[previous.annotation > 0]
+    marked = np.flatnonzero(previous.annotation)
+    contrast, tested = previous.contrast / settings.decay, tvd[marked]
     summary = _summary(tested >= settings.threshold) | {
         "tvd_histogram": np.histogram(tested.clip(0, 1), _HISTOGRAM_BINS, (0, 1))[0].tolist()
     }
     steering = Steering(annotation * np.float32(contrast / first_contrast))
-    return Verdict(annotation, contrast, steering, summary)
+    outcomes = _with_outcomes(previous, marked, tested >= settings.threshold)
+    return Verdict(annotation, contrast, steering, outcomes, summary)
 
 
 def signed_rule(
@@ -50,7 +65,7 @@ def signed_rule(
     words = np.unique(train.tables["folded"], return_inverse=True)[1][
         train.per_word["word"][marked]
     ]
-    texts = np.searchsorted(np.cumsum(train.lengths), marked, "right")
+    texts = train.rows_of(marked)
     size = len(train.tables["folded"])
     _, places, repeats = np.unique(texts * size + words, return_inverse=True, return_counts=True)
     tested, passed = pushes[marked] != 0, pushes[marked] > 0
@@ -65,7 +80,15 @@ def signed_rule(
     annotation = np.minimum(trusted, 1)
     annotation[marked[tested & ~passed]] *= settings.decay
     steering = Steering(trusted, float(_trust(overall)))
-    return Verdict(annotation, previous.contrast, steering, _summary(passed[tested]))
+    outcomes = _with_outcomes(previous, marked[tested], passed[tested])
+    return Verdict(annotation, previous.contrast, steering, outcomes, _summary(passed[tested]))
+
+
+def _with_outcomes(previous: Verdict, tested: np.ndarray, passed: np.ndarray) -> np.ndarray:
+    outcomes = previous.outcomes.copy()
+    outcomes[tested] = np.maximum(outcomes[tested], Outcome.FAILED)
+    outcomes[tested[passed]] = Outcome.PASSED
+    return outcomes
 
 
 def _trust(rate: Any) -> np.ndarray:

@@ -22,7 +22,16 @@ _VECTOR_SCALE = 0.17
 _SIDE_SCALE = 0.4
 # Most labels are absent from most rows.
 _MULTI_LABEL_BIAS = -2.0
-_SHAPE = ("embedding_size", "bidirectional", "hidden_size", "attention_size", "pretrained")
+_SHAPE = {
+    "embedding_size",
+    "bidirectional",
+    "layers",
+    "residual",
+    "hidden_size",
+    "attention",
+    "attention_size",
+    "pretrained",
+}
 
 
 def starting_model(
@@ -47,7 +56,7 @@ def starting_model(
     if earlier:
         kind = earlier.settings.encoder, earlier.ngrams is not None, earlier.multi_label
         require_same_kind(*kind, config, multi_label)
-        changes |= earlier.settings.model_dump(include=set(_SHAPE))
+        changes |= earlier.settings.model_dump(include=_SHAPE)
         known = set(map(label_key, classes))
         words = [*earlier.words, *words]
         classes = sorted([*classes, *(c for c in earlier.classes if label_key(c) not in known)])

@@ -12,6 +12,8 @@ from sana.models.equations import attention_loss, masked_softmax
 class SupervisedAttention(keras.layers.Layer):
     """Scores each state as v . tanh(W h + U q + b), and pools the states by those scores.
 
+    With 0 `units` every score is 0, and the pooling is a plain mean.
+
     Call arguments:
         states: (batch, words, features).
         padding_mask: (batch, words), True on real words.

@@ -62,7 +62,7 @@ class RowsBuilder:
             return np.array([self._classes[str(label)] for label in labels], np.int32)
         table = np.zeros((len(labels), len(self._classes)), np.int8)
         for row, names in enumerate(labels):
-            table[row, [self._classes[name] for name in names if name in self._classes]] = 1
+            table[row, [self._classes[name] for name in names]] = 1
         return table
 
 

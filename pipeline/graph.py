@@ -17,6 +17,7 @@ from sana.components.evaluator import make_evaluator
 from sana.components.ingest import Ingest
 from sana.components.parameters import pack
 from sana.components.publisher import Publisher
+from sana.components.reporter import Reporter
 from sana.components.run_loader import RunLoader
 from sana.components.scorer import Scorer
 from sana.components.vector_loader import VectorLoader
@@ -112,8 +113,21 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     model = adapted["adapted_model"]
 
     evaluated = add(make_evaluator(examples, model))
+    scored = {}
     if test_examples:
-        add(Scorer(examples=test_examples, model=model, code_digest=code_digest(Scorer.__module__)))
+        scorer = Scorer(
+            examples=test_examples, model=model, code_digest=code_digest(Scorer.__module__)
+        )
+        scored["test_metrics"] = add(scorer)["metrics"]
+    reporter = Reporter(
+        examples=examples,
+        annotated_examples=annotated,
+        model=model,
+        rounds=adapted["rounds"],
+        code_digest=code_digest(Reporter.__module__),
+        **scored,
+    )
+    report = add(reporter)["report"]
     add(
         Publisher(
             model=model,
@@ -123,6 +137,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
             examples=examples,
             schema=schema,
             statistics=statistics,
+            report=report,
             force=int(job.force),
             **run_dir,
         )

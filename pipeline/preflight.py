@@ -30,6 +30,10 @@ def preflight(job: Job) -> Job:
         raise SanaError(
             f"TFX cannot work in {run_dir}; give --out a path without {quote_all(found)}."
         )
+    return replace(checked_inputs(job), run_dir=run_dir)
+
+
+def checked_inputs(job: Job) -> Job:
     data = survey(Reader(job.data, job.read))
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     held = checks.require_validation(data, job.config.data)
@@ -67,7 +71,6 @@ def preflight(job: Job) -> Job:
         lexicon=job.lexicon if job.lexicon in BUILT_IN else _absolute(job.lexicon),
         vectors=job.vectors and _absolute(job.vectors),
         earlier=job.earlier and _absolute(job.earlier),
-        run_dir=run_dir,
         read=read,
         digests=digests,
     )

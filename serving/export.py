@@ -13,7 +13,7 @@ from sana.core.errors import SanaError, quote_all
 from sana.core.files import digest
 from sana.models.text_model import TextModel
 from sana.serving import model_info
-from sana.serving.signatures import Signatures
+from sana.serving.signatures import Signatures, model_facts
 
 _INPUTS = {
     "serving_default": "text",
@@ -41,13 +41,7 @@ def export_model(
     archive.write_out(str(folder), verbose=False)
     check_servable(folder, cudnn)
 
-    facts = {
-        "classes": model.classes,
-        "max_words": model.max_words,
-        "thresholds": model.calibration.thresholds if model.multi_label else None,
-        "abstain_below": abstain_below,
-        "encoder": model.settings.encoder,
-    }
+    facts = model_facts(model, abstain_below)
     identity = digest(code_digest(__name__), facts, model.digest())
     info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}
     (folder / model_info.INFO_FILE).parent.mkdir()

@@ -21,12 +21,15 @@ class Predictor:
     """A loaded model. Get one from `sana.load`."""
 
     def __init__(self, folder: Path):
-        info = read_info(folder)
+        self._describe(read_info(folder))
+        self._model = load_saved_model(folder)
+        self._signatures = self._model.signatures
+
+    def _describe(self, info: dict[str, Any]) -> None:
         self.classes: list[str] = info["classes"]
         self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
         self.abstain_below: float = info["abstain_below"]
         self._budget = _BERT_BATCH_CHARACTERS if info["encoder"] == "bert" else _BATCH_CHARACTERS
-        self._model = load_saved_model(folder)
 
     def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
@@ -46,7 +49,7 @@ class Predictor:
     def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
         texts = text_list(texts)
         for indices in _batches(texts, self._budget):
-            outputs = self._model.signatures[signature](text=encode([texts[i] for i in indices]))
+            outputs = self._signatures[signature](text=encode([texts[i] for i in indices]))
             yield indices, {name: values.numpy() for name, values in outputs.items()}
 
 

@@ -1,5 +1,7 @@
 """The exported graph: raw strings in, and outputs whose width never depends on the batch."""
 
+from typing import Any
+
 import tensorflow as tf
 
 from sana.corpus.words import split_words
@@ -8,6 +10,17 @@ from sana.serving.both_paths import BothPaths
 from sana.serving.evidence_json import evidence_json, joined, number, quoted
 
 Outputs = dict[str, tf.Tensor]
+
+
+def model_facts(model: TextModel, abstain_below: float) -> dict[str, Any]:
+    """What a caller of the signatures needs to know."""
+    return {
+        "classes": model.classes,
+        "max_words": model.max_words,
+        "thresholds": model.calibration.thresholds if model.multi_label else None,
+        "abstain_below": abstain_below,
+        "encoder": model.settings.encoder,
+    }
 
 
 class Signatures:

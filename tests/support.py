@@ -92,9 +92,11 @@ def untrained(config, classes=("neg", "pos"), **options):
 
 def encoded(model, pairs, listed=(*CUES["pos"], *CUES["neg"])):
     from sana.analysis.experiment import encode_rows
+    from sana.corpus.annotation import Annotator
     from sana.corpus.word_list import WordList
 
-    return encode_rows(as_rows(pairs), model, WordList(dict.fromkeys(listed, 1.0)))
+    annotator = Annotator("the list", WordList(dict.fromkeys(listed, 1.0)))
+    return encode_rows(as_rows(pairs), model, annotator)
 
 
 def as_rows(pairs):

@@ -3,14 +3,16 @@
 import random
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sets import Sets, sample, write_rows
+from sets import Sets, write_rows
 from sklearn.metrics import f1_score
 
 import sana
-from sana.analysis.experiment import Experiment, hold_out, logits_by_path
+from sana.analysis.evaluation import right_answers
+from sana.analysis.experiment import Experiment, hold_out, sample
 from sana.analysis.linear_baseline import linear_scores
 from sana.core.config import Config
 from sana.core.run_folder import RunFolder
@@ -18,6 +20,7 @@ from sana.corpus.reading.reader import Row
 from sana.corpus.word_list import WordList
 from sana.models.model_file import read_model
 from sana.models.text_model import TextModel
+from sana.serving.live_predictor import LivePredictor
 
 
 def through_the_pipeline(
@@ -34,25 +37,27 @@ def through_the_pipeline(
     return sana.TrainResult(**vars(result) | {"test": metrics}), model, seconds
 
 
-def is_right(logits: np.ndarray, classes: list[str], rows: list[Row]) -> np.ndarray:
-    return np.take(classes, logits.argmax(1)) == [row.label for row in rows]
+def accuracy(model: TextModel, rows: list[Row], **calibration: object) -> float:
+    changed = replace(model, calibration=replace(model.calibration, **calibration))
+    return 100 * right_answers(LivePredictor(changed), rows).mean()
 
 
 def linear_accuracy(train: list[Row], test: list[Row], classes: list[str]) -> float:
     """Trains on the rows that SANA trains on. Taking the better weighting on test favours it."""
     scores = linear_scores(hold_out(train, Config())[0], [row.text for row in test], classes)
-    return max(100 * is_right(logits, classes, test).mean() for logits in scores.values())
+    answers = (np.take(classes, logits.argmax(1)) for logits in scores.values())
+    return max(100 * np.mean(given == [row.label for row in test]) for given in answers)
 
 
 def default(sets: Sets, name: str) -> dict:
     train, test = sets.split(name)
     result, model, seconds = through_the_pipeline(train, test)
-    alone = logits_by_path(model, [row.text for row in test])
+    no_offsets = [0.0] * len(model.classes)
     return {
         "Linear": linear_accuracy(train, test, model.classes),
         "`default`": 100 * result.test["accuracy"],
-        "N-grams alone": 100 * is_right(alone["ngrams"], model.classes, test).mean(),
-        "Attention alone": 100 * is_right(alone["attention"], model.classes, test).mean(),
+        "N-grams alone": accuracy(model, test, attention=0.0, offsets=no_offsets),
+        "Attention alone": accuracy(model, test, ngrams=0.0, offsets=no_offsets),
         "Calibration error": f"{result.test['calibration_error']:.3f}",
         "Seconds": round(seconds),
     }
@@ -64,9 +69,7 @@ def elsewhere(sets: Sets, name: str, rows: int | None) -> dict:
     for seed in range(3 if rows else 1):
         train, test = sets.split(name, rows, seed)
         test, model = sample(test, 2000), Experiment.of(train, WordList(), Config()).run().model
-        logits = logits_by_path(model, [row.text for row in test])["whole"]
-        ours = 100 * is_right(logits, model.classes, test).mean()
-        figures.append([linear_accuracy(train, test, model.classes), ours])
+        figures.append([linear_accuracy(train, test, model.classes), accuracy(model, test)])
     linear, ours = np.mean(figures, 0)
     return {"Rows": len(train), "Linear": linear, "`default`": ours}
 

@@ -2,12 +2,11 @@
 
 Usage: python benchmarks/accuracy/run.py DATA_FOLDER NLTK_CORPORA WORK_FOLDER [--only TABLE ...]
 
-Each finished case is saved in WORK_FOLDER and is not run again. Several processes may share that
-folder, but the tables with seconds need the machine to themselves.
+Each finished case is saved in WORK_FOLDER and is not run again. The tables with seconds need the
+machine to themselves.
 """
 
 import argparse
-import json
 import re
 from collections.abc import Callable
 from functools import partial
@@ -16,10 +15,9 @@ from pathlib import Path
 
 import cases
 import word_lists
-from filelock import FileLock, Timeout
 from sets import Sets
 
-from sana.core.files import write_json
+from sana.analysis.saved_runs import SavedRuns
 
 MAIN = ["sst2", "20ng", "yelp-hat", "20ng-all", "imdb"]
 OTHERS = ["trec", "knbc", "mac-morpho"]
@@ -46,17 +44,6 @@ TABLES: dict[str, dict[str, Callable[[Sets], dict]]] = {
 }
 
 
-def finished(path: Path, case: Callable[[], dict]) -> dict | None:
-    """Returns None for a case that another process is running."""
-    try:
-        with FileLock(path.with_suffix(".lock"), timeout=0):
-            if not path.exists():
-                write_json(path, case())
-    except Timeout:
-        return None
-    return json.loads(path.read_text())
-
-
 def print_table(title: str, rows: dict[str, dict]) -> None:
     columns = list(next(iter(rows.values())))
     print(f"\n| {' | '.join([title, *columns])} |\n{'|---' * (len(columns) + 1)}|")
@@ -72,16 +59,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     arguments = parser.parse_args()
     sets = Sets(arguments.data, arguments.corpora)
-    arguments.work.mkdir(parents=True, exist_ok=True)
+    saved = SavedRuns(arguments.work)
     for title in arguments.only:
-        rows = {}
-        for name, case in TABLES[title].items():
-            path = arguments.work / f"{title}-{re.sub('[ ,]+', '-', name)}.json"
-            if row := finished(path, partial(case, sets)):
-                rows[name] = row
-        if rows:
-            is_paired = title == "word-lists"
-            print_table(title, word_lists.summary(list(rows.values())) if is_paired else rows)
+        rows = {
+            name: saved.result(f"{title}-{re.sub('[ ,]+', '-', name)}", partial(case, sets))
+            for name, case in TABLES[title].items()
+        }
+        is_paired = title == "word-lists"
+        print_table(title, word_lists.summary(list(rows.values())) if is_paired else rows)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """The labelled sets: those in the data folder, and four of NLTK's corpora."""
 
 import json
-import random
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from sana.analysis.experiment import sample
 from sana.corpus.reading.reader import Reader, Row
 
 Split = tuple[list[Row], list[Row]]
@@ -31,10 +31,6 @@ class Sets:
 
     def rows(self, name: str, split: str) -> list[Row]:
         return list(Reader(self.data / name / f"{split}.jsonl.gz"))
-
-
-def sample(rows: list[Row], count: int | None, seed: int = 0) -> list[Row]:
-    return random.Random(seed).sample(rows, count) if count and count < len(rows) else rows
 
 
 def write_rows(path: Path, rows: list[Row]) -> Path:

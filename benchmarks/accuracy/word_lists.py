@@ -3,17 +3,18 @@
 import random
 
 import numpy as np
-from cases import is_right
 from scipy import stats
-from sets import Sets, sample
+from sets import Sets
 
-from sana.analysis.experiment import Experiment, logits_by_path
+from sana.analysis.evaluation import right_answers
+from sana.analysis.experiment import Experiment, sample
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons import load_word_list
 from sana.corpus.word_list import WordList
 from sana.corpus.words import folded_words
 from sana.models.adaptation import adapt
 from sana.models.training import train_model
+from sana.serving.live_predictor import LivePredictor
 
 OTHER_DOMAIN = {"yelp-hat": "imdb-cad", "sst2": "yelp-hat"}
 # Each list's arms share its first fit.
@@ -44,10 +45,9 @@ def paired_run(sets: Sets, source: str, rows: int, seed: int) -> dict:
         first_fit = train_model(start.model, *data, config)
         for arm, rule in arms.items():
             config = resolve_config(overrides={"adaptation.rule": rule}, seed=seed)
-            adapted, both = adapt(*first_fit, *data, config), tests[0] + tests[1]
-            logits = logits_by_path(adapted.model, [row.text for row in both])["whole"]
-            right = np.split(is_right(logits, adapted.model.classes, both), [len(tests[0])])
-            figures[arm] = [100 * part.mean() for part in right]
+            adapted = adapt(*first_fit, *data, config)
+            predictor = LivePredictor(adapted.model)
+            figures[arm] = [100 * right_answers(predictor, part).mean() for part in tests]
         if kind == "noisy":
             words = start.train.tables["folded"][start.train.per_word["word"]]
             is_real = np.array([word.decode() in lists["half"].weights for word in words])

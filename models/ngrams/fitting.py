@@ -78,9 +78,11 @@ class NgramFitter:
         kernel = np.zeros((len(self.keys), self._labels.shape[1]), np.float32)
         bias = np.zeros(kernel.shape[1], np.float32)
         for part in self._parts():
-            weights, offsets = self._solve(part, np.arange(len(part.rows)), steering)
+            steered = self._steer(part, steering)
+            weights, offsets = self._solve(part, np.arange(len(part.rows)), *steered)
             kernel += weights / len(self._runs)
             bias += offsets / len(self._runs)
+            del part  # Before the next is built.
         return NgramPath(self.keys, self.rarity, kernel, bias)
 
     def held_out_pushes(self, steering: Steering) -> np.ndarray:
@@ -91,10 +93,11 @@ class NgramFitter:
         pushes = np.zeros(len(steering.annotation), np.float32)
         for part in self._parts():
             words = np.flatnonzero(self._train.per_word["annotation"][part.words])
-            rows = np.searchsorted(np.cumsum(self._train.lengths[part.rows]), words, "right")
+            rows = self._train.rows_of(part.words.start + words) - part.rows[0]
+            steered = self._steer(part, steering)
             folds = np.arange(len(part.rows)) % _FOLDS
             for fold in range(min(_FOLDS, len(part.rows))):
-                kernel, _ = self._solve(part, np.flatnonzero(folds != fold), steering)
+                kernel, _ = self._solve(part, np.flatnonzero(folds != fold), *steered)
                 inside = folds[rows] == fold
                 judged, classes = np.nonzero(self._labels[part.rows[rows[inside]]])
                 places = words[inside][judged]
@@ -102,6 +105,7 @@ class NgramFitter:
                 shares = part.matrix.slot_shares[places][:, _OWN_SLOTS]
                 scores = (kernel[ids, classes[:, None]] * shares).sum(1)
                 np.add.at(pushes[part.words], places, scores)
+            del part  # Before the next is built.
         return pushes
 
     def _parts(self) -> Iterator[_Part]:
@@ -113,6 +117,7 @@ class NgramFitter:
                 part = _Part(run, words, feature_matrix(rows, self.keys, self.rarity))
                 self._only_part = part if len(self._runs) == 1 else None
             yield part
+            del part
 
     def _side_columns(self, keys: np.ndarray, sides: list[tuple[str, float]]) -> sparse.csr_matrix:
         names = {name: index for index, name in enumerate(sorted({name for name, _ in sides}))}
@@ -137,10 +142,10 @@ class NgramFitter:
         return 1 + _EMPHASIS * mean, sparse.diags(trust) @ self._sides
 
     def _solve(
-        self, part: _Part, chosen: np.ndarray, steering: Steering
+        self, part: _Part, chosen: np.ndarray, emphasis: np.ndarray, sides: sparse.csr_matrix
     ) -> tuple[np.ndarray, np.ndarray]:
-        values, labels = part.matrix.values[chosen], self._labels[part.rows[chosen]]
-        emphasis, sides = self._steer(part, steering)
+        values, labels = part.matrix.values, self._labels[part.rows[chosen]]
+        values = values if len(chosen) == len(part.rows) else values[chosen]
         # The untested list sets the scale, so that a list that fails its tests also counts less.
         sides = sides * (_SIDE_SIZE / _typical_size(values @ self._sides))
         everywhere = np.bincount(values.indices, minlength=len(self.keys))

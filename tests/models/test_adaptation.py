@@ -29,7 +29,7 @@ def test_two_rounds_on_a_worked_example():
     network.embeddings.assign(
         20.0 * (np.arange(len(model.words) + 2) == model.words.index("good") + 2)[:, None]
     )
-    network.encoder.directions[0].cell.kernel.assign([[1.0]])
+    network.encoder.stack[0][0].cell.kernel.assign([[1.0]])
     network.head.kernel.assign([[0.0, 6.0]])
     history = [{"round": 0, "step": 1, "validation": {}}]
 
@@ -73,7 +73,7 @@ def test_the_signed_rule_on_a_worked_example():
     config = tiny_config()
     rows = encoded(untrained(config), [("good film film a", "pos")] * 10, listed=["good", "film"])
     pushes = np.float32([[1, sign, sign, 9] for sign in [1, -1] * 5]).ravel()
-    first = Verdict(rows.per_word["annotation"], 3, None, {})
+    first = Verdict.untested(rows.per_word["annotation"], 3)
     verdict = signed_rule(first, pushes, rows, config.adaptation)
     assert verdict.steering.annotation[:4] == pytest.approx([2, 5 / 12, 5 / 12, 0])
     assert verdict.annotation[:8] == pytest.approx([1, 5 / 12, 5 / 12, 0, 1, 5 / 24, 5 / 24, 0])

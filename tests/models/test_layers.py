@@ -11,11 +11,13 @@ from support import tiny_config, untrained
 WORD_IDS = np.array([[2, 3, 4, 2, 5], [6, 7, 0, 0, 0], [0, 0, 0, 0, 0], [9, 0, 0, 0, 0]], np.int32)
 
 
-@pytest.mark.parametrize("bidirectional", [True, False])
+@pytest.mark.parametrize(("bidirectional", "layers"), [(True, 2), (False, 1)])
 @pytest.mark.parametrize("encoder", ["gru", "lstm", "rnn"])
-def test_the_classifier_is_additive_and_ignores_padding(encoder, bidirectional):
+def test_the_classifier_is_additive_and_ignores_padding(encoder, bidirectional, layers):
     network = untrained(
-        tiny_config(model__encoder=encoder, model__bidirectional=bidirectional)
+        tiny_config(
+            model__encoder=encoder, model__bidirectional=bidirectional, model__layers=layers
+        )
     ).network()
     network.head.bias.assign([0.3, -0.1])
     together = network(WORD_IDS)
@@ -61,6 +63,25 @@ def test_the_gru_equals_keras_in_outputs_and_gradients(compiled, cudnn):
         [*actual, encode(False) * probe], [*expected, expected[0]], strict=True
     ):
         np.testing.assert_allclose(mine, theirs, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("residual", [False, True])
+def test_a_second_layer_reads_the_first_and_may_add_to_it(residual):
+    both = RecurrentEncoder("gru", 2, True, depth=2, residual=residual)
+    first, second = RecurrentEncoder("gru", 2, True), RecurrentEncoder("gru", 2, True)
+    for layer, width in ((both, 3), (first, 3), (second, 4)):
+        layer.build((None, width))
+    both.set_weights(first.get_weights() + second.get_weights())
+    vectors = np.float32(np.random.default_rng(0).normal(size=(10, 3)))
+    below = first(vectors, WORD_IDS[:1], np.int32([5]))
+    above = second(below[0], np.arange(5, dtype=np.int32)[None], np.int32([5]))
+    found = both(vectors, WORD_IDS[:1], np.int32([5]))
+    np.testing.assert_allclose(found, above + below * residual, atol=1e-6)
+
+
+def test_without_attention_the_states_are_averaged():
+    outputs = untrained(tiny_config(model__attention=False)).network()(WORD_IDS[:2])
+    np.testing.assert_allclose(outputs["attention"], [[0.2] * 5, [0.5, 0.5, 0, 0, 0]])
 
 
 def test_attention_with_set_weights_a_query_and_a_round_trip():

@@ -12,10 +12,11 @@ from tensorboard.backend.event_processing.plugin_event_multiplexer import EventM
 
 import sana
 from sana.core.run_folder import RunFolder
+from sana.corpus.word_list import read_word_list
 from support import CUES, TEXTS, reviews, run_here, write_csv, write_cues
 
 ALWAYS = {"DataValidator", "Publisher"}
-FROM_ADAPTER = {"CounterfactualAdapter", "Evaluator", "Scorer", *ALWAYS}
+FROM_ADAPTER = {"CounterfactualAdapter", "Evaluator", "Scorer", "Reporter", *ALWAYS}
 QUICK = {"adaptation__rounds": 1, "adaptation__epochs": 1}
 
 
@@ -60,6 +61,19 @@ def test_artifacts_hold_the_annotations_and_the_rounds(reference):
     )
 
 
+def test_a_run_has_a_report_and_an_audit_to_feed_back(reference):
+    page, (audit,) = reference.run / "report.html", (reference.run / "audits").iterdir()
+    assert page.read_bytes() == (reference.run / "records/1/report.html").read_bytes()
+    assert f"audits/{audit.name}" in page.read_text()
+    assert {f"Report: {page}", f"Word list to edit and give to --lexicon: {audit}"} < set(
+        reference.stdout.splitlines()
+    )
+    assert read_word_list(audit, print) == read_word_list(reference.cues, print)
+    passed, _, unseen = audit.read_text().partition("## Never seen")
+    assert "good\t1" in passed.partition("## Passed the")[2]
+    assert unseen.splitlines()[1:] == ["unheard\t1"]
+
+
 def test_tensorboard_has_every_round_on_one_axis(reference):
     (folder,) = (reference.run / "tensorboard").iterdir()
     logs = EventMultiplexer().AddRunsFromDirectory(str(folder)).Reload()
@@ -86,11 +100,14 @@ def test_a_change_reruns_just_the_steps_that_it_affects(tmp_path):
     def rerun(**changes):
         return run_here(data, run, cues, test, force=True, **QUICK | changes)
 
-    everything = ran(rerun())
+    first = rerun()
+    everything, audit = ran(first), run / first["audit"]
+    audit.write_text("my edits")
     unchanged = rerun()
+    assert (unchanged["audit"], audit.read_text()) == (first["audit"], "my edits")
     assert (ran(unchanged), unchanged["version"], unchanged["is_new"]) == (ALWAYS, 1, False)
     edit_in_place(test, b",pos", b",neg")
-    assert ran(rerun()) == {"IngestTest", "Scorer", *ALWAYS}
+    assert ran(rerun()) == {"IngestTest", "Scorer", "Reporter", *ALWAYS}
     assert ran(rerun(adaptation__decay=0.25)) == FROM_ADAPTER
     edit_in_place(cues, b"good", b"film")
     assert ran(rerun()) == {"LexiconAnnotator", "Trainer", *FROM_ADAPTER}
@@ -104,6 +121,7 @@ def test_a_model_no_better_than_chance_is_not_published(tmp_path):
     with pytest.raises(sana.NotPublishedError, match="no better than chance"):
         run_here(write_csv(tmp_path / "noise.csv", rows), tmp_path / "run", training__epochs=1)
     assert not RunFolder(tmp_path / "run").versions()
+    assert "confidence" in RunFolder(tmp_path / "run").report.read_text()
 
 
 def test_a_clearly_worse_model_needs_force_and_can_be_rolled_back(reference, tmp_path, caplog):

@@ -1,0 +1,104 @@
+"""Charts as SVG. Series differ in shape as well as in Okabe and Ito's colour-blind-safe hues."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+_HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000")
+_MARKERS, _DASHES = "os^Dv", ("-", "--", "-.", ":", "-")
+_GREY = "#767676"
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def style(series: int) -> dict[str, Any]:
+    return {"color": _HUES[series], "marker": _MARKERS[series], "linestyle": _DASHES[series]}
+
+
+def svg(figure: Figure) -> str:
+    """The same figure always gives the same text."""
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    stream = io.StringIO()
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "sana"}):
+        figure.savefig(
+            stream, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+    return "<svg" + stream.getvalue().partition("<svg")[2]
+
+
+def reliability(bins: Sequence[tuple[float, float, int]]) -> str:
+    """Each bin has its mean confidence, its accuracy and its rows."""
+    figure = new_figure(4.4, 3.2)
+    axes = figure.subplots()
+    confidence, accuracy, rows = np.array(bins).T
+    low = min(confidence.min(), accuracy.min(), 0.5) - 0.03
+    axes.plot([low, 1], [low, 1], color=_GREY, linestyle="--", linewidth=1)
+    axes.scatter(confidence, accuracy, 15 + 250 * rows / rows.max(), _HUES[0], alpha=0.8)
+    axes.set(xlabel="Confidence", ylabel="Answers that were right")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(_percent)
+    return svg(figure)
+
+
+def epochs(rounds: Sequence[Mapping[str, Any]], metric: str, title: str) -> str:
+    figure = new_figure(4.4, 3.2)
+    axes = figure.subplots()
+    history = [epoch for entry in rounds for epoch in entry["epochs"]]
+    for series, (split, name) in enumerate(
+        {"validation": "Validation", "train": "Training"}.items()
+    ):
+        values = [epoch[split][metric] for epoch in history]
+        axes.plot(range(1, len(values) + 1), values, label=name, markersize=4, **style(series))
+    for end in np.cumsum([len(entry["epochs"]) for entry in rounds[:-1]]):
+        axes.axvline(end + 0.5, color=_GREY, linewidth=0.7)
+    axes.set(xlabel="Epoch", ylabel=title)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(_percent)
+    axes.legend(frameon=False)
+    return svg(figure)
+
+
+def intervals(differences: Mapping[str, Mapping[str, float]]) -> str:
+    """Each difference has a `mean`, a `low` and a `high`, as fractions."""
+    figure = new_figure(8, 0.7 + 0.42 * len(differences))
+    axes = figure.subplots()
+    mean, low, high = (
+        np.array([100 * part[key] for part in differences.values()])
+        for key in ("mean", "low", "high")
+    )
+    axes.axvline(0, color=_GREY, linewidth=1)
+    spread = [mean - low, high - mean]
+    axes.errorbar(mean, list(differences), xerr=spread, fmt="o", color=_HUES[0], capsize=4)
+    axes.set(xlabel="Points of accuracy, with 95% intervals", ylim=(len(differences) - 0.5, -0.5))
+    return svg(figure)
+
+
+def draw_curves(axes: Axes, curves: Mapping[str, Mapping[int, float]]) -> None:
+    """Each curve maps a number of training rows to an accuracy."""
+    for series, (name, points) in enumerate(curves.items()):
+        axes.plot(list(points), list(points.values()), label=name, **style(series))
+    sizes = sorted({size for points in curves.values() for size in points})
+    axes.set(xscale="log", xlabel="Labelled rows", ylabel="Test accuracy")
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(_percent)
+    axes.legend(frameon=False)
+
+
+def learning_curves(curves: Mapping[str, Mapping[int, float]]) -> str:
+    figure = new_figure(8, 3.8)
+    draw_curves(figure.subplots(), curves)
+    return svg(figure)
+
+
+def _percent(value: float, _: float) -> str:
+    return f"{round(100 * value, 2) + 0.0:g}%"

@@ -1,0 +1,67 @@
+"""A model's most confident mistakes, cut into pieces to highlight."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sana.analysis.evaluation import Answer
+from sana.corpus.labels import Label, names_in
+from sana.serving.prediction import Prediction
+from sana.serving.predictor import Predictor
+
+_SHOWN_MISTAKES, _SHOWN_WORDS = 10, 160
+_FAINTEST = 0.1
+
+
+class Piece(NamedTuple):
+    text: str
+    contribution: float = 0.0
+    strength: float = 0.0  # From 0 to 1.
+
+
+class Mistake(NamedTuple):
+    true: str
+    answer: str
+    confidence: float
+    about: str | None  # With several labels, the wrong one that the pieces explain.
+    pieces: list[Piece]
+
+
+def worst_mistakes(
+    predictor: Predictor, texts: Sequence[str], answers: Sequence[Answer]
+) -> Iterator[Mistake]:
+    wrong = [(text, one) for text, one in zip(texts, answers, strict=True) if not one.is_right]
+    for text, answer in sorted(wrong, key=lambda pair: -pair[1].confidence)[:_SHOWN_MISTAKES]:
+        (prediction,) = predictor.predict([text], all_classes=bool(predictor.thresholds))
+        about, shares = None, [word.contribution for word in prediction.evidence]
+        disputed = (set(names_in(answer.true)) ^ set(names_in(answer.predicted))) & set(
+            predictor.classes
+        )
+        if predictor.thresholds and disputed:
+            about = max(sorted(disputed), key=lambda name: abs(prediction.logits[name]))
+            shares = [(word.contributions or {})[about] for word in prediction.evidence]
+        pieces = list(_pieces(text, prediction, np.array(shares)))
+        yield Mistake(_name(answer.true), _name(answer.predicted), answer.confidence, about, pieces)
+
+
+def _pieces(text: str, prediction: Prediction, shares: np.ndarray) -> Iterator[Piece]:
+    """A long text shows the stretch with the most evidence."""
+    words, first = prediction.evidence, 0
+    if len(words) > _SHOWN_WORDS:
+        window = 1 + np.hanning(_SHOWN_WORDS) / 10  # The hump puts strong words in the middle.
+        first = int(np.convolve(shares**2, window, "valid").argmax())
+    largest, done = np.abs(shares).max(initial=0), words[first].start if words else 0
+    if first:
+        yield Piece("… ")
+    for word, share in list(zip(words, shares, strict=True))[first : first + _SHOWN_WORDS]:
+        strength = abs(share) / largest if abs(share) > _FAINTEST * largest else 0.0
+        yield Piece(" " * (word.start > done))
+        yield Piece(text[word.start : word.end], share, 0.9 * strength)
+        done = word.end
+    if prediction.truncated or first + _SHOWN_WORDS < len(words):
+        yield Piece(" …")
+
+
+def _name(label: Label) -> str:
+    return ", ".join(names_in(label)) or "no label"

@@ -1,0 +1,32 @@
+"""The page that a study writes."""
+
+from typing import Any
+
+from sana.analysis.reports import charts
+from sana.analysis.reports.pages import render
+
+_CONTRASTS = {
+    "adapted - none": "The adapted list − no list",
+    "adapted - list": "The adapted list − the unadapted list",
+    "adapted - random": "The adapted list − a random list",
+    "adapted - linear": "The adapted list − a linear model",
+    "list - none": "The unadapted list − no list",
+    "none - linear": "No list − a linear model",
+}
+
+
+def study_report(study: dict[str, Any]) -> bytes:
+    intervals = {
+        key: charts.intervals(
+            {_CONTRASTS[name]: gain for name, gain in test["differences"].items()}
+        )
+        for key, test in study["tests"].items()
+        if key != "before_attack"
+    }
+    curves: dict[str, dict[int, float]] = {}
+    for point in study["learning_curve"]:
+        for arm in study["learning_curve"][0]["accuracy"]:
+            curve = curves.setdefault(study["arms"][arm], {})
+            curve[point["training_rows"]] = point["accuracy"][arm]["mean"]
+    learning = charts.learning_curves(curves) if curves else None
+    return render("study.html", study=study, intervals=intervals, learning=learning)

@@ -1,0 +1,1 @@
+"""`sana study`: did the word list help?"""

@@ -1,0 +1,107 @@
+"""A study's arms, each trained once for a number of rows and a seed."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sana.analysis.evaluation import right_answers
+from sana.analysis.experiment import find_entities, hold_out, sample
+from sana.analysis.linear_baseline import linear_answers
+from sana.analysis.saved_runs import SavedRuns, Trained
+from sana.analysis.study.materials import Materials
+from sana.analysis.study.random_list import random_list
+from sana.analysis.study.request import StudyFolder
+from sana.analysis.trials import NO_LIST, Lexicon, Trials
+from sana.core import events
+from sana.core.config import Config
+from sana.core.files import digest
+from sana.corpus.reading.reader import Row
+from sana.serving.live_predictor import LivePredictor
+
+TITLES = {
+    "linear": "A linear model",
+    "none": "No list",
+    "list": "The list, unadapted",
+    "adapted": "The list, adapted",
+    "random": "A random list, adapted",
+}
+
+
+class Run(NamedTuple):
+    arm: str
+    size: int
+    seed: int
+
+
+class Arms:
+    def __init__(self, materials: Materials, config: Config, folder: StudyFolder):
+        self.materials, self.config = materials, config
+        self.names = list(TITLES)[: None if materials.lexicon else 2]
+        self.results, self.models = SavedRuns(folder.runs), SavedRuns(folder.models)
+
+    def name(self, run: Run, *purpose: Any) -> str:
+        """Arms without the list keep their names, and so their results, when it is edited."""
+        lexicon = self.materials.lexicon
+        listed = [lexicon.name] if lexicon and run.arm not in ("linear", "none") else []
+        return "-".join(map(str, [self.materials.name, *run, *listed, *purpose]))
+
+    def saved(self, title: str, name: str, work: Callable[[], Any]) -> Any:
+        is_new = not self.results.has(name)
+        events.step(title, "running")
+        with events.without_notes():
+            result = self.results.result(name, work)
+        events.step(title, "done" if is_new else "cached")
+        return result
+
+    def scores_name(self, run: Run, tests: dict[str, list[Row]]) -> str:
+        content = {key: [(row.text, row.label) for row in rows] for key, rows in tests.items()}
+        return self.name(run, digest(content)[:8])
+
+    def scores(self, run: Run, tests: dict[str, list[Row]], title: str) -> dict[str, np.ndarray]:
+        """Returns, for each test set, whether each row was answered rightly."""
+
+        def work() -> dict[str, str]:
+            rows = [row for part in tests.values() for row in part]
+            flags = iter(self._right(run, rows).astype(int).astype(str))
+            return {key: "".join(next(flags) for _ in part) for key, part in tests.items()}
+
+        found = self.saved(title, self.scores_name(run, tests), work)
+        return {key: np.array(list(flags)) == "1" for key, flags in found.items()}
+
+    def trials(self, size: int, seed: int) -> Trials:
+        found, config = self.materials, self.config.model_copy(update={"seed": seed})
+        name, rows = f"{found.name}-{size}-{seed}", sample(self._rows, size, seed)
+        return Trials(name, rows, config, self.models, found.vectors, found.earlier)
+
+    def trained(self, run: Run) -> Trained:
+        """Every arm has the same rounds of further epochs."""
+        trials, lexicon = self.trials(run.size, run.seed), self.materials.lexicon
+        if run.arm == "none" or not lexicon:
+            return trials.train(NO_LIST, rule="control")
+        if run.arm == "random":
+            lexicon = self.random_lexicon(trials, lexicon)
+            if not lexicon.word_list.weights:
+                return trials.train(NO_LIST, rule="control")
+        is_plain = run.arm == "list" or not trials.experiment(lexicon).is_annotated
+        return trials.train(lexicon, rule="control") if is_plain else trials.train(lexicon)
+
+    def random_lexicon(self, trials: Trials, lexicon: Lexicon) -> Lexicon:
+        drawn = random_list(lexicon.word_list, trials.experiment(lexicon).train, trials.config.seed)
+        return Lexicon(f"random-{lexicon.name}", "list", drawn)
+
+    @functools.cached_property
+    def _rows(self) -> list[Row]:
+        rows, lexicon = self.materials.rows, self.materials.lexicon
+        if not lexicon or lexicon.name != "ner":
+            return rows
+        name = f"{self.materials.name}-entities"
+        spans = self.results.result(name, lambda: find_entities(rows, self.config))
+        return [row._replace(rationale=found) for row, found in zip(rows, spans, strict=True)]
+
+    def _right(self, run: Run, rows: Sequence[Row]) -> np.ndarray:
+        if run.arm == "linear":
+            known = hold_out(sample(self.materials.rows, run.size, run.seed), self.config)
+            return linear_answers(*known, rows)
+        return right_answers(LivePredictor(self.trained(run).model), rows)

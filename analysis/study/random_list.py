@@ -1,0 +1,45 @@
+"""A list that marks as many words as the user's, with the same weights and sides, by chance."""
+
+import bisect
+
+import numpy as np
+
+from sana.corpus.word_list import WordList
+from sana.corpus.words import folded_words
+from sana.models.rows import Rows
+
+_NEIGHBOURS = 5
+
+
+def random_list(word_list: WordList, train: Rows, seed: int) -> WordList:
+    """Swaps each marked word of `train` for an unlisted one that is about as common.
+
+    Each swap makes up for what the earlier ones missed, so the totals agree.
+    """
+    words, of_spelling = np.unique(train.tables["folded"], return_inverse=True)
+    words = [word.decode() for word in words]
+    places, annotation = of_spelling[train.per_word["word"]], train.per_word["annotation"]
+    counts, marked, weights = (
+        np.bincount(places, values, len(words)) for values in (None, annotation > 0, annotation)
+    )
+    phrases = folded_words(list(word_list.sides)) if word_list.sides else []
+    by_length = sorted(
+        zip(phrases, word_list.sides.values(), strict=True), key=lambda p: -len(p[0])
+    )
+    sides = {word: side for phrase, side in by_length for word in phrase}
+    # Rationales or entities may mark any word somewhere, so there every word can be drawn.
+    is_free = marked == 0 if word_list.weights else counts > 0
+    random = np.random.default_rng(seed)
+    pool = sorted(random.permutation(np.flatnonzero(is_free)).tolist(), key=counts.__getitem__)
+    drawn, owed = WordList(), 0
+    for word in np.argsort(-marked, kind="stable")[: np.count_nonzero(marked)]:
+        owed += marked[word]
+        if not pool or 2 * owed < counts[pool[0]]:
+            continue
+        fitting = bisect.bisect_right(pool, owed, key=counts.__getitem__)
+        other = pool.pop(max(fitting - 1 - random.integers(_NEIGHBOURS), 0))
+        owed -= counts[other]
+        drawn.weights[words[other]] = float(weights[word] / marked[word])
+        if words[word] in sides:
+            drawn.sides[words[other]] = sides[words[word]]
+    return drawn

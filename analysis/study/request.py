@@ -1,0 +1,44 @@
+"""What a study is asked to do, and where it keeps its work."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sana.core.config import Config
+from sana.core.errors import SanaError
+from sana.core.owned_folder import OwnedFolder
+from sana.core.run_folder import REPORT_PAGE
+from sana.corpus.reading.options import ReadOptions
+
+FORMAT_VERSION = 1
+_MAX_SEEDS = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    data: str
+    test: str | None
+    lexicon: str
+    vectors: str | None
+    earlier: str | None
+    config: Config
+    read: ReadOptions
+    seeds: int
+    learning_curve: bool
+    other_domain: str | None
+    faithfulness: bool
+    robustness: bool
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.seeds <= _MAX_SEEDS:
+            raise SanaError(
+                f"--seeds is {self.seeds}; give 2 to {_MAX_SEEDS}, since an interval needs several."
+            )
+
+
+class StudyFolder(OwnedFolder):
+    def __init__(self, path: str | Path):
+        super().__init__(path, "study", "study", FORMAT_VERSION)
+        self.report = self.path / REPORT_PAGE
+        self.figures = self.path / "study.json"
+        self.runs = self.path / "runs"
+        self.models = self.path / "models"

@@ -1,0 +1,38 @@
+"""Writes the training's HTML report, and its audit as a word list."""
+
+from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
+from tfx.dsl.component.experimental.decorators import component
+from tfx.types.experimental.simple_artifacts import File
+from tfx.types.standard_artifacts import Examples, Model, ModelRun
+from tfx.utils import path_utils
+
+from sana.analysis.audit import Record
+from sana.analysis.reports.training_report import write_training_report
+from sana.components.artifacts import ENTRIES_FILE, read_report, reading, writing
+from sana.components.examples import read_labelled
+from sana.components.model_artifact import read_word_list
+from sana.serving.predictor import Predictor
+
+
+@component
+def Reporter(
+    examples: InputArtifact[Examples],
+    annotated_examples: InputArtifact[Examples],
+    model: InputArtifact[Model],
+    rounds: InputArtifact[ModelRun],
+    report: OutputArtifact[File],
+    code_digest: Parameter[str],
+    test_metrics: InputArtifact[File] = None,
+) -> None:
+    records = read_report(rounds.uri, ENTRIES_FILE)
+    with reading(path_utils.serving_model_dir(model.uri)) as export, writing(report.uri) as folder:
+        write_training_report(
+            folder,
+            Predictor(export),
+            train_texts=(text for text, _ in read_labelled(examples, "train")),
+            validation=sorted(read_labelled(examples, "eval")),
+            test_metrics=read_report(test_metrics.uri) if test_metrics else None,
+            adaptation=read_report(rounds.uri),
+            word_list=read_word_list(annotated_examples.uri),
+            records={entry: Record(*counts) for entry, counts in records.items()},
+        )
