@@ -67,9 +67,9 @@ class Executor(base_executor.BaseExecutor):
             run = RunFolder(run_dir)
             run.create()
             name = inputs_digest("sana.models.adaptation", model, train, validation, config)[:8]
-            logs, checkpoints = str(run.tensorboard / name), run.checkpoints / name
+            logs, checkpoints = str(run.logs(name)), run.checkpoints / name
             # The new logs begin with the Trainer's epochs.
-            shutil.rmtree(run.tensorboard / trained_name, ignore_errors=True)
+            shutil.rmtree(run.logs(trained_name), ignore_errors=True)
         with closing(Dashboard(logs, config)) as board:
             adapted = adapt(
                 model,

@@ -69,7 +69,7 @@ def run_fn(arguments: FnArgs) -> None:
     if run_dir := arguments.custom_config["run_dir"]:
         run = RunFolder(run_dir)
         run.create()
-        logs, checkpoints = str(run.tensorboard / name), run.checkpoints / name
+        logs, checkpoints = str(run.logs(name)), run.checkpoints / name
     with closing(Dashboard(logs, config)) as dashboard:
         model, history = train_model(
             model, train, validation, config, checkpoints, dashboard.log_epoch

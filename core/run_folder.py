@@ -42,6 +42,11 @@ class RunFolder(OwnedFolder):
     def model(self, version: int) -> Path:
         return self.serving / str(version)
 
+    def logs(self, training: str) -> Path:
+        """A training's TensorBoard folder is named for the version that it was to become."""
+        planned = self.tensorboard / f"v{max(self.versions(), default=0) + 1}-{training}"
+        return next(self.tensorboard.glob(f"v*-{training}"), planned)
+
     def record_folder(self, version: int) -> Path:
         return self.records / str(version)
 

@@ -10,7 +10,12 @@ from tensorboard.plugins.hparams import api as hparams
 from sana.core.config import Config
 from sana.models.loop import Epoch
 
-_SCALARS = ("accuracy", "task_loss", "attention_loss")
+_SCALARS = {
+    "accuracy": "Of the attention path alone.",
+    "task_loss": "The cross-entropy of the attention path's answers.",
+    "attention_loss": "The cross-entropy from the word list's target to the attention.",
+}
+_SHOWN_WORDS, _BOLD_WORDS = 60, 5
 
 
 class Dashboard:
@@ -27,18 +32,19 @@ class Dashboard:
             k: str(v) if isinstance(v, list | dict) else v for k, v in config.flat().items()
         }
         with self._writers[""].as_default():
-            hparams.hparams(settings)
+            hparams.hparams(settings, trial_id=folder.rpartition("/")[2])
 
     def log_epoch(self, epoch: Epoch) -> None:
         for split in ("train", "validation"):
             with self._writers[split].as_default(epoch["step"]):
-                for name in _SCALARS:
-                    tf.summary.scalar(name, epoch[split][name])
+                for name, description in _SCALARS.items():
+                    tf.summary.scalar(name, epoch[split][name], description=description)
             self._writers[split].flush()
 
     def log_round(self, entry: dict[str, Any]) -> None:
         with self._writers[""].as_default(entry["epochs"][-1]["step"]):
-            tf.summary.scalar("adaptation/validation_accuracy", entry["validation"]["accuracy"])
+            accuracy, about = entry["validation"]["accuracy"], "Of the whole model, after a round."
+            tf.summary.scalar("adaptation/validation_accuracy", accuracy, description=about)
             tf.summary.text("attention", "\n\n".join(map(_markdown, entry["samples"])))
         with self._writers[""].as_default(entry.get("first_step", 0)):
             tf.summary.scalar("adaptation/lambda", entry["lambda"])
@@ -59,10 +65,18 @@ class Dashboard:
 
 
 def _markdown(sample: list[tuple[str, float]]) -> str:
-    """Shows in bold, with their attention, the words that hold well over an even share."""
+    """Shows the stretch around the most attended word, with the top words in bold."""
+    shares = np.array([share for _, share in sample])
+    top = np.argsort(-shares, kind="stable")[:_BOLD_WORDS]
+    first = (
+        max(min(int(top[0]) - _SHOWN_WORDS // 2, len(sample) - _SHOWN_WORDS), 0) if sample else 0
+    )
 
-    def show(word: str, share: float) -> str:
+    def show(place: int) -> str:
+        word, share = sample[place]
         literal = "".join(char if char.isalnum() else f"&#{ord(char)};" for char in word)
-        return f"**{literal}** ({share:.2f})" if share * len(sample) > 1.5 else literal
+        is_bold = place in top and share * len(sample) > 1.5
+        return f"**{literal}** ({share:.1%})" if is_bold else literal
 
-    return " ".join(show(word, share) for word, share in sample)
+    shown = " ".join(map(show, range(len(sample))[first : first + _SHOWN_WORDS]))
+    return "… " * (first > 0) + shown + " …" * (first + _SHOWN_WORDS < len(sample))

@@ -26,6 +26,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """With the slow files first, the two test processes end together."""
+    items.sort(
+        key=lambda item: item.path.parent.name != "pipeline" and item.path.stem != "test_study"
+    )
+
+
 @pytest.fixture(scope="session")
 def reference(tmp_path_factory, worker_id):
     """One real `sana train`, shared by every test process. Copy it before changing it."""

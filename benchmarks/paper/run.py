@@ -6,7 +6,6 @@ run again, so delete its file to repeat it.
 
 import argparse
 import logging
-import re
 from functools import partial
 from pathlib import Path
 
@@ -44,10 +43,8 @@ def main() -> None:
     page = DOCS / "reproduction.md"
     for name in given.only:
         print(text := PARTS[name](bench), end="\n\n", flush=True)
-        before, _, after = re.split(
-            rf"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end)", page.read_text()
-        )
-        page.write_text(f"{before}{text}\n{after}")
+        before, marker, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
+        page.write_text(f"{before}{marker}{text}\n{rest[rest.index('<!-- end') :]}", "utf-8")
 
 
 if __name__ == "__main__":

@@ -76,6 +76,7 @@ def test_a_run_has_a_report_and_an_audit_to_feed_back(reference):
 
 def test_tensorboard_has_every_round_on_one_axis(reference):
     (folder,) = (reference.run / "tensorboard").iterdir()
+    assert folder.name.startswith("v1-")
     logs = EventMultiplexer().AddRunsFromDirectory(str(folder)).Reload()
     rounds = RunFolder(reference.run).record(1)["rounds"]
     steps = [epoch["step"] for entry in rounds for epoch in entry["epochs"]]
