@@ -33,6 +33,10 @@ def linear_scores(
     scores = {name: np.zeros((len(texts), len(classes))) for name in _COSTS}
     for column in range(is_binary, len(classes)):
         positive = labels[:, column]
+        if positive.all():
+            for logits in scores.values():
+                logits[:, column] = 1
+            continue
         inside, outside = (
             1 + np.asarray(present[rows].sum(0))[0] for rows in (positive, ~positive)
         )

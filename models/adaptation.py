@@ -18,6 +18,7 @@ from sana.models.checkpoints import State
 from sana.models.loop import Epoch, kept_epoch, rank
 from sana.models.ngrams.fitting import NgramFitter, Steering
 from sana.models.ngrams.matrix import path_logits
+from sana.models.ngrams.path import NgramPath
 from sana.models.rows import Rows
 from sana.models.rules import Verdict, paper_rule, signed_rule
 from sana.models.text_model import TextModel
@@ -103,6 +104,7 @@ class _Work:
             self.loop.compile, (self._task.word_effects, self._task.word_pushes, self._task.logits)
         )
         self._ngrams = NgramFitter(model, train, config) if config.ngrams.enabled else None
+        self._path: NgramPath | None = None
 
     def test(self, previous: Verdict, title: str) -> Verdict:
         settings, loop, rows = self._config.adaptation, self.loop, self.train_inputs
@@ -129,7 +131,9 @@ class _Work:
         model, rows = self._model, self._validation
         labels = label_table(rows, len(model.classes))
         attention = self.loop.apply_to_rows(self._logits, self.validation_inputs)["logits"]
-        path = self._ngrams.fit(verdict.steering) if self._ngrams else None
+        if self._ngrams and not (self._path and self._config.adaptation.rule == "control"):
+            self._path = self._ngrams.fit(verdict.steering)
+        path = self._path
         ngram = path_logits(path, rows) if path else np.zeros_like(attention)
         truth = labels, self._task.class_weights, model.multi_label
         calibration = model.calibration

@@ -138,6 +138,8 @@ def test_the_linear_model_takes_several_labels():
     rows = as_rows([("tea", ("a",)), ("ale", ("b",)), ("tea ale", ("a", "b")), ("no", ())] * 9)
     test = as_rows([("tea ale", ("A", "b")), ("no", ()), ("tea", ("b",))])
     assert linear_answers(rows, rows[:4], test).tolist() == [True, True, False]
+    always_a = [row for row in rows if "a" in row.label]
+    assert linear_answers(always_a, always_a[:2], test).tolist() == [True, False, False]
 
 
 def test_a_deleted_model_is_trained_again(trained, tmp_path):

@@ -135,3 +135,11 @@ def test_only_the_gpu_export_holds_cudnn_when_a_gpu_is_visible(encoder, tmp_path
     assert len(sana.load(tmp_path / "anywhere").predict(TEXTS)) == len(TEXTS)
     with pytest.raises(RuntimeError, match="CudnnRNNV3"):
         check_servable(tmp_path / "gpu")
+
+
+def test_two_layers_without_attention_are_exported(tmp_path):
+    model = untrained(tiny_config(model__layers=2, model__attention=False, ngrams__enabled=False))
+    export_model(model, tmp_path)
+    (prediction,) = sana.load(tmp_path).predict(["the film was great"])
+    assert_additive(prediction)
+    assert [word.attention for word in prediction.evidence] == [0.25] * 4
