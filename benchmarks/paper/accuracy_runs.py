@@ -14,7 +14,7 @@ from sana.corpus.words import encode, split_words
 from sana.serving.live_predictor import LivePredictor
 
 _CURVE_TEST_ROWS = 2000
-_CURVE_SETTINGS = {"training__epochs": 15, "adaptation__rounds": 3, "adaptation__epochs": 2}
+_CURVE_SETTINGS = {"training__epochs": 30, "adaptation__rounds": 3, "adaptation__epochs": 2}
 _BERT = {
     "model.encoder": "bert",
     "model.pretrained": "google-bert/bert-base-uncased",
@@ -54,7 +54,7 @@ def curve_point(bench: Bench, name: str, size: int, which: str) -> dict:
         # These reviews are long, and give their verdict at the end.
         limit = trials.config.read_words
         rows = _endings(bench.rows(name, "train"), limit)
-        test = _endings(bench.rows(name, "dev") + bench.rows(name, "test"), limit)
+        test = _endings(bench.rows(name, "dev") + bench.rows(name, "test_unannotated"), limit)
         trials = replace(trials, rows=rows, vectors=bench.vectors(name))
     else:
         test = bench.test_rows(name, _CURVE_TEST_ROWS)

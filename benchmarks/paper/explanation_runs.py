@@ -21,7 +21,7 @@ from sana.corpus.reading.reader import Row
 from sana.models.text_model import TextModel
 from sana.serving.live_predictor import LivePredictor
 
-# Movies' test rows have no highlights.
+# Movies has no highlighted test split.
 SPLITS = {"yelp-hat": "test", "movies": "dev"}
 TEXTS = {"yelp-hat": 100, "movies": 15}
 TIMED_TEXTS = {"yelp-hat": 9, "movies": 3}

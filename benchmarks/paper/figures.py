@@ -10,9 +10,10 @@ from tables import NOT_RUN, markdown
 
 from sana.analysis.reports import charts
 
+_CURVE_ARMS = (*COMPARED, "task-control")
 CURVES = {
-    "imdb": ((200, 500, 1500), COMPARED),
-    "movies": ((200, 500, 1500), (*COMPARED, "sample")),
+    "imdb": ((200, 500, 1500), _CURVE_ARMS),
+    "movies": ((200, 500, 1500), (*_CURVE_ARMS, "sample")),
 }
 
 
