@@ -64,7 +64,9 @@ def table_2(bench: Bench) -> str:
         if not len(found):
             return NOT_RUN
         spread = f" ± {found.std(ddof=1):.1f}" if len(found) > 1 else ""
-        return f"{found.mean():.1f}{spread}" + f" ({len(found)} run)" * (len(found) < SEEDS[name])
+        return f"{found.mean():.1f}{spread}" + f" ({len(found)} of {SEEDS[name]} seeds)" * (
+            len(found) < SEEDS[name]
+        )
 
     def difference(name: str, arm: str, other: str) -> str:
         gains = scores(name, arm) - scores(name, other)
@@ -74,8 +76,9 @@ def table_2(bench: Bench) -> str:
         half = stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains)
         return f"{_signed(gains.mean())} ± {half:.1f}"
 
-    def beside(ours: Iterable[str], paper: Iterable[str]) -> list[str]:
-        return [part for pair in zip(ours, paper, strict=True) for part in pair]
+    def beside(ours: Iterable[str], paper: Iterable[str | float]) -> list[str]:
+        theirs = (part if isinstance(part, str) else f"{part:.2f}" for part in paper)
+        return [part for pair in zip(ours, theirs, strict=True) for part in pair]
 
     def paper_gains(arm: str, other: str) -> list[str]:
         if not PAPER_ACCURACY[other]:
@@ -203,7 +206,9 @@ def _accuracy(run: dict | None) -> str:
 
 def _pass_rates(runs: list[dict | None]) -> str:
     rates = [100 * rate for run in runs if run for rate in run["pass_rates"]]
-    return f"{min(rates):.2f}–{max(rates):.2f}%" if rates else "" if any(runs) else NOT_RUN
+    if not rates:
+        return "" if any(runs) else NOT_RUN
+    return f"{min(rates):.2f}–{max(rates):.2f}%" if any(rates) else "none"
 
 
 def _epochs(runs: list[dict | None]) -> str:
