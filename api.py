@@ -124,9 +124,20 @@ def study(
     )
     folder = StudyFolder(out)
     folder.check_usable()
-    extras = seeds, learning_curve, _text(other_domain), faithfulness, robustness
-    sources = job.data, job.test, job.lexicon, job.vectors, job.earlier
-    request = Request(*sources, job.config, job.read, *extras)
+    request = Request(
+        data=job.data,
+        test=job.test,
+        lexicon=job.lexicon,
+        vectors=job.vectors,
+        earlier=job.earlier,
+        config=job.config,
+        read=job.read,
+        seeds=seeds,
+        learning_curve=learning_curve,
+        other_domain=_text(other_domain),
+        faithfulness=faithfulness,
+        robustness=robustness,
+    )
     checked_inputs(job)
     from sana.analysis.study.conduct import conduct
 

@@ -37,11 +37,8 @@ Scores = Mapping[Run, Mapping[str, np.ndarray]]
 def conduct(request: Request, folder: StudyFolder, estimate_only: bool) -> dict[str, Any]:
     strategy_named(request.config.runtime.strategy)
     materials = load_materials(request)
-    arms, size, tests = (
-        Arms(materials, request.config, folder),
-        len(materials.rows),
-        materials.tests,
-    )
+    arms = Arms(materials, request.config, folder)
+    size, tests = len(materials.rows), materials.tests
     seeds = [(request.config.seed + step) % 2**31 for step in range(request.seeds)]
     runs = [Run(arm, size, seed) for seed in seeds for arm in arms.names]
     sizes = _smaller_sizes(arms, seeds) if request.learning_curve else []

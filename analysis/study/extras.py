@@ -41,11 +41,14 @@ def faithfulness(arms: Arms, seed: int) -> dict[str, Any]:
         predictor = LivePredictor(model)
         cases = cases_of(predictor, texts)
         listed = found.lexicon.word_list if found.lexicon and run.arm != "none" else WordList()
+        judged = {
+            name: judge(explainer, cases, rationales)
+            for name, explainer in explainers(model, listed).items()
+        }
+        for figures in judged.values():
+            del figures["seconds"]  # They leave out the prediction, which some methods come with.
         return {
-            "explainers": {
-                name: judge(explainer, cases, rationales)
-                for name, explainer in explainers(model, listed).items()
-            },
+            "explainers": judged,
             "permutation_tvd": float(permutation_tvds(model, texts)[:, 1].mean()),
             "shapley_kl": shapley_divergences(cases_of(predictor, short)),
         }

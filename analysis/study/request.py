@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 _MAX_SEEDS = 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     data: str
     test: str | None
