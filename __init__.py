@@ -4,6 +4,7 @@ from sana.api import TrainResult, check, connect, evaluate, load, rollback, stud
 from sana.core.errors import NotPublishedError, SanaError
 from sana.corpus.reading.options import ReadOptions
 from sana.serving.prediction import Evidence, Prediction
+from sana.serving.translation import Translation
 
 __all__ = [
     "Evidence",
@@ -12,6 +13,7 @@ __all__ = [
     "ReadOptions",
     "SanaError",
     "TrainResult",
+    "Translation",
     "check",
     "connect",
     "evaluate",

@@ -8,21 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from sana.core import events
 from sana.core.errors import SanaError
-from sana.core.run_folder import RunFolder
+from sana.core.run_folder import RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions, for_test_rows
+from sana.serving.model_info import has_pairs, read_info
 
 if TYPE_CHECKING:
     from sana.serving.client import Client
-    from sana.serving.predictor import Predictor
 
 Source = str | Path
+_NO_STUDY = "A study compares classifiers; for pairs, train with and without --lexicon instead."
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainResult:
     model: Path  # The published SavedModel.
     report: Path  # The HTML report.
-    audit: Path  # Its audit, as a word list to edit.
+    audit: Path | None  # A classifier's audit, as a word list to edit.
     version: int
     is_new: bool  # False when this very model was published already.
     validation: dict[str, Any]
@@ -41,12 +42,17 @@ def check(
     lexicon: Source | None = None,
     against: Source | None = None,
     read: ReadOptions | None = None,
+    task: str | None = None,
 ) -> dict[str, Any]:
-    """Returns what `sana check --json` prints."""
+    """Returns what `sana check --json` prints. `against` sets the task, if none is given."""
     from sana.analysis.data_check import check_data
+    from sana.core.settings import resolve_config
 
     run = RunFolder(against) if against else None
-    return check_data(str(data), read or ReadOptions(), _text(test), _text(lexicon), run)
+    pairs = resolve_config(task=task).has_pairs
+    if run and not task:
+        pairs = has_pairs(read_info(run.model(run.latest())))
+    return check_data(str(data), read or ReadOptions(), _text(test), _text(lexicon), run, pairs)
 
 
 def train(
@@ -63,11 +69,13 @@ def train(
     read: ReadOptions | None = None,
     force: bool = False,
     start_from: Source | None = None,
+    task: str | None = None,
 ) -> TrainResult:
     """Runs the pipeline and publishes the model in the folder `out`.
 
     `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
     `start_from` is an earlier run, whose latest model is trained on.
+    `task` is "classification", or "seq2seq" for pairs of a source and a target.
     Progress goes to the `sana` logger. Raises NotPublishedError if the model fails a check.
     """
     from sana.pipeline.job import make_job
@@ -75,7 +83,19 @@ def train(
     from sana.pipeline.supervisor import disk_full, supervise
 
     job = make_job(
-        data, out, test, lexicon, vectors, preset, seed, config, settings, read, force, start_from
+        data,
+        out,
+        test,
+        lexicon,
+        vectors,
+        preset,
+        seed,
+        config,
+        settings,
+        read,
+        force,
+        start_from,
+        task,
     )
     run = RunFolder(out)
     try:
@@ -87,7 +107,7 @@ def train(
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise disk_full(run) from None
         raise SanaError(f"{error.filename or out}: {error.strerror}; check that path.") from None
-    paths = {"report": run.report, "audit": run.path / result["audit"]}
+    paths = {"report": run.report, "audit": result["audit"] and run.path / result["audit"]}
     return TrainResult(model=run.model(result["version"]), **result | paths)
 
 
@@ -122,6 +142,8 @@ def study(
     job = make_job(
         data, out, test, lexicon, vectors, preset, seed, config, settings, read, False, start_from
     )
+    if job.config.has_pairs:
+        raise SanaError(_NO_STUDY)
     folder = StudyFolder(out)
     folder.check_usable()
     request = Request(
@@ -144,12 +166,15 @@ def study(
     return conduct(request, folder, estimate_only)
 
 
-def load(run: Source, *, version: int | None = None) -> "Predictor":
-    """Loads a run's latest model, or the given version, or a SavedModel copied out of a run."""
-    folder = _model_folder(Path(run), version)
-    from sana.serving.predictor import Predictor
+def load(run: Source, *, version: int | None = None) -> Any:
+    """Loads a run's latest model, or the given version, or a SavedModel copied out of a run.
 
-    return Predictor(folder)
+    Its `predict` returns Predictions from a classifier, and Translations from an encoder-decoder.
+    """
+    folder = model_folder(Path(run), version)
+    from sana.serving.predictor import load_predictor
+
+    return load_predictor(folder)
 
 
 def connect(url: str, *, timeout: float = 30, retries: int = 3, batch_size: int = 64) -> "Client":
@@ -169,13 +194,13 @@ def evaluate(
     from sana.corpus import checks
     from sana.corpus.reading.reader import Reader
     from sana.corpus.survey import survey
-    from sana.serving.model_info import read_info
 
-    info = read_info(_model_folder(Path(run), version))
-    multi_label = bool(info["thresholds"])
-    reader = Reader(data, for_test_rows(read or ReadOptions(), multi_label), split="test")
+    info = read_info(model_folder(Path(run), version))
+    multi_label = bool(info.get("thresholds"))
+    options = for_test_rows(read or ReadOptions(), multi_label)
+    reader = Reader(data, options, split="test", pairs=has_pairs(info))
     rows = survey(reader)
-    unseen = checks.unseen_label_warnings(info["classes"], multi_label, rows)
+    unseen = checks.unseen_label_warnings(info.get("classes", []), multi_label, rows)
     for warning in [*checks.reading_warnings(rows), *unseen]:
         events.warn(warning)
     from sana.analysis.evaluation import score
@@ -193,17 +218,6 @@ def rollback(run: Source, *, to: int | None = None) -> int:
         source, version = roll_back(folder, to)
     events.note(f"Version {version} is a copy of version {source}.")
     return version
-
-
-def _model_folder(path: Path, version: int | None) -> Path:
-    if version is None and (path / "saved_model.pb").is_file():
-        return path
-    run = RunFolder(path)
-    latest = run.latest()
-    if version is not None and version not in run.versions():
-        choices = ", ".join(map(str, run.versions()))
-        raise SanaError(f"{path} has no version {version}; use one of {choices}.")
-    return run.model(version or latest)
 
 
 def _text(source: Source | None) -> str | None:

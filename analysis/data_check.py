@@ -7,6 +7,7 @@ from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
+from sana.corpus.glossary_file import load_glossary
 from sana.corpus.lexicons import load_word_list
 from sana.corpus.reading.columns import UnclearLabelError
 from sana.corpus.reading.options import ReadOptions, for_test_rows
@@ -22,21 +23,24 @@ def check_data(
     test: str | None,
     lexicon: str | None,
     against: RunFolder | None,
+    pairs: bool = False,
 ) -> Report:
     """Raises if the data cannot be read. What would stop training is listed under `errors`."""
     if against:
         against.latest()
-    reader = Reader(source, options)
+    reader = Reader(source, options, pairs=pairs)
     try:
         report = _check_labelled(reader, options, test, for_training=not against)
     except UnclearLabelError:
         if not against or test:
             raise
         # Texts from production have no labels, yet can drift.
-        reader = Reader(source, options, labelled=False)
+        reader = Reader(source, options, labelled=False, pairs=pairs)
         report = {"rows": sum(1 for _ in reader), "labels": {}, "skipped": [], "errors": []}
         report["warnings"] = [*reader.notices, f"{source}: no label column was found."]
-    if lexicon not in (None, "none", "distill", "ner"):
+    if pairs and lexicon not in (None, "none"):
+        report["lexicon"] = _check_glossary(reader, str(lexicon), report["warnings"])
+    elif lexicon not in (None, "none", "distill", "ner"):
         report["lexicon"] = _check_lexicon(reader, str(lexicon), report["warnings"])
     if against:
         from sana.analysis.drift import drift_report, drift_warnings
@@ -61,7 +65,7 @@ def _check_labelled(
         "errors": [],
     }
     options = for_test_rows(options, data.multi_label)
-    held_back = survey(Reader(test, options, split="test")) if test else None
+    held_back = survey(Reader(test, options, split="test", pairs=data.pairs)) if test else None
     if held_back:
         warnings += [*checks.reading_warnings(held_back), *checks.overlap_warnings(data, held_back)]
         report["test"] = {
@@ -95,3 +99,15 @@ def _check_lexicon(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
             annotator.annotate(words.folded, words.starts, words.ends, spans), words.folded
         )
     return annotator.report()
+
+
+def _check_glossary(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
+    glossary = load_glossary(lexicon, warnings.append)
+    from sana.corpus.glossary import Linker
+    from sana.corpus.words import encode, split_words
+
+    linker, rows = Linker(lexicon, glossary), iter(reader)
+    while chunk := list(islice(rows, 2000)):
+        sides = [row.text for row in chunk], [str(row.label) for row in chunk]
+        linker.link(*(split_words(encode(texts)).folded for texts in sides))
+    return linker.report()

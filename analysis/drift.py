@@ -39,7 +39,7 @@ def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]
         "length": _length_drift(before, after),
         "unknown_words": _unknown_word_drift(before, after, known),
     }
-    if labels:
+    if labels and run.record(version)["labels"]:
         report["labels"] = _label_drift(run.record(version)["labels"], labels)
     return report
 

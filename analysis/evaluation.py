@@ -13,12 +13,15 @@ from sana.analysis.metrics import (
     confusion_matrix,
     per_class,
 )
+from sana.analysis.text_metrics import by_source_length, text_metrics
 from sana.corpus.checks import several_labels_error
 from sana.corpus.labels import Label, label_key, names_in
 from sana.corpus.reading.reader import Row
-from sana.serving.predictor import Predictor
+from sana.serving.predictor import Predictor, Translator
+from sana.serving.translation import Translation
 
-Labelled = tuple[str, Label]  # text, label
+Labelled = tuple[str, Label]  # A text and its label, or a source and its target.
+_CHUNK_ROWS = 4096
 
 
 class Answer(NamedTuple):
@@ -35,7 +38,7 @@ def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[Answer]:
     """True labels take the model's spelling of their class."""
     classes, spellings = predictor.classes, {label_key(name): name for name in predictor.classes}
     remaining = iter(rows)
-    while chunk := list(islice(remaining, 4096)):
+    while chunk := list(islice(remaining, _CHUNK_ROWS)):
         probabilities = predictor.probabilities(text for text, _ in chunk)
         for (_, label), row in zip(chunk, probabilities, strict=True):
             true = sorted({spellings.setdefault(label_key(n), n) for n in names_in(label)})
@@ -53,8 +56,22 @@ def right_answers(predictor: Predictor, rows: Iterable[Row]) -> np.ndarray:
     return np.array([answer.is_right for answer in found], bool)
 
 
-def score(predictor: Predictor, rows: Iterable[Labelled]) -> dict[str, Any]:
-    return summarise(predictor, list(answers(predictor, rows)))
+def score(model: Predictor | Translator, rows: Iterable[Labelled]) -> dict[str, Any]:
+    if isinstance(model, Predictor):
+        return summarise(model, list(answers(model, rows)))
+    sources, targets = zip(*rows, strict=True)
+    outputs, lengths = zip(
+        *((one.output, len(one.source_words)) for one in translated(model, sources)), strict=True
+    )
+    pairs = list(zip(outputs, targets, strict=True))
+    return text_metrics(pairs) | {"by_length": by_source_length(pairs, lengths)}
+
+
+def translated(translator: Translator, sources: Iterable[str]) -> Iterator[Translation]:
+    """In chunks, since alignments are large."""
+    remaining = iter(sources)
+    while chunk := list(islice(remaining, _CHUNK_ROWS)):
+        yield from translator.predict(chunk)
 
 
 def summarise(predictor: Predictor, found: Sequence[Answer]) -> dict[str, Any]:

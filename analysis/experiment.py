@@ -14,8 +14,9 @@ from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key, validation_keys
 from sana.corpus.word_list import WordList
 from sana.corpus.words import Words, encode, split_words
-from sana.models.adaptation import Adapted, adapt
+from sana.models.adaptation import adapt
 from sana.models.bert.entity_tagger import EntityTagger
+from sana.models.rounds import Adapted
 from sana.models.rows import Rows
 from sana.models.starting_point import starting_model
 from sana.models.text_model import TextModel

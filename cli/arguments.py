@@ -6,11 +6,13 @@ from importlib import metadata
 from typing import NoReturn
 
 from sana.cli import commands
-from sana.core.presets import PRESETS
+from sana.core.presets import PRESETS, TASKS
 from sana.corpus.reading.options import FORMATS
 
 _DATA = "a file (CSV, TSV, JSON, xlsx, Parquet, fastText), a folder of class folders, or tfds:NAME"
-_LEXICON = "a word list, or vader, sentiwordnet, opinion, ner, distill, rationales or none"
+_LEXICON = (
+    "a word list or glossary, or vader, sentiwordnet, opinion, ner, distill, rationales or none"
+)
 _RUN = "a folder that `sana train` wrote"
 
 
@@ -42,10 +44,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def _reading(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading data (worked out from the file when left out)")
-    for role in ("text", "label", "id", "rationale"):
-        group.add_argument(
-            f"--{role}-column", metavar="COLUMN", help="a name, or a position from 1"
-        )
+    for roles in (["text", "source"], ["label", "target"], ["id"], ["rationale"]):
+        flags = [f"--{role}-column" for role in roles]
+        group.add_argument(*flags, metavar="COLUMN", help="a name, or a position from 1")
     group.add_argument("--encoding", help="such as utf-8, cp1252 or gb18030")
     group.add_argument("--format", choices=FORMATS)
     group.add_argument("--delimiter", help='one character, or "tab"')
@@ -58,10 +59,15 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("--task", choices=TASKS, help="seq2seq reads source and target columns")
+
+
 def _training(
     parser: argparse.ArgumentParser, force: str = "publish a model that fails a check"
 ) -> None:
-    parser.add_argument("data", metavar="DATA", help=_DATA)
+    _data(parser)
     parser.add_argument("--test", metavar="DATA", help="rows to score the finished model on")
     parser.add_argument("--lexicon", metavar="L", default="none", help=f"{_LEXICON} (the default)")
     parser.add_argument(
@@ -81,7 +87,7 @@ def _training(
 
 
 def _check(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help=_DATA)
+    _data(parser)
     parser.add_argument("--test", metavar="DATA", help="look for shared texts and unseen labels")
     parser.add_argument("--lexicon", metavar="L", help=_LEXICON)
     parser.add_argument("--against", metavar="RUN", help="report drift from this run's data")
@@ -119,6 +125,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="a .csv or .tsv table, else JSON Lines")
     parser.add_argument("--json", action="store_true", help="one JSON object for each text")
     parser.add_argument("--all-classes", action="store_true", help="evidence for every class")
+    parser.add_argument("--greedy", action="store_true", help="an encoder-decoder with no beam")
     parser.add_argument("--server", metavar="URL", help="http://HOST:8501 or grpc://HOST:8500")
     _reading(parser)
 
@@ -161,7 +168,11 @@ def _compile(parser: argparse.ArgumentParser) -> None:
 _COMMANDS: dict[str, tuple[str, Callable, Callable]] = {
     "check": ("Report on labelled data before training.", _check, commands.check),
     "train": ("Train, adapt and publish a model.", _train, commands.train),
-    "predict": ("Label texts and show the words behind each answer.", _predict, commands.predict),
+    "predict": (
+        "Answer for texts, and show the words behind each answer.",
+        _predict,
+        commands.predict,
+    ),
     "evaluate": ("Score the published model on labelled data.", _evaluate, commands.evaluate),
     "study": ("Find out whether a word list helps.", _study, commands.study),
     "serve": ("Serve a run over REST and gRPC.", _serve, commands.serve),

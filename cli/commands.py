@@ -12,9 +12,12 @@ from sana import api
 from sana.cli import prediction_io, summaries
 from sana.cli.quiet import quiet_tensorflow
 from sana.core import events
+from sana.core.earlier_run import KINDS
 from sana.core.errors import SanaError
-from sana.core.run_folder import RunFolder
+from sana.core.run_folder import RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions
+from sana.serving.model_info import has_pairs, read_info
+from sana.serving.translation import Translation
 
 
 def check(arguments: Namespace) -> None:
@@ -25,6 +28,7 @@ def check(arguments: Namespace) -> None:
             lexicon=arguments.lexicon,
             against=arguments.against,
             read=_read_options(arguments),
+            task=arguments.task,
         )
     for warning in report["warnings"]:
         events.warn(warning)
@@ -54,11 +58,18 @@ def predict(arguments: Namespace) -> None:
     elif run is None and not arguments.server:
         raise SanaError("Name the model: give a RUN folder, or --server URL.")
     output = prediction_io.checked_output(arguments.output, arguments.input)
-    with prediction_io.input_rows(texts, arguments.input, _read_options(arguments)) as rows:
+    options = {name: True for name in ("all_classes", "greedy") if getattr(arguments, name)}
+    with quiet_tensorflow():
+        client = api.connect(arguments.server) if arguments.server else None
+    pairs = _has_pairs(client, run)
+    if ("all_classes" if pairs else "greedy") in options:
+        flag = "--all-classes" if pairs else "--greedy"
+        raise SanaError(f"{flag} is for {KINDS[not pairs]}, and this is {KINDS[pairs]}; drop it.")
+    with prediction_io.input_rows(texts, arguments.input, _read_options(arguments), pairs) as rows:
         with quiet_tensorflow():
-            model = api.connect(arguments.server) if arguments.server else api.load(run)
-        answers = prediction_io.predicted(model, rows, arguments.all_classes)
-        prediction_io.write(answers, output, arguments.json)
+            model = client or api.load(run)
+        answers = prediction_io.predicted(model, rows, options)
+        prediction_io.write(answers, output, arguments.json, pairs)
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -108,6 +119,12 @@ def compile_spec(arguments: Namespace) -> None:
     print(f"Wrote {output} for {cluster.target}.")
 
 
+def _has_pairs(client: Any, run: str) -> bool:
+    if client:
+        return isinstance(client.predict([""])[0], Translation)
+    return has_pairs(read_info(model_folder(Path(run))))
+
+
 def _read_options(arguments: Namespace) -> ReadOptions:
     return ReadOptions(
         **{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
@@ -118,7 +135,8 @@ def _training_options(arguments: Namespace) -> dict[str, Any]:
     from sana.core.settings import parse_assignments
 
     names = ("test", "lexicon", "vectors", "preset", "seed", "config", "force", "start_from")
+    task = {"task": arguments.task} if arguments.task else {}
     return {name: getattr(arguments, name) for name in names} | {
-        "settings": parse_assignments(arguments.set),
+        "settings": parse_assignments(arguments.set) | task,
         "read": _read_options(arguments),
     }

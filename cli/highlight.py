@@ -8,6 +8,7 @@ from rich.text import Text
 from sana.core.errors import printable
 from sana.corpus.reading.reader import Row
 from sana.serving.prediction import Evidence, Prediction
+from sana.serving.translation import Translation
 
 # From weak to strong. Blue and orange stay apart for colour-blind readers.
 _TOWARD = ("black on color(195)", "black on color(153)", "bold black on color(75)")
@@ -41,6 +42,22 @@ def print_predictions(answers: Iterable[tuple[Row, Prediction]]) -> None:
                 if words := strongest_words(prediction, label, sign):
                     listed = ", ".join(f"{word.text} {share:+.2f}" for word, share in words)
                     console.print(Text(f"  {title}: {listed}", "dim"))
+
+
+def print_translations(answers: Iterable[tuple[Row, Translation]]) -> None:
+    """A terminal also gets the source word that each word attended to most. A pipe gets one line
+    for each text."""
+    console = Console(soft_wrap=True, highlight=False)
+    for row, found in answers:
+        line = Text("" if row.id is None else f"{printable(row.id)}  ")
+        line.append(printable(found.output), "bold")
+        console.print(line.append(" [truncated]" * found.truncated, "dim"))
+        if console.is_terminal and found.alignment:
+            attended = (found.source_words[shares.index(max(shares))] for shares in found.alignment)
+            links = (
+                f"{a.text}←{b.text}" for a, b in zip(found.output_words, attended, strict=True)
+            )
+            console.print(Text(printable(f"  {'  '.join(links)}"), "dim"))
 
 
 def _coloured(text: str, prediction: Prediction, label: str) -> Text:

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sana.cli.highlight import print_predictions, strongest_words
+from sana.cli.highlight import print_predictions, print_translations, strongest_words
 from sana.core import events
 from sana.core.errors import SanaError, count
 from sana.core.files import atomic_file
@@ -21,16 +21,18 @@ from sana.corpus.reading.names import is_number
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader, Row
 from sana.serving.prediction import Prediction
+from sana.serving.translation import Translation
 
-Answer = tuple[Row, Prediction]
+Answer = tuple[Row, Any]  # With a Prediction or a Translation.
 _CHUNK_ROWS = 1024
 _COLUMNS = ("id", "text", "label", "probability", "truncated", "top_words")
+_PAIR_COLUMNS = ("id", "source", "output", "truncated")
 _TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
 @contextmanager
 def input_rows(
-    texts: list[str], source: str | None, options: ReadOptions
+    texts: list[str], source: str | None, options: ReadOptions, pairs: bool
 ) -> Iterator[Iterable[Row]]:
     if texts and source:
         raise SanaError("Both texts and --input were given; give one or the other.")
@@ -49,7 +51,7 @@ def input_rows(
             if source is None and not path.stat().st_size:
                 raise SanaError("There is nothing to predict; give texts, or a file with --input.")
             source = str(path)
-        reader = Reader(str(source), options, labelled=False, split="test")
+        reader = Reader(str(source), options, labelled=False, split="test", pairs=pairs)
         rows = iter(reader)
         first = list(islice(rows, 1))  # A bad file fails here, before the model loads.
         yield chain(first, rows)
@@ -72,23 +74,23 @@ def checked_output(output: str | None, source: str | None) -> Path | None:
     return path
 
 
-def predicted(model: Any, rows: Iterable[Row], all_classes: bool) -> Iterator[Answer]:
+def predicted(model: Any, rows: Iterable[Row], options: dict[str, bool]) -> Iterator[Answer]:
     remaining = iter(rows)
     while chunk := list(islice(remaining, _CHUNK_ROWS)):
-        predictions = model.predict([row.text for row in chunk], all_classes=all_classes)
+        predictions = model.predict([row.text for row in chunk], **options)
         yield from zip(chunk, predictions, strict=True)
 
 
-def write(answers: Iterator[Answer], output: Path | None, as_json: bool) -> None:
+def write(answers: Iterator[Answer], output: Path | None, as_json: bool, pairs: bool) -> None:
     if output is None and as_json:
         sys.stdout.writelines(map(_json_line, answers))
     elif output is None:
-        print_predictions(answers)
+        (print_translations if pairs else print_predictions)(answers)
     else:
         delimiter = None if as_json else _TABLE_DELIMITERS.get(output.suffix.lower())
         with atomic_file(output) as stream:
             if delimiter:
-                rows = _write_table(answers, stream, delimiter)
+                rows = _write_table(answers, stream, delimiter, pairs)
             else:
                 rows = sum(bool(stream.write(_json_line(answer).encode())) for answer in answers)
         events.note(f"Wrote {count(rows, 'prediction')} to {output}.")
@@ -99,28 +101,35 @@ def _json_line(answer: Answer) -> str:
     return json.dumps(({} if row.id is None else {"id": row.id}) | prediction.to_dict()) + "\n"
 
 
-def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str) -> int:
+def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str, pairs: bool) -> int:
     rows, is_ascii = 0, True
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as table:
         # Quoting everything keeps a cell whole in spreadsheets that split on semicolons too.
         writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
         first = list(islice(answers, 1))
-        extras = list(_extra_cells(first[0][1])) if first else []
-        csv.writer(table, delimiter=delimiter).writerow([*_COLUMNS, *extras])
-        for row, prediction in chain(first, answers):
+        extras = list(_extra_cells(first[0][1])) if first and not pairs else []
+        header = _PAIR_COLUMNS if pairs else [*_COLUMNS, *extras]
+        csv.writer(table, delimiter=delimiter).writerow(header)
+        for row, answer in chain(first, answers):
             rows += 1
-            row_id = str(rows) if row.id is None else row.id
-            words = " ".join(word.text for word, _ in strongest_words(prediction))
-            texts = [row_id, row.text, prediction.label, str(prediction.truncated).lower(), words]
-            cells = [_as_text(cell) for cell in (*texts, *_extra_cells(prediction).values())]
-            is_ascii &= all(map(str.isascii, cells))
-            probability = round(prediction.probabilities[prediction.label], 6)
-            writer.writerow([*cells[:3], probability, *cells[3:]])
+            values = [str(rows) if row.id is None else row.id, row.text, *_cells(answer)]
+            cells = [_as_text(value) if isinstance(value, str) else value for value in values]
+            is_ascii &= all(str(cell).isascii() for cell in cells)
+            writer.writerow(cells)
         table.seek(0)
         # Excel needs the mark to read UTF-8; other programs do better without it.
         stream.write(b"" if is_ascii else codecs.BOM_UTF8)
         stream.writelines(line.encode() for line in table)
     return rows
+
+
+def _cells(answer: Prediction | Translation) -> list[str | float]:
+    truncated = str(answer.truncated).lower()
+    if isinstance(answer, Translation):
+        return [answer.output, truncated]
+    words = " ".join(word.text for word, _ in strongest_words(answer))
+    probability = round(answer.probabilities[answer.label], 6)
+    return [answer.label, probability, truncated, words, *_extra_cells(answer).values()]
 
 
 def _extra_cells(prediction: Prediction) -> dict[str, str]:

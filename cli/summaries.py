@@ -15,6 +15,10 @@ _MATRIX_CLASSES = 12
 
 
 def metrics_line(metrics: dict[str, Any]) -> str:
+    if "bleu" in metrics:
+        scores = f"BLEU {metrics['bleu']:.1f}, chrF {metrics['chrf']:.1f}"
+        exact = f"exactly right {metrics['exact_match']:.1%}"
+        return f"{scores}, {exact} on {count(metrics['rows'], 'row')}"
     lead = (
         f"accuracy {metrics['accuracy']:.1%}, balanced accuracy {metrics['balanced_accuracy']:.1%}"
     )
@@ -25,6 +29,10 @@ def metrics_line(metrics: dict[str, Any]) -> str:
 
 def evaluation_summary(metrics: dict[str, Any]) -> str:
     lines = [metrics_line(metrics)]
+    if "bleu" in metrics:
+        lines += ["", "      Rows    BLEU    chrF  Source words"]
+        row = "{rows:>10,}  {bleu:>6.1f}  {chrf:>6.1f}  {words}"
+        return "\n".join([*lines, *(row.format(**group) for group in metrics["by_length"])])
     if "calibration_error" in metrics:
         lines.append(f"Expected calibration error {metrics['calibration_error']:.3f}")
     if part := metrics.get("abstaining"):
@@ -97,7 +105,7 @@ def train_summary(result: TrainResult, run: str) -> str:
             *lines,
             f"{state} as version {result.version}: {result.model}",
             f"Report: {result.report}",
-            f"Word list to edit and give to --lexicon: {result.audit}",
+            *([f"Word list to edit and give to --lexicon: {result.audit}"] if result.audit else []),
             "",
             "Next:",
             f'  sana predict {folder} "a text to explain"',

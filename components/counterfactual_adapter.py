@@ -1,11 +1,9 @@
-"""CounterfactualAdapter: fits the n-gram path, runs the rounds, and exports the result."""
+"""CounterfactualAdapter: completes the model, runs the rounds, and exports the result."""
 
 import shutil
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, ClassVar
 
-import numpy as np
 from tfx import types
 from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.types import standard_artifacts
@@ -14,19 +12,17 @@ from tfx.utils import path_utils
 
 from sana.analysis.audit import entry_records
 from sana.components.artifacts import ENTRIES_FILE, write_report, writing
-from sana.components.encoded_rows import read_rows
-from sana.components.examples import read_batches, split_files, with_feature, write_splits
+from sana.components.examples import split_files, write_splits
 from sana.components.model_artifact import GPU_EXPORT, read_trained, read_word_list
 from sana.components.parameters import pack, unpack
+from sana.components.tasks import parts_for
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
 from sana.core.run_folder import TRAINABLE_FILE, RunFolder
-from sana.corpus.ignoring import IgnoredWords
-from sana.models.adaptation import Adapted, adapt
 from sana.models.dashboard import Dashboard
 from sana.models.devices import strategy_named
-from sana.models.model_file import write_model
-from sana.models.text_model import TextModel
+from sana.models.model_file import AnyModel, write_model
+from sana.models.rounds import Adapted
 from sana.models.training import inputs_digest
 from sana.serving.export import export_model
 
@@ -58,60 +54,42 @@ class Executor(base_executor.BaseExecutor):
         examples, rounds_uri = input_dict["examples"][0], output_dict["rounds"][0].uri
         trained_uri = path_utils.serving_model_dir(input_dict["model"][0].uri)
         model, history, trained_name = read_trained(trained_uri)
-        train_files = split_files(examples, "train")
-        train, places = read_rows(train_files, model)
-        validation, _ = read_rows(split_files(examples, "eval"), model)
+        task, train_files = parts_for(config), split_files(examples, "train")
+        train, places = task.read_rows(train_files, model)
+        validation, _ = task.read_rows(split_files(examples, "eval"), model)
 
         logs, checkpoints = f"{rounds_uri}/tensorboard", None
         if run_dir := exec_properties.get("run_dir"):
             run = RunFolder(run_dir)
             run.create()
-            name = inputs_digest("sana.models.adaptation", model, train, validation, config)[:8]
+            name = inputs_digest(task.rounds.__module__, model, train, validation, config)[:8]
             logs, checkpoints = str(run.logs(name)), run.checkpoints / name
             # The new logs begin with the Trainer's epochs.
             shutil.rmtree(run.logs(trained_name), ignore_errors=True)
         with closing(Dashboard(logs, config)) as board:
-            adapted = adapt(
-                model,
-                history,
-                train,
-                validation,
-                config,
-                checkpoints,
-                board.log_epoch,
-                board.log_round,
-            )
+            rounds = task.rounds(model, train, validation, config, checkpoints)
+            adapted = rounds.run(history, board.log_epoch, board.log_round)
+            del rounds
 
         model_uri = output_dict["adapted_model"][0].uri
         _write_models(model_uri, adapted.model, config.export)
-        annotations = map(train.split(adapted.annotation).__getitem__, places)
-        records = _adapted_records(train_files, annotations, model)
+        last = train.with_words(annotation=adapted.annotation)
+        records = task.adapted_records(train_files, model, last, places)
         write_splits(output_dict["adapted_examples"][0], {"train": records})
         write_report(rounds_uri, _report(adapted, config))
-        entries = entry_records(read_word_list(examples.uri), train, adapted.outcomes)
-        write_report(rounds_uri, entries, ENTRIES_FILE)
+        if not config.has_pairs:
+            entries = entry_records(read_word_list(examples.uri), train, adapted.outcomes)
+            write_report(rounds_uri, entries, ENTRIES_FILE)
 
 
-def _write_models(uri: str, model: TextModel, settings: ExportSettings) -> None:
+def _write_models(uri: str, model: AnyModel, settings: ExportSettings) -> None:
     with writing(path_utils.serving_model_dir(uri)) as folder:
-        export_model(model, folder, abstain_below=settings.abstain_below)
+        export_model(model, folder, settings)
     if settings.cudnn:
         with writing(f"{uri}/{GPU_EXPORT}") as folder:
-            export_model(model, folder, True, settings.abstain_below)
+            export_model(model, folder, settings, cudnn=True)
     with writing(uri) as folder:
         write_model(model, folder / TRAINABLE_FILE)
-
-
-def _adapted_records(
-    files: list[str], annotations: Iterator[np.ndarray], model: TextModel
-) -> Iterator[bytes]:
-    """Training rows lack the ignored words, which get 0."""
-    ignored = IgnoredWords(model.word_list.ignored)
-    for batch in read_batches(files, "words"):
-        words, records = batch["words"], batch["record"].numpy()
-        flat = np.zeros(len(words.values), np.float32)
-        flat[ignored.kept(words).numpy()] = np.concatenate([next(annotations) for _ in records])
-        yield from with_feature(batch, "adapted_annotation", flat)
 
 
 def _report(adapted: Adapted, config: Config) -> dict[str, Any]:

@@ -37,17 +37,19 @@ def DataValidator(
     anomalies: InputArtifact[ExampleAnomalies],
     report: OutputArtifact[File],
     run_dir: Parameter[str] = "",
+    pairs: Parameter[int] = 0,
 ) -> None:
     """Also passes on what ExampleValidator found between the two splits."""
     with reading(f"{artifact_utils.get_split_uri([anomalies], 'eval')}/SchemaDiff.pb") as path:
         found = anomalies_pb2.Anomalies.FromString(path.read_bytes())
-    # Each set of several labels would count as a new value.
+    # Each set of several labels, or each target, would count as a new value.
     _, label = next(read_labelled(examples, "train"))
-    skipped = _FREE_TEXT if isinstance(label, str) else (*_FREE_TEXT, "label")
+    skipped = _FREE_TEXT if isinstance(label, str) and not pairs else (*_FREE_TEXT, "label")
     warnings = list(_describe(found, "The validation rows differ from the training rows", skipped))
     run = RunFolder(run_dir)
     if run_dir and run.versions() and run.record_folder(run.latest()).is_dir():
-        warnings += _against_published(run, examples, statistics, skipped)
+        labels = {} if pairs else count_labels(examples)
+        warnings += _against_published(run, examples, labels, statistics, skipped)
     for warning in warnings:
         events.warn(warning)
     write_report(report.uri, {"warnings": warnings})
@@ -63,7 +65,11 @@ def count_labels(examples: types.Artifact) -> dict[str, int]:
 
 
 def _against_published(
-    run: RunFolder, examples: types.Artifact, statistics: types.Artifact, skipped: tuple
+    run: RunFolder,
+    examples: types.Artifact,
+    labels: dict[str, int],
+    statistics: types.Artifact,
+    skipped: tuple,
 ) -> Iterator[str]:
     version = run.latest()
     record = run.record_folder(version)
@@ -74,7 +80,7 @@ def _against_published(
     yield from _describe(found, f"The data departs from version {version}'s schema", skipped)
     # Like the published side, the new sample is held out, so that neither is in the vocabulary.
     texts = (text for text, _ in read_labelled(examples, "eval"))
-    yield from drift_warnings(drift_report(run, texts, count_labels(examples)))
+    yield from drift_warnings(drift_report(run, texts, labels))
 
 
 def _schema(record: Path) -> schema_pb2.Schema:

@@ -5,9 +5,12 @@ import tensorflow as tf
 
 from sana.components.examples import LABEL_FEATURES, labels_of, read_batches
 from sana.core.errors import SanaError, quote_all
+from sana.corpus.glossary import Links
 from sana.corpus.labels import names_in
 from sana.corpus.words import split_words
 from sana.models.rows import Rows
+from sana.models.seq2seq.pair_model import PairModel
+from sana.models.seq2seq.pair_rows import PairRowsBuilder
 from sana.models.text_model import TextModel
 from sana.models.text_rows import RowsBuilder
 
@@ -37,7 +40,28 @@ def read_rows(files: list[str], model: TextModel) -> tuple[Rows, np.ndarray]:
             )
         typed = split_words(batch["text"]).first(model.max_words).raw if model.bert else None
         builder.add(words, typed, annotation, labels)
-        content = tf.strings.join([batch["text"], batch["label"]], "\n")
-        hashes.append(tf.strings.to_hash_bucket_fast(content, 2**63 - 1).numpy())
+        hashes.append(_content_hashes(batch))
+    return _in_order(builder, hashes)
+
+
+def read_pair_rows(files: list[str], model: PairModel) -> tuple[Rows, np.ndarray]:
+    """Like `read_rows`, for an encoder-decoder."""
+    builder, hashes = PairRowsBuilder(model), []
+    features = "links", "target_links", "annotation"
+    for batch in read_batches(files, "text", "label", *features):
+        links = Links(*(batch[name].values.numpy() for name in features))
+        builder.add(batch["text"], batch["label"], links)
+        hashes.append(_content_hashes(batch))
+    return _in_order(builder, hashes)
+
+
+def _content_hashes(batch: dict[str, tf.Tensor]) -> np.ndarray:
+    content = tf.strings.join([batch["text"], batch["label"]], "\n")
+    return tf.strings.to_hash_bucket_fast(content, 2**63 - 1).numpy()
+
+
+def _in_order(
+    builder: RowsBuilder | PairRowsBuilder, hashes: list[np.ndarray]
+) -> tuple[Rows, np.ndarray]:
     order = np.argsort(np.concatenate(hashes), kind="stable")
     return builder.build(order), np.argsort(order)

@@ -1,9 +1,9 @@
-"""The stock Evaluator, with a threshold that needs no knowledge of the classes."""
+"""The stock Evaluator, with a threshold that needs no knowledge of the classes or targets."""
 
 import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import apache_beam as beam
 import numpy as np
@@ -12,11 +12,13 @@ from tfx import types
 from tfx.components import Evaluator
 
 from sana.analysis.metrics import chance_bar, classification_metrics
+from sana.analysis.text_metrics import chance_figures, text_metrics
 from sana.core.code_digest import code_digest
 from sana.corpus.labels import label_from_json
 
 _MARGIN = "margin_over_chance"
-_NAMES = ("rows", "accuracy", "balanced_accuracy", "macro_f1", "micro_f1", "chance_bar", _MARGIN)
+_LABEL_NAMES = ("accuracy", "balanced_accuracy", "macro_f1", "micro_f1")
+_NAMES = ("rows", *_LABEL_NAMES, "bleu", "chrf", "exact_match", "row_chrf", "chance_bar", _MARGIN)
 
 
 def make_evaluator(examples: types.BaseChannel, model: types.BaseChannel) -> Evaluator:
@@ -46,7 +48,7 @@ def read_metrics(evaluation_uri: str) -> dict[str, Any]:
 
 
 class LabelMetrics(tfma.metrics.Metric):
-    """Metrics on string labels. A threshold applies to the one called `name`.
+    """Metrics on string labels or targets. A threshold applies to the one called `name`.
 
     `code_digest` only carries our code into the step's cache key.
     """
@@ -60,7 +62,14 @@ def _computations(code_digest: str, name: str) -> list[tfma.metrics.MetricComput
     return [tfma.metrics.MetricComputation(keys, preprocessors=None, combiner=_Confusion(keys))]
 
 
+class _Written(NamedTuple):
+    output: str
+    target: str
+
+
 class _Confusion(beam.CombineFn):
+    """Counts each pair of a label and an answer, or of an output and its target."""
+
     def __init__(self, keys: list[tfma.metrics.MetricKey]):
         self._keys = keys
 
@@ -68,7 +77,9 @@ class _Confusion(beam.CombineFn):
         return Counter()
 
     def add_input(self, confusion: Counter, row: tfma.metrics.StandardMetricInputs) -> Counter:
-        if "labels" in row.prediction:
+        if "output" in row.prediction:
+            confusion[_Written(_label(row.prediction["output"]), _label(row.label))] += 1
+        elif "labels" in row.prediction:
             cells = row.label, row.prediction["labels"]
             confusion[tuple(label_from_json(json.loads(_label(cell))) for cell in cells)] += 1
         else:
@@ -79,8 +90,13 @@ class _Confusion(beam.CombineFn):
         return sum(confusions, Counter())
 
     def extract_output(self, confusion: Counter) -> dict[tfma.metrics.MetricKey, float]:
-        metrics = classification_metrics(confusion) | {"chance_bar": chance_bar(confusion)}
-        metrics[_MARGIN] = metrics["balanced_accuracy"] - metrics["chance_bar"]
+        if isinstance(next(iter(confusion)), _Written):
+            pairs = list(confusion.elements())
+            metrics = text_metrics(pairs) | chance_figures(pairs)
+            metrics[_MARGIN] = metrics["row_chrf"] - metrics["chance_bar"]
+        else:
+            metrics = classification_metrics(confusion) | {"chance_bar": chance_bar(confusion)}
+            metrics[_MARGIN] = metrics["balanced_accuracy"] - metrics["chance_bar"]
         return {key: float(metrics[key.name]) for key in self._keys if key.name in metrics}
 
 

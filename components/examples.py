@@ -13,7 +13,8 @@ from tfx.types import artifact_utils
 from sana.components.artifacts import writing
 from sana.corpus.labels import Label, label_from_json
 
-# Where `multi_label` is "true", `label` holds a JSON array.
+# Where `multi_label` is "true", `label` holds a JSON array. Among pairs, `text` holds the
+# source and `label` the target.
 LABEL_FEATURES = ("label", "multi_label")
 SPLITS = ("train", "eval")
 _SHARD_ROWS = 20_000
@@ -26,6 +27,9 @@ _FEATURES = {
     "words": tf.io.RaggedFeature(tf.string, row_splits_dtype=tf.int64),
     "starts": tf.io.RaggedFeature(tf.int64, row_splits_dtype=tf.int64),
     "ends": tf.io.RaggedFeature(tf.int64, row_splits_dtype=tf.int64),
+    "target_words": tf.io.RaggedFeature(tf.string, row_splits_dtype=tf.int64),
+    "links": tf.io.RaggedFeature(tf.int64, row_splits_dtype=tf.int64),
+    "target_links": tf.io.RaggedFeature(tf.int64, row_splits_dtype=tf.int64),
     "annotation": tf.io.RaggedFeature(tf.float32, row_splits_dtype=tf.int64),
 }
 
@@ -68,7 +72,7 @@ def read_labelled(examples: types.Artifact, split: str) -> Iterator[tuple[str, L
 
 
 def serialize(features: Mapping[str, Any]) -> bytes:
-    """Takes strings, integers and arrays of floats. Appending the result to a record adds them."""
+    """Takes strings, integers and arrays. Appending the result to a record adds them."""
     example = tf.train.Example()
     for name, value in features.items():
         feature = example.features.feature[name]
@@ -77,16 +81,20 @@ def serialize(features: Mapping[str, Any]) -> bytes:
         elif isinstance(value, int):
             feature.int64_list.value.append(value)
         else:
-            feature.float_list.SetInParent()
-            feature.float_list.value.extend(value.tolist())
+            values = feature.float_list if value.dtype.kind == "f" else feature.int64_list
+            values.SetInParent()
+            values.value.extend(value.tolist())
     return example.SerializeToString()
 
 
-def with_feature(batch: dict[str, Any], name: str, values: np.ndarray) -> Iterator[bytes]:
-    """Yields the batch's records, with a new value for each of their `words`."""
-    by_row = np.split(values, batch["words"].row_starts().numpy()[1:])
-    for record, row in zip(batch["record"].numpy(), by_row, strict=True):
-        yield record + serialize({name: row})
+def with_features(batch: dict[str, Any], **features: tf.RaggedTensor) -> Iterator[bytes]:
+    """Yields the batch's records, each with its row of every feature."""
+    by_row = {
+        name: np.split(values.values.numpy(), values.row_starts().numpy()[1:])
+        for name, values in features.items()
+    }
+    for index, record in enumerate(batch["record"].numpy()):
+        yield record + serialize({name: rows[index] for name, rows in by_row.items()})
 
 
 def write_splits(examples: types.Artifact, splits: Mapping[str, Iterable[bytes]]) -> None:

@@ -35,18 +35,19 @@ def Ingest(
     """Writes `train` and `eval` splits for the role "train", and one `test` split for "test"."""
     source = location(source, file)
     with nullcontext(source) if source.startswith("tfds:") else reading(source) as path:
-        reader = Reader(path, ReadOptions(**json.loads(read_options)), split=role)
+        settings, options = unpack(config), ReadOptions(**json.loads(read_options))
+        reader = Reader(path, options, split=role, pairs=settings.has_pairs)
         data = survey(reader)
         require_rows(data)
         if content_digest not in ("", data.digest):
             raise SanaError(f"{source} changed while it was being read; run the command again.")
-        held = require_validation(data, unpack(config).data) if role == "train" else set()
+        held = require_validation(data, settings.data) if role == "train" else set()
         classes = data.class_of_spelling
 
         def records(held_out: bool) -> Iterator[bytes]:
             for row in reader:
                 if (text_key(row.text) in held) == held_out:
-                    names = sorted({classes[name] for name in names_in(row.label)})
+                    names = sorted({classes.get(name, name) for name in names_in(row.label)})
                     yield serialize(
                         {
                             "id": str(row.line) if row.id is None else row.id,

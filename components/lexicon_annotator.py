@@ -1,7 +1,7 @@
 """LexiconAnnotator: gives each word the paper's annotation A."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,7 +16,7 @@ from tfx.utils import path_utils
 
 from sana.components.artifacts import location, reading, write_report
 from sana.components.encoded_rows import read_rows
-from sana.components.examples import SPLITS, read_batches, split_files, with_feature, write_splits
+from sana.components.examples import SPLITS, read_batches, split_files, with_features, write_splits
 from sana.components.model_artifact import initial_model, write_word_list
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.core import events
@@ -25,6 +25,8 @@ from sana.core.config import Config
 from sana.core.files import file_digest
 from sana.core.run_folder import RunFolder
 from sana.corpus.annotation import Annotator
+from sana.corpus.glossary import Linker
+from sana.corpus.glossary_file import load_glossary
 from sana.corpus.lexicons import BUILT_IN, load_word_list
 from sana.models.bert.checkpoint import folder_digest
 from sana.models.bert.entity_tagger import EntityTagger
@@ -60,11 +62,14 @@ class Executor(base_executor.BaseExecutor):
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict) -> None:
         inputs = {name: artifacts[0] for name, artifacts in input_dict.items() if artifacts}
         files = {split: split_files(inputs["examples"], split) for split in SPLITS}
-        lexicon = exec_properties["lexicon"]
-        distilled = _distil(inputs, files, exec_properties) if lexicon == "distill" else {}
+        lexicon, annotated = exec_properties["lexicon"], output_dict["annotated_examples"][0]
         source = lexicon if lexicon in BUILT_IN else location(lexicon, inputs.get("file"))
-        with nullcontext(source) if lexicon in BUILT_IN else reading(source) as path:
-            word_list = load_word_list(str(path), events.note)
+        if unpack(exec_properties["config"]).has_pairs:
+            linker = Linker(lexicon, _load(load_glossary, source))
+            write_report(output_dict["coverage"][0].uri, _link_pairs(linker, files, annotated))
+            return
+        distilled = _distil(inputs, files, exec_properties) if lexicon == "distill" else {}
+        word_list = _load(load_word_list, source)
         annotator, tagger = Annotator(lexicon, word_list), None
         if lexicon == "ner":
             tagger = EntityTagger(exec_properties["entity_model"], exec_properties["entity_words"])
@@ -80,13 +85,41 @@ class Executor(base_executor.BaseExecutor):
                     spans = _spans(batch, tagger)
                     flat = annotator.annotate(words, batch["starts"], batch["ends"], spans)
                 annotator.count(flat, words)
-                yield from with_feature(batch, "annotation", flat)
+                yield from with_features(batch, annotation=words.with_values(flat))
             if split == "train":
                 coverage.update(annotator.report())
 
-        write_splits(output_dict["annotated_examples"][0], {s: records(s) for s in SPLITS})
-        write_word_list(output_dict["annotated_examples"][0].uri, word_list)
+        write_splits(annotated, {s: records(s) for s in SPLITS})
+        write_word_list(annotated.uri, word_list)
         write_report(output_dict["coverage"][0].uri, coverage)
+
+
+def _load(load: Callable[..., Any], source: str) -> Any:
+    with nullcontext(source) if source in BUILT_IN else reading(source) as path:
+        return load(str(path), events.note)
+
+
+def _link_pairs(
+    linker: Linker, files: dict[str, list[str]], annotated: types.Artifact
+) -> dict[str, Any]:
+    """Writes the annotated splits, and returns the coverage of the training split."""
+    coverage: dict[str, Any] = {}
+
+    def records(split: str) -> Iterator[bytes]:
+        for batch in read_batches(files[split], "words", "target_words"):
+            sources, targets = batch["words"], batch["target_words"]
+            links = linker.link(sources, targets)
+            yield from with_features(
+                batch,
+                links=sources.with_values(links.source),
+                target_links=targets.with_values(links.target),
+                annotation=targets.with_values(links.weights),
+            )
+        if split == "train":
+            coverage.update(linker.report())
+
+    write_splits(annotated, {split: records(split) for split in SPLITS})
+    return coverage
 
 
 def _spans(batch: dict[str, Any], tagger: EntityTagger | None) -> list:
@@ -132,9 +165,9 @@ class LexiconAnnotator(base_component.BaseComponent):
         examples: `transformed_examples` from `make_transform`.
         transform_graph: `transform_graph` from the same step.
         lexicon: a word list's path or URI, or vader, sentiwordnet, opinion, ner, distill,
-            rationales or none.
+            rationales or none. For the task seq2seq, a glossary or none.
         file: an imported word list, which takes the place of the path in `lexicon`.
-        config: used by `ner` and `distill`.
+        config: gives the task, and the settings of `ner` and `distill`.
         base_model, run_dir: used by `distill` to start and checkpoint its model.
 
     Outputs: `annotated_examples`, and `coverage`, which holds report.json.

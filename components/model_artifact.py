@@ -1,18 +1,23 @@
 """Models in their trainable form, as they pass between steps."""
 
 import json
+from typing import Any
 
 import tensorflow as tf
 
 from sana.components.artifacts import reading, writing
 from sana.components.encoded_rows import read_classes
+from sana.components.examples import read_batches
 from sana.components.transform import read_vocabulary
 from sana.core.config import Config
+from sana.core.earlier_run import require_same_task
 from sana.core.run_folder import TRAINABLE_FILE
 from sana.corpus.word_list import WordList
 from sana.models.checkpoints import read_state
 from sana.models.loop import Epoch
-from sana.models.model_file import read_model, write_model
+from sana.models.model_file import AnyModel, read_model, write_model
+from sana.models.seq2seq.pair_model import PairModel
+from sana.models.seq2seq.training import starting_pair_model
 from sana.models.starting_point import starting_model
 from sana.models.text_model import TextModel
 
@@ -27,7 +32,7 @@ def initial_model(
     transform_graph: str,
     train_files: list[str],
     base_uri: str | None,
-    word_list: WordList | None = None,
+    annotated_uri: str | None = None,
 ) -> TextModel:
     """The base holds pretrained vectors, or an earlier run's model."""
     vectors = earlier = None
@@ -36,18 +41,32 @@ def initial_model(
             words, arrays = read_state(stream)
         vectors = dict(zip(words, arrays["table"][0], strict=True))
     elif base_uri:
-        with reading(f"{base_uri}/{TRAINABLE_FILE}") as path:
-            earlier = read_model(path)
+        earlier = _read_earlier(base_uri, config)
     classes, multi_label = read_classes(train_files)
     return starting_model(
         config,
         read_vocabulary(transform_graph),
         classes,
         multi_label=multi_label,
-        word_list=word_list,
+        word_list=read_word_list(annotated_uri) if annotated_uri else None,
         vectors=vectors,
         earlier=earlier,
     )
+
+
+def initial_pair_model(
+    config: Config, transform_graph: str, train_files: list[str], base_uri: str | None, _: str
+) -> PairModel:
+    batches = ((b["text"], b["label"]) for b in read_batches(train_files, "text", "label"))
+    earlier = _read_earlier(base_uri, config) if base_uri else None
+    return starting_pair_model(config, read_vocabulary(transform_graph), batches, earlier)
+
+
+def _read_earlier(uri: str, config: Config) -> Any:
+    with reading(f"{uri}/{TRAINABLE_FILE}") as path:
+        earlier = read_model(path)
+    require_same_task(isinstance(earlier, PairModel), config)
+    return earlier
 
 
 def write_word_list(examples_uri: str, word_list: WordList) -> None:
@@ -61,13 +80,13 @@ def read_word_list(examples_uri: str) -> WordList:
         return WordList.from_json(json.loads(path.read_text()))
 
 
-def write_trained(uri: str, model: TextModel, history: list[Epoch], name: str) -> None:
+def write_trained(uri: str, model: AnyModel, history: list[Epoch], name: str) -> None:
     with writing(uri) as folder:
         write_model(model, folder / TRAINABLE_FILE)
         (folder / _HISTORY_FILE).write_text(json.dumps({"name": name, "epochs": history}))
 
 
-def read_trained(uri: str) -> tuple[TextModel, list[Epoch], str]:
+def read_trained(uri: str) -> tuple[AnyModel, list[Epoch], str]:
     """Returns the model, its epochs, and the name of its training in the run folder."""
     with reading(uri) as folder:
         history = json.loads((folder / _HISTORY_FILE).read_text())

@@ -6,7 +6,7 @@ TRAINING_SECTIONS = ("seed", "words", "model", "ngrams", "supervision", "trainin
 
 
 def pack(config: Config, *sections: str) -> str:
-    return config.model_dump_json(include=set(sections), exclude={"runtime": {"beam_args"}})
+    return config.model_dump_json(include={"task", *sections}, exclude={"runtime": {"beam_args"}})
 
 
 def unpack(packed: str) -> Config:

@@ -37,8 +37,8 @@ from sana.components.model_artifact import GPU_EXPORT
 from sana.core import events
 from sana.core.errors import NotPublishedError, count
 from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder
-from sana.serving.model_info import read_info
-from sana.serving.predictor import Predictor
+from sana.serving.model_info import has_pairs, read_info
+from sana.serving.predictor import Translator, load_predictor
 from sana.serving.publishing import publish
 
 
@@ -83,7 +83,8 @@ def Publisher(
             shutil.copyfile(model_folder / TRAINABLE_FILE, Path(scratch, TRAINABLE_FILE))
             shutil.copyfile(report_folder / REPORT_PAGE, Path(scratch, REPORT_PAGE))
             record = read_report(rounds.uri)
-            record |= {"validation": validation, "labels": count_labels(examples)}
+            labels = {} if has_pairs(read_info(export)) else count_labels(examples)
+            record |= {"validation": validation, "labels": labels}
             publish(run, export, gpu_export, Path(scratch), record)
         outcome: dict[str, Any] = {"version": run.latest(), "is_new": is_new, "audit": audit}
     pushed_model.set_int_custom_property("pushed", 1)
@@ -92,12 +93,18 @@ def Publisher(
 
 
 def _no_better_than_chance(validation: dict[str, Any]) -> NotPublishedError:
+    score, bar = validation.get("balanced_accuracy"), validation["chance_bar"]
+    if score is None:
+        name, figures = "mean chrF", (f"{validation['row_chrf']:.1f}", f"{bar:.1f}")
+        remedy = "check the pairs with `sana check`, add rows or epochs"
+    else:
+        name, figures = "balanced accuracy", (f"{score:.1%}", f"{bar:.1%}")
+        remedy = "check the labels with `sana check`, add rows"
     return NotPublishedError(
-        "The model was not published: it is no better than chance. Its balanced accuracy on "
-        f"{count(validation['rows'], 'validation row')} is "
-        f"{validation['balanced_accuracy']:.1%}, and must exceed "
-        f"{validation['chance_bar']:.1%}. Read the run's {REPORT_PAGE}, check the labels with "
-        "`sana check`, add rows, or give --force to publish it anyway."
+        f"The model was not published: it is no better than chance. Its {name} on "
+        f"{count(validation['rows'], 'validation row')} is {figures[0]}, and must exceed "
+        f"{figures[1]}. Read the run's {REPORT_PAGE}, {remedy}, or give --force to publish it "
+        "anyway."
     )
 
 
@@ -110,13 +117,16 @@ def _is_published(run: RunFolder, export: Path, with_gpu: bool) -> bool:
 def _require_no_worse(run: RunFolder, export: Path, data: VersionData) -> None:
     version = run.latest()
     published_data = VersionData.read(run.record_folder(version))
-    result = compare(Predictor(run.model(version)), published_data, Predictor(export), data)
+    model = load_predictor(export)
+    result = compare(load_predictor(run.model(version)), published_data, model, data)
     if not result.rows:
         events.warn(f"No held-out row suits both this model and version {version}; not compared.")
         return
+    unit = " chrF" if isinstance(model, Translator) else "%"
+    new, old = (f"{100 * scores.mean():.1f}{unit}" for scores in (result.new, result.old))
     figures = (
         f"On {count(result.rows, 'row')} that neither trained on, the new model scores "
-        f"{result.new_accuracy:.1%} and version {version} scores {result.old_accuracy:.1%}."
+        f"{new} and version {version} scores {old}."
     )
     if result.clearly_worse:
         raise NotPublishedError(

@@ -6,10 +6,10 @@ from tfx import types
 from tfx.components import Trainer
 from tfx.components.trainer.fn_args_utils import FnArgs
 
-from sana.components.encoded_rows import read_rows
 from sana.components.examples import files_in
-from sana.components.model_artifact import initial_model, read_word_list, write_trained
+from sana.components.model_artifact import write_trained
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
+from sana.components.tasks import parts_for
 from sana.core import events
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
@@ -18,7 +18,7 @@ from sana.corpus.splits import MIN_RELIABLE_ROWS
 from sana.models.bert.checkpoint import folder_digest
 from sana.models.dashboard import Dashboard
 from sana.models.devices import strategy_named
-from sana.models.training import inputs_digest, train_model
+from sana.models.training import inputs_digest
 
 
 def make_trainer(
@@ -55,23 +55,23 @@ def run_fn(arguments: FnArgs) -> None:
         [file for pattern in patterns for file in files_in(pattern.removesuffix("/*"))]
         for patterns in (arguments.train_files, arguments.eval_files)
     )
-    word_list = read_word_list(train_files[0].rsplit("/", 2)[0])
+    task, annotated = parts_for(config), train_files[0].rsplit("/", 2)[0]
     graph, base = arguments.transform_graph_path, arguments.base_model
-    model = initial_model(config, graph, train_files, base, word_list)
-    train, validation = read_rows(train_files, model)[0], read_rows(eval_files, model)[0]
+    model = task.initial_model(config, graph, train_files, base, annotated)
+    train, validation = (task.read_rows(files, model)[0] for files in (train_files, eval_files))
     if len(validation) < MIN_RELIABLE_ROWS:
         events.warn(
             f"{len(validation)} validation rows are too few to choose an epoch or a round by, so "
             "training runs its full length and keeps the last. Their accuracy is a rough guide."
         )
-    name = inputs_digest("sana.models.training", model, train, validation, config)[:8]
+    name = inputs_digest(task.train.__module__, model, train, validation, config)[:8]
     logs, checkpoints = arguments.model_run_dir, None
     if run_dir := arguments.custom_config["run_dir"]:
         run = RunFolder(run_dir)
         run.create()
         logs, checkpoints = str(run.logs(name)), run.checkpoints / name
     with closing(Dashboard(logs, config)) as dashboard:
-        model, history = train_model(
+        model, history = task.train(
             model, train, validation, config, checkpoints, dashboard.log_epoch
         )
     write_trained(arguments.serving_model_dir, model, history, name)

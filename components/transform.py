@@ -26,7 +26,7 @@ def make_transform(
         schema=schema,
         preprocessing_fn=f"{__name__}.preprocessing_fn",
         custom_config={
-            "config": pack(Config(words=words), "words"),
+            "config": pack(Config(task=config.task, words=words), "words"),
             "code_digest": code_digest(__name__),
         },
         disable_statistics=True,
@@ -35,7 +35,8 @@ def make_transform(
 
 
 def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> dict[str, Any]:
-    settings = unpack(custom_config["config"]).words
+    config = unpack(custom_config["config"])
+    settings = config.words
     kept = ("id", "text", "label", "multi_label", "rationale")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
     words = split_words(outputs["text"]).first(settings.max_words)
@@ -46,6 +47,8 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
         vocab_filename=_VOCABULARY,
     )
     per_word = {"words": words.folded, "starts": words.starts, "ends": words.ends}
+    if config.has_pairs:
+        per_word["target_words"] = split_words(outputs["label"]).first(settings.max_words).folded
     return outputs | {name: values.to_sparse() for name, values in per_word.items()}
 
 

@@ -40,6 +40,19 @@ class ModelSettings(Section):
     extra_words: int = Field(default=50_000, ge=0)
 
 
+# The model settings that trained weights depend on, beside the encoder's kind.
+SHAPE_SETTINGS = {
+    "embedding_size",
+    "bidirectional",
+    "layers",
+    "residual",
+    "hidden_size",
+    "attention",
+    "attention_size",
+    "pretrained",
+}
+
+
 class NgramSettings(Section):
     enabled: bool = True
     max_features: int = Field(default=1_000_000, ge=1)
@@ -84,10 +97,12 @@ class RuntimeSettings(Section):
 class ExportSettings(Section):
     cudnn: bool = False
     abstain_below: float = Field(default=0.0, ge=0, le=1)
+    beam_width: int = Field(default=4, ge=1, le=32)
 
 
 class Config(Section):
     format_version: Literal[1] = 1
+    task: Literal["classification", "seq2seq"] = "classification"
     seed: int = Field(default=0, ge=0, lt=2**31)
     data: DataSettings = DataSettings()
     words: WordSettings = WordSettings()
@@ -98,6 +113,10 @@ class Config(Section):
     adaptation: AdaptationSettings = AdaptationSettings()
     runtime: RuntimeSettings = RuntimeSettings()
     export: ExportSettings = ExportSettings()
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.task == "seq2seq"
 
     @property
     def attended_words(self) -> int:

@@ -3,6 +3,16 @@
 from sana.core.config import Config
 from sana.core.errors import SanaError
 
+KINDS = {False: "a classifier", True: "an encoder-decoder"}  # By whether it reads pairs.
+
+
+def require_same_task(had_pairs: bool, config: Config) -> None:
+    if had_pairs != config.has_pairs:
+        raise SanaError(
+            f"The --from run holds {KINDS[had_pairs]}; {'give' if had_pairs else 'drop'} "
+            "--task seq2seq, or train without --from."
+        )
+
 
 def require_same_kind(
     encoder: str, has_ngrams: bool, was_multi_label: bool, config: Config, is_multi_label: bool

@@ -52,3 +52,24 @@ PRESETS: dict[str, dict[str, object]] = {
         "supervision.contrast": 5.0,
     },
 }
+
+TASKS = ("classification", "seq2seq")
+# What `default` means for an encoder-decoder.
+SEQ2SEQ: dict[str, object] = {
+    "data.validation_share": 0.05,
+    "words.max_words": 100,
+    "words.min_count": 5,
+    "words.max_vocabulary": 6000,
+    "model.attended_words": 100_000,
+    "model.embedding_size": 192,
+    "model.hidden_size": 128,
+    "model.attention_size": 128,
+    "model.dropout": 0.2,
+    "model.embedding_dropout": 0.2,
+    "model.word_dropout": 0.05,
+    "ngrams.enabled": False,
+    "supervision.contrast": 5.0,
+    "training.learning_rate": 0.003,
+    "training.patience": 5,
+    "training.schedule": "linear",
+}

@@ -59,17 +59,29 @@ class RunFolder(OwnedFolder):
             raise SanaError(f"{path} is missing; restore it from a copy, or train without --from.")
         return path
 
-    def keep_report(self, folder: Path) -> str:
+    def keep_report(self, folder: Path) -> str | None:
         """Copies in a training's report and audit, and returns the audit's path within the run."""
-        (audit,) = (folder / AUDITS).iterdir()
-        kept = self.path / AUDITS / audit.name
-        kept.parent.mkdir(exist_ok=True)
-        if not kept.exists():  # The user may have edited it.
+        audit = next(folder.glob(f"{AUDITS}/*"), None)
+        # The user may have edited one that is there already.
+        if audit and not (kept := self.path / AUDITS / audit.name).exists():
+            kept.parent.mkdir(exist_ok=True)
             with atomic_file(kept) as stream:
                 stream.write(audit.read_bytes())
         with atomic_file(self.report) as stream:
             stream.write((folder / REPORT_PAGE).read_bytes())
-        return f"{AUDITS}/{audit.name}"
+        return f"{AUDITS}/{audit.name}" if audit else None
+
+
+def model_folder(path: Path, version: int | None = None) -> Path:
+    """`path` is a run, or a SavedModel copied out of one."""
+    if version is None and (path / "saved_model.pb").is_file():
+        return path
+    run = RunFolder(path)
+    latest = run.latest()
+    if version is not None and version not in run.versions():
+        choices = ", ".join(map(str, run.versions()))
+        raise SanaError(f"{path} has no version {version}; use one of {choices}.")
+    return run.model(version or latest)
 
 
 def model_versions(folder: Path) -> list[int]:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from sana.core.config import Config, flatten
 from sana.core.errors import SanaError, nearest, quote, quote_all
-from sana.core.presets import PRESETS
+from sana.core.presets import PRESETS, SEQ2SEQ
 
 
 def resolve_config(
@@ -18,6 +18,7 @@ def resolve_config(
     file: str | Path | None = None,
     overrides: Mapping[str, object] | None = None,
     seed: int | None = None,
+    task: str | None = None,
 ) -> Config:
     if preset not in PRESETS:
         raise SanaError(f"There is no preset {quote(preset)}; use one of {quote_all(PRESETS)}.")
@@ -26,7 +27,12 @@ def resolve_config(
         (str(file), _read_toml(Path(file)) if file else {}),
         ("--set", flatten(dict(overrides or {}))),
         ("--seed", {} if seed is None else {"seed": seed}),
+        ("--task", {} if task is None else {"task": task}),
     ]
+    if [values["task"] for _, values in layers if "task" in values][-1:] == ["seq2seq"]:
+        if preset != "default":
+            raise SanaError(f"The preset {preset} is a classifier's; drop it for --task seq2seq.")
+        layers[0] = ("preset default", SEQ2SEQ)
     known = Config().flat()
     tree: dict[str, Any] = {}
     origins = {}

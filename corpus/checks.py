@@ -12,15 +12,20 @@ from sana.corpus.survey import Survey
 
 def require_rows(data: Survey) -> None:
     if not data.rows:
-        cause = f"all {len(data.skipped):,} have a blank text or label" if data.skipped else "none"
+        text, label = ("source", "target") if data.pairs else ("text", "label")
+        cause = (
+            f"all {len(data.skipped):,} have a blank {text} or {label}" if data.skipped else "none"
+        )
         raise SanaError(
-            f"{data.source} has no usable rows ({cause}); give rows with a text and a label, "
-            "or name their columns with --text-column and --label-column."
+            f"{data.source} has no usable rows ({cause}); give rows with a {text} and a {label}, "
+            f"or name their columns with --{text}-column and --{label}-column."
         )
 
 
 def require_classes(data: Survey) -> None:
     require_rows(data)
+    if data.pairs:
+        return
     if not data.labels:
         raise SanaError(f"{data.source} has no label in any row; check --label-column.")
     if len(data.labels) == 1:
@@ -34,7 +39,11 @@ def require_validation(data: Survey, settings: DataSettings) -> set[int]:
     """Returns the keys of the validation texts."""
     require_classes(data)
     held = validation_keys(data.keys_by_class, settings)
-    if sum(not held.isdisjoint(keys) for keys in data.keys_by_class.values()) < 2:
+    if data.pairs and not held:
+        raise SanaError(
+            f"{data.source} has only one source, so none can be held out for validation; add pairs."
+        )
+    if not data.pairs and sum(not held.isdisjoint(k) for k in data.keys_by_class.values()) < 2:
         raise SanaError(
             f"{data.source} has too few different texts to hold any out for validation; "
             "give at least two classes two different texts each."
@@ -58,10 +67,10 @@ def several_labels_error(source: str) -> SanaError:
 
 def reading_warnings(data: Survey) -> Iterator[str]:
     yield from data.notices
-    for reason in ("blank text", "blank label"):
-        if rows := [entry for entry in data.skipped if entry["reason"] == reason]:
-            places = _some(entry.get("file") or f"line {entry['line']}" for entry in rows)
-            yield f"{data.source}: skipped {count(len(rows), 'row')} with a {reason}: {places}."
+    for reason in sorted({entry["reason"] for entry in data.skipped}, reverse=True):
+        rows = [entry for entry in data.skipped if entry["reason"] == reason]
+        places = _some(entry.get("file") or f"line {entry['line']}" for entry in rows)
+        yield f"{data.source}: skipped {count(len(rows), 'row')} with a {reason}: {places}."
     for name, spellings in data.spellings.items():
         if len(spellings) > 1:
             yield f"{data.source}: {quote_all(spellings)} are one class, {quote(name)}."

@@ -17,6 +17,7 @@ class Survey:
     source: str
     rows: int
     multi_label: bool
+    pairs: bool  # Pairs have no classes.
     labels: dict[str, int]  # Rows in each class.
     spellings: dict[str, list[str]]  # Each class as it was typed.
     first_lines: dict[str, int]
@@ -42,10 +43,11 @@ def survey(reader: Reader) -> Survey:
     for row in reader:
         rows, multi_label = rows + 1, isinstance(row.label, tuple)
         key = text_key(row.text)
-        for name in names_in(row.label):
+        classes = () if reader.pairs else names_in(row.label)
+        for name in classes:
             counts[name] += 1
             first_lines.setdefault(name, row.line)
-        for name in names_in(row.label) or ("",):
+        for name in classes or ("",):
             keys[name].add(key)
         if len(counts) > MAX_CLASSES:
             raise SanaError(
@@ -61,6 +63,7 @@ def survey(reader: Reader) -> Survey:
         source=reader.source,
         rows=rows,
         multi_label=multi_label,
+        pairs=reader.pairs,
         labels={name: sum(counts[s] for s in group) for name, group in spellings.items()},
         spellings=spellings,
         first_lines={name: min(first_lines[s] for s in group) for name, group in spellings.items()},

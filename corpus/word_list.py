@@ -43,7 +43,7 @@ def sign_side(value: float) -> tuple[str, float]:
 
 def read_word_list(path: Path, notify: Notify) -> WordList:
     """A second cell is a weight, a category or `ignore`. Weights over 1 scale the whole list."""
-    lines = (_sheet_lines if first_bytes(path, 4) == b"PK\3\4" else _text_lines)(path, notify)
+    lines = read_lines(path, notify)
     has_header = bool(lines) and _is_header(lines, path)
     lines = lines[has_header:]
     ignored = dict.fromkeys(cells[0] for _, cells in lines if _is_ignored(cells))
@@ -59,7 +59,7 @@ def read_word_list(path: Path, notify: Notify) -> WordList:
     for number, cells in lines:
         side = "+", 1.0
         if weighted and cells[1:]:
-            side = sign_side(_weight(cells[1], f"{path} line {number}"))
+            side = sign_side(read_weight(cells[1], f"{path} line {number}"))
         elif categories and cells[1:]:
             side = cells[1].casefold(), 1.0
         for entry in cells[:1] if weighted or categories else cells:
@@ -70,6 +70,11 @@ def read_word_list(path: Path, notify: Notify) -> WordList:
     scale = max([1.0, *(weight for _, weight in sides.values())])
     sides = {entry: (side, weight / scale) for entry, (side, weight) in sides.items()}
     return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, list(ignored))
+
+
+def read_lines(path: Path, notify: Notify) -> list[Line]:
+    """Returns each line's number and filled cells, from text or a workbook, without comments."""
+    return (_sheet_lines if first_bytes(path, 4) == b"PK\3\4" else _text_lines)(path, notify)
 
 
 def _is_ignored(cells: list[str]) -> bool:
@@ -121,7 +126,7 @@ def _is_header(lines: list[Line], path: Path) -> bool:
     return not names.is_number(cells[1]) if cells[1:] else path.suffix in (".csv", ".xlsx")
 
 
-def _weight(cell: str, place: str) -> float:
+def read_weight(cell: str, place: str) -> float:
     weight = float(cell.replace(",", ".")) if names.is_number(cell) else math.nan
     if not math.isfinite(weight):
         raise SanaError(

@@ -84,16 +84,7 @@ class AttentionClassifier(keras.Model):
         self.tunable = self.add_weight(
             (vocabulary_size, 1), "ones", trainable=False, name="tunable"
         )
-        self.encoder = RecurrentEncoder(
-            settings.encoder,
-            settings.hidden_size,
-            settings.bidirectional,
-            cudnn,
-            settings.layers,
-            settings.residual,
-            dtype="mixed_float16" if mixed_precision else "float32",
-        )
-        self.encoder.build((None, size))
+        self.encoder = RecurrentEncoder.of(settings, cudnn, mixed_precision)
 
     def _recurrent_states(
         self, word_ids: tf.Tensor, mask: tf.Tensor, seeds: tf.Tensor | None

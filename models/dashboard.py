@@ -11,8 +11,8 @@ from sana.core.config import Config
 from sana.models.loop import Epoch
 
 _SCALARS = {
-    "accuracy": "Of the attention path alone.",
-    "task_loss": "The cross-entropy of the attention path's answers.",
+    "accuracy": "Of the attention path alone, or of an encoder-decoder's next subword.",
+    "task_loss": "The cross-entropy of those answers.",
     "attention_loss": "The cross-entropy from the word list's target to the attention.",
 }
 _SHOWN_WORDS, _BOLD_WORDS = 60, 5
@@ -45,7 +45,8 @@ class Dashboard:
         with self._writers[""].as_default(entry["epochs"][-1]["step"]):
             accuracy, about = entry["validation"]["accuracy"], "Of the whole model, after a round."
             tf.summary.scalar("adaptation/validation_accuracy", accuracy, description=about)
-            tf.summary.text("attention", "\n\n".join(map(_markdown, entry["samples"])))
+            if "samples" in entry:
+                tf.summary.text("attention", "\n\n".join(map(_markdown, entry["samples"])))
         with self._writers[""].as_default(entry.get("first_step", 0)):
             tf.summary.scalar("adaptation/lambda", entry["lambda"])
             if "pass_rate" in entry:

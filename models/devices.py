@@ -4,9 +4,11 @@ import functools
 import json
 import os
 from collections.abc import Callable
+from typing import Any
 
 import tensorflow as tf
 
+from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.models.rows import Batch
 
@@ -37,6 +39,12 @@ def strategy_named(name: str) -> tf.distribute.Strategy:
 
 def has_gpu() -> bool:
     return bool(tf.config.list_logical_devices("GPU"))
+
+
+def training_network(build: Callable[[bool, bool], Any], config: Config) -> Any:
+    """Calls a model's `network` within the configured strategy."""
+    with strategy_named(config.runtime.strategy).scope():
+        return build(has_gpu(), config.runtime.mixed_precision)
 
 
 def replica_share(batch: Batch) -> Batch:

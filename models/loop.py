@@ -27,11 +27,12 @@ class Task(Protocol):
     pretrained_weights: list[keras.Variable]  # These take the pretrained learning rate.
 
     def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
-        """Returns, for each row, the `loss` to minimise and what `rank` and the logs read."""
+        """Returns, for each row, the `loss` to minimise, `task_loss`, `attention_loss` and
+        `accuracy`. A `weighted_accuracy` takes the last one's place in choosing an epoch."""
 
 
 def rank(metrics: Metrics) -> tuple[float, float]:
-    return metrics["weighted_accuracy"], -metrics["task_loss"]
+    return metrics.get("weighted_accuracy", metrics["accuracy"]), -metrics["task_loss"]
 
 
 class TrainingLoop:

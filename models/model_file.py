@@ -2,27 +2,32 @@
 
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file
 from sana.models.checkpoints import State, read_state, write_state
+from sana.models.seq2seq.pair_model import PairModel
 from sana.models.text_model import TextModel
 
 FORMAT_VERSION = 1
+AnyModel = TextModel | PairModel
 
 
-def write_model(model: TextModel, path: Path) -> None:
+def write_model(model: AnyModel, path: Path) -> None:
     facts, arrays = model.to_state()
     with atomic_file(path) as stream:
         write_state(stream, State({"format_version": FORMAT_VERSION, "model": facts}, arrays))
 
 
-def read_model(path: Path) -> TextModel:
+def read_model(path: Path) -> Any:
+    """Returns the kind of model that was written."""
     try:
         with path.open("rb") as stream:
             facts, arrays = read_state(stream)
         if facts["format_version"] <= FORMAT_VERSION:
-            return TextModel.from_state(State(facts["model"], arrays))
+            kind = PairModel if "pieces" in facts["model"] else TextModel
+            return kind.from_state(State(facts["model"], arrays))
     except (OSError, zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
         raise SanaError(
             f"{path} is missing or damaged ({error}); restore it from a copy."

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from sana.core.config import ModelSettings
 from sana.models.fast_gru import gru_states
 
 _CELLS = {"gru": keras.layers.GRU, "lstm": keras.layers.LSTM, "rnn": keras.layers.SimpleRNN}
@@ -41,6 +42,21 @@ class RecurrentEncoder(keras.layers.Layer):
             ]
             for _ in range(depth)
         ]
+
+    @classmethod
+    def of(cls, settings: ModelSettings, cudnn: bool, mixed_precision: bool) -> "RecurrentEncoder":
+        """Returns a built encoder."""
+        encoder = cls(
+            settings.encoder,
+            settings.hidden_size,
+            settings.bidirectional,
+            cudnn,
+            settings.layers,
+            settings.residual,
+            dtype="mixed_float16" if mixed_precision else "float32",
+        )
+        encoder.build((None, settings.embedding_size))
+        return encoder
 
     def build(self, vectors_shape: tuple) -> None:
         for level, directions in enumerate(self.stack):

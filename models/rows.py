@@ -26,6 +26,7 @@ class Rows:
     per_row: dict[str, np.ndarray]
     tables: dict[str, np.ndarray] = field(default_factory=dict)
     limit: int | None = None
+    sorted_by: str | None = None  # A per-row array that groups batches in place of the length.
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -75,6 +76,8 @@ class Rows:
     def shuffled_batches(self, size: int, seed: Sequence[int]) -> list[np.ndarray]:
         random = np.random.default_rng(seed)
         order, lengths = random.permutation(len(self)), self.lengths.clip(0, self.limit)
+        if self.sorted_by:
+            lengths = self.per_row[self.sorted_by]
         batches = [
             batch
             for pool in _chunks(order, size * _POOL_BATCHES)

@@ -84,6 +84,20 @@ def signed_rule(
     return Verdict(annotation, previous.contrast, steering, outcomes, _summary(passed[tested]))
 
 
+def changed_word_rule(
+    previous: Verdict, changed: np.ndarray, train: Rows, settings: AdaptationSettings
+) -> Verdict:
+    """Decays a glossary pair in a row where its removal `changed` no piece of the target word."""
+    marked = np.flatnonzero(previous.annotation)
+    places = np.stack([train.rows_of(marked), train.per_word["word"][marked]], 1)
+    words = np.unique(places, axis=0, return_inverse=True)[1].reshape(-1)
+    passed = np.bincount(words, changed[marked]) > 0
+    annotation = previous.annotation.copy()
+    annotation[marked[~passed[words]]] *= settings.decay
+    outcomes = _with_outcomes(previous, marked, passed[words])
+    return previous._replace(annotation=annotation, outcomes=outcomes, summary=_summary(passed))
+
+
 def _with_outcomes(previous: Verdict, tested: np.ndarray, passed: np.ndarray) -> np.ndarray:
     outcomes = previous.outcomes.copy()
     outcomes[tested] = np.maximum(outcomes[tested], Outcome.FAILED)

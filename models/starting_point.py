@@ -6,7 +6,7 @@ from dataclasses import replace
 import keras
 import numpy as np
 
-from sana.core.config import Config
+from sana.core.config import SHAPE_SETTINGS, Config
 from sana.core.earlier_run import require_same_kind
 from sana.corpus.labels import label_key
 from sana.corpus.vocabulary import FIRST_WORD_ID
@@ -22,16 +22,6 @@ _VECTOR_SCALE = 0.17
 _SIDE_SCALE = 0.4
 # Most labels are absent from most rows.
 _MULTI_LABEL_BIAS = -2.0
-_SHAPE = {
-    "embedding_size",
-    "bidirectional",
-    "layers",
-    "residual",
-    "hidden_size",
-    "attention",
-    "attention_size",
-    "pretrained",
-}
 
 
 def starting_model(
@@ -56,7 +46,7 @@ def starting_model(
     if earlier:
         kind = earlier.settings.encoder, earlier.ngrams is not None, earlier.multi_label
         require_same_kind(*kind, config, multi_label)
-        changes |= earlier.settings.model_dump(include=_SHAPE)
+        changes |= earlier.settings.model_dump(include=SHAPE_SETTINGS)
         known = set(map(label_key, classes))
         words = [*earlier.words, *words]
         classes = sorted([*classes, *(c for c in earlier.classes if label_key(c) not in known)])

@@ -19,6 +19,7 @@ class SupervisedAttention(keras.layers.Layer):
         padding_mask: (batch, words), True on real words.
         query: optional, (batch, query features).
         salience: optional, (batch, words): lambda * A in the paper's Eq. 3.
+        keys: optional, from `keys(states)`, which a decoder works out once for all its steps.
 
     Returns a dictionary of `context` (batch, features), `attention` and `scores` (batch, words),
     and, given a salience, `loss` (batch,).
@@ -41,8 +42,9 @@ class SupervisedAttention(keras.layers.Layer):
         padding_mask: tf.Tensor,
         query: tf.Tensor | None = None,
         salience: tf.Tensor | None = None,
+        keys: tf.Tensor | None = None,
     ) -> dict[str, tf.Tensor]:
-        scores = self._score(states, query)
+        scores = self._score(self.keys(states) if keys is None else keys, query)
         attention = masked_softmax(scores, padding_mask)
         context = tf.squeeze(tf.matmul(attention[:, None], states), 1)
         outputs = {"context": context, "attention": attention, "scores": scores}
@@ -50,13 +52,18 @@ class SupervisedAttention(keras.layers.Layer):
             outputs["loss"] = attention_loss(scores, salience, padding_mask)
         return outputs
 
-    def _score(self, states: tf.Tensor, query: tf.Tensor | None) -> tf.Tensor:
-        shape = tf.shape(states)[:2]
+    def keys(self, states: tf.Tensor) -> tf.Tensor:
+        """Returns W h + b, (batch, words, units)."""
         flat = tf.reshape(states, [-1, states.shape[-1]])  # (batch * words, features)
         keys = tf.nn.bias_add(flat @ self.kernel.value, self.bias.value)
+        return tf.reshape(keys, [tf.shape(states)[0], tf.shape(states)[1], self.units])
+
+    def _score(self, keys: tf.Tensor, query: tf.Tensor | None) -> tf.Tensor:
+        batch, words = tf.shape(keys)[0], tf.shape(keys)[1]
         if query is not None:
-            keys += tf.repeat(query @ self.query_kernel.value, shape[1], axis=0)
-        return tf.reshape(tf.tanh(keys) @ self.context_vector.value, shape)
+            keys += (query @ self.query_kernel.value)[:, None]
+        flat = tf.reshape(keys, [batch * words, self.units])
+        return tf.reshape(tf.tanh(flat) @ self.context_vector.value, [batch, words])
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"units": self.units}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sana.core.config import Config, ModelSettings
+from sana.core.config import ModelSettings
 from sana.core.files import digest
 from sana.corpus.vocabulary import FIRST_WORD_ID
 from sana.corpus.word_list import WordList
@@ -13,7 +13,6 @@ from sana.models.attention_classifier import AttentionClassifier
 from sana.models.bert.checkpoint import BertShape
 from sana.models.calibration import Calibration
 from sana.models.checkpoints import State
-from sana.models.devices import has_gpu, strategy_named
 from sana.models.ngrams.path import NgramPath
 
 
@@ -41,10 +40,6 @@ class TextModel:
         if self.weights:
             network.set_weights(self.weights)
         return network
-
-    def training_network(self, config: Config) -> AttentionClassifier:
-        with strategy_named(config.runtime.strategy).scope():
-            return self.network(has_gpu(), config.runtime.mixed_precision)
 
     def with_weights(self, weights: list[np.ndarray]) -> "TextModel":
         return replace(self, weights=weights)

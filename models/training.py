@@ -12,7 +12,9 @@ from sana.core.config import Config
 from sana.core.files import digest
 from sana.models.checkpoints import Checkpoints
 from sana.models.classification import Classification
+from sana.models.devices import training_network
 from sana.models.loop import Epoch, TrainingLoop
+from sana.models.model_file import AnyModel
 from sana.models.rows import Rows
 from sana.models.text_model import TextModel
 from sana.models.text_rows import class_weights
@@ -35,7 +37,7 @@ def loop_rows(model: TextModel, rows: Rows, contrast: float = 1.0) -> Rows:
 
 
 def inputs_digest(
-    module: str, model: TextModel, train: Rows, validation: Rows, config: Config
+    module: str, model: AnyModel, train: Rows, validation: Rows, config: Config
 ) -> str:
     """Names a piece of training by everything that decides its result."""
     settings = config.model_dump(exclude={"export": True, "runtime": {"beam_args"}})
@@ -50,7 +52,7 @@ def make_loop(
     # With nothing annotated, Eq. 3 would pull attention toward uniform and not leave it free.
     weight = config.supervision.weight if train.per_word["salience"].any() else 0.0
     task = Classification(
-        model.training_network(config),
+        training_network(model.network, config),
         class_weights(train, model.classes, config),
         weight,
         config.supervision.skip_unlisted_texts,

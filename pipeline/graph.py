@@ -77,7 +77,11 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     schema = add(SchemaGen(statistics))["schema"]
     anomalies = add(ExampleValidator(statistics, schema))["anomalies"]
     validator = DataValidator(
-        examples=examples, statistics=statistics, anomalies=anomalies, **run_dir
+        examples=examples,
+        statistics=statistics,
+        anomalies=anomalies,
+        pairs=int(config.has_pairs),
+        **run_dir,
     )
     add(validator)
     transform = make_transform(examples=examples, schema=schema, config=config)

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.settings import resolve_config
+from sana.corpus.lexicons import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
 
 
@@ -56,9 +57,12 @@ def make_job(
     read: ReadOptions | None = None,
     force: bool = False,
     start_from: str | Path | None = None,
+    task: str | None = None,
 ) -> Job:
     """Takes the arguments of `sana.train`."""
-    resolved = resolve_config(preset, config, settings, seed)
+    resolved = resolve_config(preset, config, settings, seed, task)
+    if resolved.has_pairs:
+        _refuse_classifier_options(resolved, str(lexicon), vectors)
     if vectors and (start_from or resolved.model.encoder == "bert"):
         owner = "The --from run" if start_from else "A pretrained encoder"
         raise SanaError(f"{owner} brings its own word vectors; drop --vectors.")
@@ -75,3 +79,18 @@ def make_job(
         read=read or ReadOptions(),
         force=force,
     )
+
+
+def _refuse_classifier_options(config: Config, lexicon: str, vectors: object) -> None:
+    given = {
+        "--vectors": vectors,
+        f"--lexicon {lexicon}": lexicon in BUILT_IN and lexicon != "none",
+        'model.encoder = "bert"': config.model.encoder == "bert",
+        "ngrams.enabled": config.ngrams.enabled,
+        "training.class_weights": config.training.class_weights != "none",
+        'adaptation.rule = "paper"': config.adaptation.rule == "paper",
+        "export.cudnn": config.export.cudnn,
+        "export.abstain_below": config.export.abstain_below,
+    }
+    if option := next(filter(given.get, given), None):
+        raise SanaError(f"{option} is for a classifier; drop it for --task seq2seq.")

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from sana.core import events
-from sana.core.earlier_run import require_same_kind
+from sana.core.earlier_run import KINDS, require_same_kind, require_same_task
 from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import file_digest
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
+from sana.corpus.glossary_file import load_glossary
 from sana.corpus.labels import named_weights
 from sana.corpus.lexicons import BUILT_IN, load_word_list
 from sana.corpus.reading.options import for_test_rows
@@ -17,7 +18,7 @@ from sana.corpus.survey import survey
 from sana.corpus.vector_files import read_entries
 from sana.models.bert.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
-from sana.serving.model_info import read_info
+from sana.serving.model_info import has_pairs, read_info
 
 # TFX finds its files by pattern.
 _PATTERN_CHARACTERS = set("*?[]\\")
@@ -30,11 +31,20 @@ def preflight(job: Job) -> Job:
         raise SanaError(
             f"TFX cannot work in {run_dir}; give --out a path without {quote_all(found)}."
         )
+    run = RunFolder(run_dir)
+    if run.versions() and not job.force:
+        had_pairs = has_pairs(read_info(run.model(run.latest())))
+        if had_pairs != job.config.has_pairs:
+            raise SanaError(
+                f"{job.run_dir} serves {KINDS[had_pairs]}, and its callers expect one; check "
+                "--task, give another --out, or give --force to replace it."
+            )
     return replace(checked_inputs(job), run_dir=run_dir)
 
 
 def checked_inputs(job: Job) -> Job:
-    data = survey(Reader(job.data, job.read))
+    pairs = job.config.has_pairs
+    data = survey(Reader(job.data, job.read, pairs=pairs))
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     held = checks.require_validation(data, job.config.data)
     digests = {"data": data.digest}
@@ -45,12 +55,12 @@ def checked_inputs(job: Job) -> Job:
     if isinstance(job.config.training.class_weights, dict):
         named_weights(job.config.training.class_weights, classes)
     if job.test:
-        test = survey(Reader(job.test, read, split="test"))
+        test = survey(Reader(job.test, read, split="test", pairs=pairs))
         warnings += checks.reading_warnings(test)
         warnings += checks.unseen_label_warnings(classes, data.multi_label, test)
         warnings += checks.overlap_warnings(data, test)
         digests["test"] = test.digest
-    load_word_list(job.lexicon, lambda _: None)
+    (load_glossary if pairs else load_word_list)(job.lexicon, lambda _: None)
     if job.lexicon == "rationales" and not data.rationale_rows:
         raise checks.no_rationales()
     if job.vectors:
@@ -60,8 +70,9 @@ def checked_inputs(job: Job) -> Job:
         fetch_checkpoint(name)
     for warning in warnings:
         events.warn(warning)
+    rows = f"{count(data.rows, 'row')} in {len(data.labels):,} classes"
     events.note(
-        f"Read {count(data.rows, 'row')} in {len(data.labels):,} classes; "
+        f"Read {count(data.rows, 'pair') if pairs else rows}; "
         f"{count(len(held), 'text')} held out for validation."
     )
     return replace(
@@ -79,9 +90,10 @@ def checked_inputs(job: Job) -> Job:
 def _earlier_classes(job: Job, multi_label: bool) -> list[str]:
     run = RunFolder(str(job.earlier))
     info, config = read_info(run.model(run.latest())), run.record(run.latest())["config"]
-    kind = config["model"]["encoder"], config["ngrams"]["enabled"], bool(info["thresholds"])
+    require_same_task(has_pairs(info), job.config)
+    kind = config["model"]["encoder"], config["ngrams"]["enabled"], bool(info.get("thresholds"))
     require_same_kind(*kind, job.config, multi_label)
-    return info["classes"]
+    return info.get("classes", [])
 
 
 def _absolute(source: str) -> str:

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from sana.core.errors import SanaError, quote
 from sana.serving.model_info import MODEL_NAME
-from sana.serving.prediction import Prediction, explain_signature, predictions_from, text_list
+from sana.serving.prediction import explain_signature, predictions_from, text_list
+from sana.serving.translation import translations_from
 from sana.serving.transports import GrpcTransport, RestTransport, TransportError
 
 _MAX_BATCH_CHARACTERS = 500_000
@@ -24,9 +25,15 @@ class Client:
         self._url, self._retries, self._batch_size = url, retries, batch_size
         self._transport = _transport(url, timeout)
 
-    def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
-        """Returns a prediction with evidence for each text, in order."""
-        signature, batches = explain_signature(all_classes), self._batches(text_list(texts))
+    def predict(
+        self, texts: Iterable[str], *, all_classes: bool = False, greedy: bool = False
+    ) -> list[Any]:
+        """Returns a Prediction for each text, in order, or from an encoder-decoder a Translation.
+
+        `all_classes` is for a classifier, and `greedy` for an encoder-decoder.
+        """
+        signature = "greedy" if greedy else explain_signature(all_classes)
+        batches = self._batches(text_list(texts))
         return [found for batch in batches for found in self._ask(signature, batch)]
 
     def close(self) -> None:
@@ -52,7 +59,7 @@ class Client:
         if batch:
             yield batch
 
-    def _ask(self, signature: str, batch: list[bytes], attempt: int = 0) -> list[Prediction]:
+    def _ask(self, signature: str, batch: list[bytes], attempt: int = 0) -> list[Any]:
         try:
             outputs = self._transport.explain(signature, batch)
         except TransportError as error:
@@ -63,7 +70,8 @@ class Client:
                 f"{self._url}: {error}; check the address and the server's log."
             ) from None
         try:
-            if len(predictions := list(predictions_from(outputs))) == len(batch):
+            unpack = translations_from if "output" in outputs else predictions_from
+            if len(predictions := list(unpack(outputs))) == len(batch):
                 return predictions
         except (LookupError, TypeError, ValueError):
             pass

@@ -9,45 +9,53 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
 from sana.core.code_digest import code_digest
+from sana.core.config import ExportSettings
 from sana.core.errors import SanaError, quote_all
 from sana.core.files import digest
-from sana.models.text_model import TextModel
+from sana.models.model_file import AnyModel
+from sana.models.seq2seq.pair_model import PairModel
 from sana.serving import model_info
-from sana.serving.signatures import Signatures, model_facts
+from sana.serving.pair_signatures import PairSignatures
+from sana.serving.signatures import Outputs, Signatures
 
-_INPUTS = {
-    "serving_default": "text",
-    "explain": "text",
-    "explain_all": "text",
-    "serving_examples": "examples",
-}
+_EXAMPLES_SIGNATURE = "serving_examples"
 # Every server from 2.16 on links these tensorflow-text ops.
 _TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
 _UNSERVABLE_PREFIXES = ("PyFunc", "EagerPyFunc", "Xla")
 
 
 def export_model(
-    model: TextModel, folder: Path, cudnn: bool = False, abstain_below: float = 0.0
+    model: AnyModel, folder: Path, settings: ExportSettings | None = None, cudnn: bool = False
 ) -> None:
     """With `cudnn`, the model must be exported where a GPU is visible, and runs only on one."""
-    signatures = Signatures(model, cudnn, abstain_below)
+    settings = settings or ExportSettings()
+    graph: PairSignatures | Signatures
+    if isinstance(model, PairModel):
+        graph = PairSignatures(model, settings.beam_width)
+    else:
+        graph = Signatures(model, cudnn, settings.abstain_below)
+
+    def from_examples(examples: tf.Tensor) -> Outputs:
+        features = tf.io.parse_example(examples, {"text": tf.io.FixedLenFeature([], tf.string)})
+        return graph.endpoints["serving_default"](features["text"])
+
     # tf.saved_model.save on Keras 3 objects reloads in Python but loses variables in Serving.
     archive = keras.export.ExportArchive()
-    for resource in signatures.paths.resources:
+    for resource in graph.resources:
         archive.track(resource)
-    for name, argument in _INPUTS.items():
-        specification = tf.TensorSpec([None], tf.string, name=argument)
-        archive.add_endpoint(name, getattr(signatures, name), [specification])
+    endpoints = graph.endpoints | {_EXAMPLES_SIGNATURE: from_examples}
+    for name, endpoint in endpoints.items():
+        archive.add_endpoint(name, endpoint, [tf.TensorSpec([None], tf.string, _argument(name))])
     archive.write_out(str(folder), verbose=False)
     check_servable(folder, cudnn)
 
-    facts = model_facts(model, abstain_below)
+    facts = graph.facts
     identity = digest(code_digest(__name__), facts, model.digest())
     info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}
     (folder / model_info.INFO_FILE).parent.mkdir()
     (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")
     (folder / model_info.VOCABULARY_FILE).write_text("\n".join(model.words), "utf-8")
-    _write_warmup(folder, " ".join(model.words[:40]))
+    _write_warmup(folder, list(endpoints), " ".join(model.words[:40]))
 
 
 def graph_ops(folder: Path) -> set[str]:
@@ -77,12 +85,17 @@ def check_servable(folder: Path, cudnn: bool = False) -> None:
         )
 
 
-def _write_warmup(folder: Path, text: str) -> None:
+def _argument(signature: str) -> str:
+    return "examples" if signature == _EXAMPLES_SIGNATURE else "text"
+
+
+def _write_warmup(folder: Path, signatures: list[str], text: str) -> None:
     example = tf.train.Example()
     example.features.feature["text"].bytes_list.value.append(text.encode())
     values = {"text": text.encode(), "examples": example.SerializeToString()}
     with tf.io.TFRecordWriter(str(folder / model_info.WARMUP_FILE)) as writer:
-        for name, argument in _INPUTS.items():
+        for name in signatures:
+            argument = _argument(name)
             for rows in (1, 8):
                 log = prediction_log_pb2.PredictionLog()
                 request = log.predict_log.request

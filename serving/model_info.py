@@ -16,5 +16,9 @@ def read_info(model: Path) -> dict[str, Any]:
     return read_versioned_json(model / INFO_FILE, FORMAT_VERSION)
 
 
+def has_pairs(info: dict[str, Any]) -> bool:
+    return info.get("task") == "seq2seq"
+
+
 def read_vocabulary(model: Path) -> list[str]:
     return (model / VOCABULARY_FILE).read_bytes().decode().split("\n")

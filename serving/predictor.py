@@ -1,6 +1,6 @@
 """Runs an exported model in this process."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,34 +9,44 @@ import tensorflow as tf
 
 from sana.core.errors import SanaError
 from sana.corpus.words import encode
-from sana.serving.model_info import read_info
+from sana.serving.model_info import has_pairs, read_info
 from sana.serving.prediction import Prediction, explain_signature, predictions_from, text_list
+from sana.serving.translation import Translation, translations_from
 
 _BATCH_ROWS = 128
 # Larger tensors are mapped afresh for each op, and the page faults then cost more than the work.
-_BATCH_CHARACTERS, _BERT_BATCH_CHARACTERS = 150_000, 6_000
+_LARGE_BATCH, _SMALL_BATCH = 150_000, 6_000  # Characters.
 
 
-class Predictor:
-    """A loaded model. Get one from `sana.load`."""
+class _Loaded:
+    def __init__(self, model: Any, batch_characters: int):
+        self._model, self._budget = model, batch_characters
 
-    def __init__(self, folder: Path):
-        self._describe(read_info(folder))
-        self._model = load_saved_model(folder)
-        self._signatures = self._model.signatures
+    def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
+        texts = text_list(texts)
+        for indices in _batches(texts, self._budget):
+            outputs = self._model.signatures[signature](text=encode([texts[i] for i in indices]))
+            yield indices, {name: values.numpy() for name, values in outputs.items()}
 
-    def _describe(self, info: dict[str, Any]) -> None:
+    def _unpacked(self, signature: str, texts: Iterable[str], unpack: Callable) -> list:
+        found: dict[int, Any] = {}
+        for indices, outputs in self._run(signature, texts):
+            found.update(zip(indices, unpack(outputs), strict=True))
+        return [found[index] for index in range(len(found))]
+
+
+class Predictor(_Loaded):
+    """A loaded classifier. Get one from `sana.load`."""
+
+    def __init__(self, info: dict[str, Any], model: Any):
+        super().__init__(model, _SMALL_BATCH if info["encoder"] == "bert" else _LARGE_BATCH)
         self.classes: list[str] = info["classes"]
         self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
         self.abstain_below: float = info["abstain_below"]
-        self._budget = _BERT_BATCH_CHARACTERS if info["encoder"] == "bert" else _BATCH_CHARACTERS
 
     def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
-        found: dict[int, Prediction] = {}
-        for indices, outputs in self._run(explain_signature(all_classes), texts):
-            found.update(zip(indices, predictions_from(outputs), strict=True))
-        return [found[index] for index in range(len(found))]
+        return self._unpacked(explain_signature(all_classes), texts, predictions_from)
 
     def probabilities(self, texts: Iterable[str]) -> np.ndarray:
         """Returns (texts, classes), in the order of `classes`, without the cost of evidence."""
@@ -46,11 +56,21 @@ class Predictor:
             probabilities[indices] = outputs["probabilities"]
         return probabilities
 
-    def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
-        texts = text_list(texts)
-        for indices in _batches(texts, self._budget):
-            outputs = self._signatures[signature](text=encode([texts[i] for i in indices]))
-            yield indices, {name: values.numpy() for name, values in outputs.items()}
+
+class Translator(_Loaded):
+    """A loaded encoder-decoder. Get one from `sana.load`."""
+
+    def __init__(self, model: Any):
+        super().__init__(model, _SMALL_BATCH)
+
+    def predict(self, texts: Iterable[str], *, greedy: bool = False) -> list[Translation]:
+        """Returns an output with its alignment for each text, in order."""
+        return self._unpacked("greedy" if greedy else "explain", texts, translations_from)
+
+
+def load_predictor(folder: Path) -> Predictor | Translator:
+    info, model = read_info(folder), load_saved_model(folder)
+    return Translator(model) if has_pairs(info) else Predictor(info, model)
 
 
 def _batches(texts: list[str], characters: int) -> Iterator[list[int]]:

@@ -1,5 +1,6 @@
 """The exported graph: raw strings in, and outputs whose width never depends on the batch."""
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -10,30 +11,28 @@ from sana.serving.both_paths import BothPaths
 from sana.serving.evidence_json import evidence_json, joined, number, quoted
 
 Outputs = dict[str, tf.Tensor]
-
-
-def model_facts(model: TextModel, abstain_below: float) -> dict[str, Any]:
-    """What a caller of the signatures needs to know."""
-    return {
-        "classes": model.classes,
-        "max_words": model.max_words,
-        "thresholds": model.calibration.thresholds if model.multi_label else None,
-        "abstain_below": abstain_below,
-        "encoder": model.settings.encoder,
-    }
+Endpoints = dict[str, Callable[[tf.Tensor], Outputs]]  # Each takes `text`.
 
 
 class Signatures:
     def __init__(self, model: TextModel, cudnn: bool = False, abstain_below: float = 0.0):
         self.paths = BothPaths(model, cudnn)
         self._model, self._abstain_below = model, abstain_below
+        self.resources = self.paths.resources
+        # What a caller of the signatures needs to know.
+        self.facts: dict[str, Any] = {
+            "task": "classification",
+            "classes": model.classes,
+            "max_words": model.max_words,
+            "thresholds": model.calibration.thresholds if model.multi_label else None,
+            "abstain_below": abstain_below,
+            "encoder": model.settings.encoder,
+        }
+        names = ("serving_default", "explain", "explain_all")
+        self.endpoints: Endpoints = {name: getattr(self, name) for name in names}
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
         return self._answer(self.paths.run(split_words(text).first(self._model.max_words)).logits)
-
-    def serving_examples(self, examples: tf.Tensor) -> Outputs:
-        features = tf.io.parse_example(examples, {"text": tf.io.FixedLenFeature([], tf.string)})
-        return self.serving_default(features["text"])
 
     def explain(self, text: tf.Tensor) -> Outputs:
         return self._explain(text, every_class=False)

@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from sana.analysis.text_metrics import LENGTH_GROUPS
+
 _HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000")
 _MARKERS, _DASHES = "os^Dv", ("-", "--", "-.", ":", "-")
 _GREY = "#767676"
@@ -97,6 +99,21 @@ def draw_curves(axes: Axes, curves: Mapping[str, Mapping[int, float]]) -> None:
 def learning_curves(curves: Mapping[str, Mapping[int, float]]) -> str:
     figure = new_figure(8, 3.8)
     draw_curves(figure.subplots(), curves)
+    return svg(figure)
+
+
+def bleu_by_length(curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
+    """Each curve lists groups of rows, shortest first, with their `words` and `bleu`."""
+    figure = new_figure(4.4, 3.2)
+    axes = figure.subplots()
+    named = {group["words"] for groups in curves.values() for group in groups}
+    names = [name for name in LENGTH_GROUPS if name in named]
+    for series, (name, groups) in enumerate(curves.items()):
+        places = [names.index(group["words"]) for group in groups]
+        axes.plot(places, [group["bleu"] for group in groups], label=name, **style(series))
+    axes.set_xticks(range(len(names)), names)
+    axes.set(xlabel="Source words", ylabel="BLEU", ylim=(0, 1.1 * axes.get_ylim()[1]))
+    axes.legend(frameon=False)
     return svg(figure)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sana.core.errors import SanaError, quote, quote_all
 from sana.corpus.reading import names
-from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.options import PairOptions, ReadOptions
 from sana.corpus.reading.table import Notify, Record
 
 
@@ -37,6 +37,9 @@ def choose_columns(
     if labelled and "text" in chosen and chosen["text"] == chosen.get("label"):
         raise SanaError(f"{name}: --text-column and --label-column name one column; change one.")
 
+    if isinstance(options, PairOptions):
+        return _pair_columns(list(values), chosen, name, labelled, notify)
+
     def free() -> list[str]:
         return [column for column in values if column not in chosen.values()]
 
@@ -65,6 +68,32 @@ def choose_columns(
     if guessed and len(values) > 1:
         notify(f"{name}: took {' and '.join(guessed)}.")
     return Columns(chosen["text"], chosen.get("label"), chosen.get("id"), chosen.get("rationale"))
+
+
+def _pair_columns(
+    columns: list[str], chosen: dict[str, str], name: str, labelled: bool, notify: Notify
+) -> Columns:
+    """Goes by the names, and failing that by the order of the only two columns."""
+    sides = {"text": "source", "label": "target"} if labelled else {"text": "source"}
+    for role in (*sides, "id"):
+        free = [column for column in columns if column not in chosen.values()]
+        named = [column for column in free if role in sides and names.is_side(column, sides[role])]
+        named = named or ([] if role == "label" else _named_columns(free, role))
+        if role not in chosen and len(named) == 1:
+            chosen[role] = named[0]
+    free = [column for column in columns if column not in chosen.values()]
+    missing = [role for role in sides if role not in chosen]
+    if missing and not len(missing) <= len(free) <= len(missing) + (not labelled):
+        side = sides[missing[0]]
+        raise (UnclearLabelError if len(columns) == 1 else SanaError)(
+            f"{name}: it is unclear which columns hold the {' and the '.join(sides.values())}. The "
+            f"columns are {quote_all(columns, 30)}; give --{side}-column with a name or a position."
+        )
+    chosen |= zip(missing, free, strict=False)
+    if missing and len(columns) > 1:
+        taken = (f"the {sides[r]} from {quote(chosen[r])} (--{sides[r]}-column)" for r in missing)
+        notify(f"{name}: took {' and '.join(taken)}.")
+    return Columns(chosen["text"], chosen.get("label"), chosen.get("id"), None)
 
 
 def _given_column(given: str, role: str, columns: list[str], name: str) -> str:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from sana.core.errors import SanaError
 from sana.corpus.reading import names
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
-from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.options import ReadOptions, names_a_side
 from sana.corpus.reading.source import extension
 from sana.corpus.reading.table import SAMPLE_ROWS, GridRow
 from sana.corpus.reading.text import TextFile
@@ -61,7 +61,8 @@ def _sniff(
     if named := [d for d in DELIMITERS if _has_known_header(tables[d], options)]:
         return max(named, key=lambda d: _regularity(tables[d]))
     first = next((line.strip().strip('"') for _, line in sample if line.strip()), "")
-    if first == options.text_column or (names.is_named(first, "text") and suffix != ".txt"):
+    is_name = names.is_named(first, "text") or names_a_side(first, options)
+    if first == options.text_column or (is_name and suffix != ".txt"):
         return ONE_COLUMN
     best = max(DELIMITERS, key=lambda d: (_regularity(tables[d]), d == usual and d != ","))
     rows, regularity = tables[best], _regularity(tables[best])
@@ -80,7 +81,8 @@ def _has_known_header(rows: list[list[str]], options: ReadOptions) -> bool:
     given = {name for name in given if not name.isdigit()}
 
     def known(cell: str) -> bool:
-        return names.normal(cell) in given or any(names.is_named(cell, r) for r in names.NAMES)
+        is_usual = any(names.is_named(cell, role) for role in names.NAMES)
+        return is_usual or names.normal(cell) in given or names_a_side(cell, options)
 
     return any(
         sum(map(known, cells)) >= (1 if index == 0 and _regularity(rows) > 0.9 else 2)

@@ -8,7 +8,7 @@ from statistics import median
 
 from sana.core.errors import SanaError, count, quote_all
 from sana.corpus.reading import names
-from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.options import ReadOptions, names_a_side
 from sana.corpus.reading.table import SAMPLE_ROWS, GridRow, Notify, Record, Records
 
 _MAX_TITLE_ROWS = 30
@@ -72,6 +72,8 @@ def named_header(table: list[list[str]], options: ReadOptions) -> int | None:
         return any(fits(cell, role) for cell in cells)
 
     def names_columns(cells: list[str], fits: Callable[[str, str], bool]) -> bool:
+        if sum(names_a_side(cell, options) for cell in cells) > 1:
+            return True
         return has(cells, "text", fits) and (has(cells, "label", fits) or has(cells, "id", fits))
 
     for index, cells in enumerate(table[:_MAX_TITLE_ROWS]):
@@ -119,6 +121,8 @@ def _is_header(
     if any(not name.isdigit() for name in given):
         return True
     filled = [cell.strip() for cell in cells if cell.strip()]
+    if any(names_a_side(cell, options) for cell in filled):
+        return True
     if len(filled) > 1 and filled == [str(index) for index in range(len(filled))]:
         return True  # pandas numbers unnamed columns.
     if _recurs(cells, below) or not all(map(_could_be_name, filled)):

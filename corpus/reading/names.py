@@ -12,6 +12,10 @@ _NAMES = {
     "rationale": "rationale rationales",
 }
 NAMES = {role: frozenset(names.split()) for role, names in _NAMES.items()}
+_SIDES = {
+    "source": {"source", "src", "source_text", "input", "input_text", "original"},
+    "target": {"target", "tgt", "trg", "target_text", "output", "output_text", "translation"},
+}
 _NOT_CONTENT = NAMES["id"] | {"date", "time", "length", "count", "url", "confidence", "author"}
 
 
@@ -21,6 +25,11 @@ def normal(name: str) -> str:
 
 def is_named(name: str, role: str) -> bool:
     return normal(name) in NAMES[role]
+
+
+def is_side(name: str, side: str) -> bool:
+    """Says whether a name is a usual one for the `source` or the `target` of a pair."""
+    return normal(name).replace(" ", "_") in _SIDES[side]
 
 
 def suggests(name: str, role: str) -> bool:

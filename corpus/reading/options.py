@@ -1,9 +1,10 @@
 """The flags that settle how a file is read."""
 
 import codecs
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from sana.core.errors import SanaError, quote, quote_all
+from sana.corpus.reading.names import is_side
 
 FORMATS = ("csv", "json", "xlsx", "parquet", "fasttext", "lines")
 
@@ -42,6 +43,21 @@ class ReadOptions:
                     f"--encoding {quote(self.encoding)} is unknown; "
                     "use a name such as utf-8, utf-16, cp1252 or gb18030."
                 ) from None
+
+
+class PairOptions(ReadOptions):
+    """Options for rows whose text is a source, and whose label is its target."""
+
+
+def for_pairs(options: ReadOptions) -> PairOptions:
+    if options.multi_label or options.rationale_column:
+        raise SanaError("--multi-label and --rationale-column are a classifier's; drop them.")
+    return PairOptions(**asdict(options))
+
+
+def names_a_side(cell: str, options: ReadOptions) -> bool:
+    """Only among pairs does a cell such as `source` make a header."""
+    return isinstance(options, PairOptions) and (is_side(cell, "source") or is_side(cell, "target"))
 
 
 def for_test_rows(options: ReadOptions, multi_label: bool) -> ReadOptions:

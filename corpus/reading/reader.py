@@ -17,7 +17,7 @@ from sana.corpus.reading.json_records import json_records, looks_like_json
 from sana.corpus.reading.label_lists import choose_separators, holds_several, label_values
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
 from sana.corpus.reading.line_records import fasttext_records, looks_like_fasttext, plain_records
-from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.options import ReadOptions, for_pairs
 from sana.corpus.reading.source import extension, first_bytes
 from sana.corpus.reading.table import SAMPLE_ROWS, Record, Records
 from sana.corpus.reading.text import TextFile
@@ -38,6 +38,7 @@ class Reader:
 
     With `labelled`, rows with a blank text or label are skipped. Without it, every row is kept.
     In multi-label data a label is a tuple, and a blank one means that no label applies.
+    With `pairs`, a row's text is a source and its label is the target.
     `split` picks the part of a source that has several, such as a TFDS data set.
     """
 
@@ -48,9 +49,12 @@ class Reader:
         *,
         labelled: bool = True,
         split: str = "train",
+        pairs: bool = False,
     ):
-        self.source = str(source)
+        self.source, self.pairs = str(source), pairs
         self._options = options or ReadOptions()
+        if pairs:
+            self._options = for_pairs(self._options)
         self._labelled, self._split = labelled, split
         self.notices: list[str] = []
         self.skipped: list[dict[str, Any]] = []
@@ -71,7 +75,8 @@ class Reader:
                 continue
             label = self._label(record, str(columns.label), separators)
             if not text.strip() or label == "":
-                reason = "blank label" if text.strip() else "blank text"
+                cells = ("source", "target") if self.pairs else ("text", "label")
+                reason = f"blank {cells[bool(text.strip())]}"
                 entry = {"line": record.line, "reason": reason}
                 self.skipped.append(entry | {"file": record.file} if record.file else entry)
                 continue
@@ -83,6 +88,8 @@ class Reader:
 
     def _separators(self, cells: list[Any]) -> str | None:
         """Returns what parts a cell's labels, or None if each row has one."""
+        if self.pairs:
+            return None
         if self._options.multi_label is None and holds_several(cells):
             self._notify(f"{self.source}: some rows have several labels, so it is multi-label.")
         elif not self._options.multi_label:
@@ -94,7 +101,7 @@ class Reader:
         if separators:
             names = (self._text(record, column, v).strip() for v in label_values(cell, separators))
             return tuple(sorted(set(filter(None, names))))
-        if holds_several([cell]):
+        if not self.pairs and holds_several([cell]):
             raise SanaError(
                 f"{self._place(record)}: {quote(column)} holds several values ({quote(cell)}); "
                 "give --multi-label, or give each row one label."
@@ -108,6 +115,8 @@ class Reader:
 
             return tfds_records(self.source, self._split)
         path = Path(self.source)
+        if path.is_dir() and self.pairs:
+            raise SanaError(f"{path} is a folder; give a file with source and target columns.")
         if path.is_dir():
             return folder_records(path, self._split, options.encoding, self._notify)
         if path.exists() and not path.is_file():

@@ -15,7 +15,7 @@ from sana.analysis.explaining.explainers import GradientTimesInput, explainers, 
 from sana.analysis.explaining.faithfulness import agreement, deletion_scores, judge
 from sana.corpus.word_list import WordList
 from sana.serving.live_predictor import LivePredictor
-from sana.serving.predictor import Predictor
+from sana.serving.predictor import load_predictor
 from support import CUES, TEXTS, reviews, tiny_config, untrained
 
 
@@ -48,7 +48,7 @@ def live(whole):
 
 
 def test_a_model_in_memory_answers_as_its_export_does(live, exported):
-    assert live.probabilities(TEXTS) == pytest.approx(Predictor(exported).probabilities(TEXTS))
+    assert live.probabilities(TEXTS) == pytest.approx(load_predictor(exported).probabilities(TEXTS))
 
 
 def test_deletion_on_a_worked_example():

@@ -72,4 +72,7 @@ def test_guessing_rarely_clears_the_bar():
     ],
 )
 def test_clearly_worse_is_both_large_and_beyond_luck(counts, worse):
-    assert Comparison(*counts).clearly_worse == worse
+    rows, both, only_old, only_new = counts
+    kinds = [both, only_old, only_new, rows - both - only_old - only_new]
+    old, new = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], kinds, 1)
+    assert Comparison(old, new).clearly_worse == worse

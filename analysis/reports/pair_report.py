@@ -1,0 +1,45 @@
+"""The page that each training of an encoder-decoder writes."""
+
+import heapq
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sana.analysis.evaluation import Labelled, score
+from sana.analysis.reports import charts
+from sana.analysis.reports.pages import render
+from sana.core.config import flatten
+from sana.core.run_folder import REPORT_PAGE
+from sana.corpus.splits import text_key
+from sana.serving.predictor import Translator
+
+_HEAT_MAPS, _MAP_WORDS = 6, 40
+
+
+def write_pair_report(
+    folder: Path,
+    translator: Translator,
+    *,
+    validation: Sequence[Labelled],
+    test_metrics: dict[str, Any] | None,
+    adaptation: dict[str, Any],
+) -> None:
+    """`adaptation` is CounterfactualAdapter's report."""
+    metrics = {"Validation": score(translator, validation)}
+    metrics |= {"Test": test_metrics} if test_metrics else {}
+    # Drawn by hash, so that they are neither the best nor the worst.
+    rows = heapq.nsmallest(
+        _HEAT_MAPS, validation, lambda row: (len(row[0].split()) > _MAP_WORDS, text_key(row[0]))
+    )
+    examples = zip(rows, translator.predict(source for source, _ in rows), strict=True)
+    page = render(
+        "pairs.html",
+        metrics=metrics,
+        lengths=charts.bleu_by_length({name: part["by_length"] for name, part in metrics.items()}),
+        epochs=charts.epochs(adaptation["rounds"], "accuracy", "Next subword right"),
+        adaptation=adaptation,
+        examples=examples,
+        shown=_MAP_WORDS,
+        settings=flatten(adaptation["config"]),
+    )
+    (folder / REPORT_PAGE).write_bytes(page)

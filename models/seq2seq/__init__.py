@@ -1,0 +1,1 @@
+"""The encoder-decoder: its network, search, rows and training."""
