@@ -39,7 +39,8 @@ class Linker:
     def link(self, sources: tf.RaggedTensor, targets: tf.RaggedTensor) -> Links:
         """Takes folded words."""
         sizes = len(sources.values), len(targets.values)
-        links = Links(*(np.zeros(n, np.int32) for n in sizes), np.zeros(sizes[1], np.float32))
+        source, target = (np.zeros(size, np.int32) for size in sizes)
+        links = Links(source, target, np.zeros(sizes[1], np.float32))
         found = map(_phrases, self._matchers, (sources, targets))
         for in_source, in_target in zip(*found, strict=True):
             self._marked_rows += self._link_row(in_source, in_target, links)

@@ -159,14 +159,18 @@ def assert_additive(prediction):
 def run_here(
     data, out, lexicon="none", test=None, vectors=None, force=False, earlier=None, **changes
 ):
+    options = {"test": test, "lexicon": lexicon, "vectors": vectors, "force": force}
+    return run_job(data, out, settings=tiny_config(**changes).flat(), start_from=earlier, **options)
+
+
+def run_job(data, out, **options):
     """Runs the real pipeline in this process, which saves importing TFX again."""
     from sana.core.run_folder import RunFolder
     from sana.pipeline.job import make_job
     from sana.pipeline.local import run_local
     from sana.pipeline.preflight import preflight
 
-    options = {"settings": tiny_config(**changes).flat(), "force": force, "start_from": earlier}
-    job = make_job(data, out, test, lexicon, vectors, **options)
+    job = make_job(data, out, **options)
     with RunFolder(out).locked():
         return run_local(preflight(job))
 
