@@ -21,6 +21,7 @@ from sana.corpus.words import folded_words
 
 Pair = tuple[str, str]
 JOINED_WORDS, FEW_PAIRS, SEEDS = 50, 2000, 3
+JOINED_SETTINGS = {"training.epochs": 8, "training.batch_size": 24}
 FEW_SETTINGS = {
     "training.epochs": 17,
     "adaptation.rounds": 2,
@@ -112,7 +113,7 @@ class Experiments:
                 write_pairs(self._work / f"{name}-{index}.jsonl", join_pairs(read_pairs(file)))
                 for index, file in enumerate(files)
             ]
-            settings["training.batch_size"] = 16  # A joined row holds over twice the words.
+            settings |= JOINED_SETTINGS
         return self._run(name, *files, settings=settings)
 
     def _few(self, name: str, seed: int, listed: bool, rule: str) -> dict:

@@ -12,26 +12,22 @@ from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.types.experimental.simple_artifacts import File
-from tfx.utils import path_utils
 
 from sana.components.artifacts import location, reading, write_report
-from sana.components.encoded_rows import read_rows
+from sana.components.distilling import distilled_annotations
 from sana.components.examples import SPLITS, read_batches, split_files, with_features, write_splits
-from sana.components.model_artifact import initial_model, write_word_list
+from sana.components.model_artifact import write_word_list
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.core import events
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.core.files import file_digest
-from sana.core.run_folder import RunFolder
 from sana.corpus.annotation import Annotator
 from sana.corpus.glossary import Linker
 from sana.corpus.glossary_file import load_glossary
 from sana.corpus.lexicons import BUILT_IN, load_word_list
 from sana.models.bert.checkpoint import folder_digest
 from sana.models.bert.entity_tagger import EntityTagger
-from sana.models.devices import strategy_named
-from sana.models.training import distil, inputs_digest, train_model
 
 Artifacts = dict[str, list[types.Artifact]]
 
@@ -68,7 +64,9 @@ class Executor(base_executor.BaseExecutor):
             linker = Linker(lexicon, _load(load_glossary, source))
             write_report(output_dict["coverage"][0].uri, _link_pairs(linker, files, annotated))
             return
-        distilled = _distil(inputs, files, exec_properties) if lexicon == "distill" else {}
+        distilled = (
+            distilled_annotations(inputs, files, exec_properties) if lexicon == "distill" else {}
+        )
         word_list = _load(load_word_list, source)
         annotator, tagger = Annotator(lexicon, word_list), None
         if lexicon == "ner":
@@ -126,29 +124,6 @@ def _spans(batch: dict[str, Any], tagger: EntityTagger | None) -> list:
     if tagger:
         return tagger.spans([text.decode(errors="replace") for text in batch["text"].numpy()])
     return [json.loads(cell or "[]") for cell in batch["rationale"].numpy()]
-
-
-def _distil(
-    inputs: dict[str, types.Artifact], files: dict[str, list[str]], properties: dict
-) -> dict[str, Iterator[np.ndarray]]:
-    """Trains an unsupervised model, and returns each record's annotation in file order."""
-    config = unpack(properties["config"])
-    strategy_named(config.runtime.strategy)
-    base = inputs.get("base_model")
-    base_uri = path_utils.serving_model_dir(base.uri) if base else None
-    model = initial_model(config, inputs["transform_graph"].uri, files["train"], base_uri)
-    rows, places = zip(*(read_rows(files[split], model) for split in SPLITS), strict=True)
-    checkpoints = None
-    if run_dir := properties.get("run_dir"):
-        name = inputs_digest("sana.models.training", model, rows[0], rows[1], config)
-        checkpoints = RunFolder(run_dir).checkpoints / name
-    events.note("Training a model without supervision, to distil its attention.")
-    model, _ = train_model(model, rows[0], rows[1], config, checkpoints)
-    annotations = distil(model, list(rows), config)
-    return {
-        split: map(rows[index].split(annotations[index]).__getitem__, places[index])
-        for index, split in enumerate(SPLITS)
-    }
 
 
 def _content_digest(lexicon: str, config: Config) -> str | None:

@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
 
     @classmethod
     def untested(cls, annotation: np.ndarray, contrast: float) -> "Verdict":
-        outcomes = np.zeros(len(annotation), np.int8)
+        outcomes = np.full(len(annotation), Outcome.UNTESTED, np.int8)
         return cls(annotation, contrast, Steering(annotation), outcomes, {})
 
 

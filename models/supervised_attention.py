@@ -30,6 +30,8 @@ class SupervisedAttention(keras.layers.Layer):
         self.units = units
 
     def build(self, states_shape: tuple, query_shape: tuple | None = None) -> None:
+        if not self.units:  # oneDNN aborts the process on a product with an empty matrix.
+            return
         self.kernel = self.add_weight((states_shape[-1], self.units), name="kernel")
         self.bias = self.add_weight((self.units,), "zeros", name="bias")
         self.context_vector = self.add_weight((self.units, 1), name="context_vector")
@@ -54,12 +56,16 @@ class SupervisedAttention(keras.layers.Layer):
 
     def keys(self, states: tf.Tensor) -> tf.Tensor:
         """Returns W h + b, (batch, words, units)."""
+        if not self.units:
+            return tf.zeros([tf.shape(states)[0], tf.shape(states)[1], 0])
         flat = tf.reshape(states, [-1, states.shape[-1]])  # (batch * words, features)
         keys = tf.nn.bias_add(flat @ self.kernel.value, self.bias.value)
         return tf.reshape(keys, [tf.shape(states)[0], tf.shape(states)[1], self.units])
 
     def _score(self, keys: tf.Tensor, query: tf.Tensor | None) -> tf.Tensor:
         batch, words = tf.shape(keys)[0], tf.shape(keys)[1]
+        if not self.units:
+            return tf.zeros([batch, words])
         if query is not None:
             keys += (query @ self.query_kernel.value)[:, None]
         flat = tf.reshape(keys, [batch * words, self.units])

@@ -26,6 +26,8 @@ from sana.models.seq2seq.pair_model import PairModel
 from sana.models.seq2seq.teacher_forcing import TeacherForcing
 
 _ENOUGH_STEPS = 1000
+# At the full learning rate, a round undoes the first fit's annealing and validation accuracy falls.
+_ROUND_RATE = 0.2
 
 
 def starting_pair_model(
@@ -88,6 +90,9 @@ class GlossaryRounds(Rounds[PairModel]):
         config: Config,
         checkpoints: Path | None = None,
     ):
+        rate = _ROUND_RATE * config.training.learning_rate
+        gentler = config.training.model_copy(update={"learning_rate": rate})
+        config = config.model_copy(update={"training": gentler})
         loop, task = _make_loop(model, train, config, checkpoints)
         super().__init__(model, loop, train.per_word["annotation"], validation)
         self._train, self._changes = train, loop.compile(task.changes)

@@ -128,10 +128,14 @@ def test_odd_texts_are_aligned_word_by_word_alone_or_in_a_batch(translator):
     assert translator.predict([]) == []
 
 
-def test_without_attention_every_step_gets_the_same_context():
-    network = random_network(model__attention=False)
-    attention = network(tf.constant([[2, 3, 0], [4, 5, 6]]), tf.constant([[2, 3], [4, 5]]))
-    np.testing.assert_allclose(attention["attention"], [[[0.5, 0.5, 0]] * 2, [[1 / 3] * 3] * 2])
+def test_without_attention_it_trains_on_one_fixed_context():
+    config = pair_config(model__attention=False, model__encoder="lstm", training__epochs=2)
+    start = untrained_pair_model(config, TRAIN[:300])
+    rows = pair_rows(start, TRAIN[:300])
+    model, history = train_pair_model(start, rows, rows, config)
+    assert history[1]["validation"]["task_loss"] < history[0]["validation"]["task_loss"]
+    outputs = model.network()(tf.constant([[2, 3, 0], [4, 5, 6]]), tf.constant([[2, 3], [4, 5]]))
+    np.testing.assert_allclose(outputs["attention"], [[[0.5, 0.5, 0]] * 2, [[1 / 3] * 3] * 2])
 
 
 def test_the_loss_is_smoothed_cross_entropy_and_reaches_every_weight(model):
