@@ -46,7 +46,8 @@ def require_validation(data: Survey, settings: DataSettings) -> set[int]:
     if not data.pairs and sum(not held.isdisjoint(k) for k in data.keys_by_class.values()) < 2:
         raise SanaError(
             f"{data.source} has too few different texts to hold any out for validation; "
-            "give at least two classes two different texts each."
+            "give at least two classes two different texts each, or --task seq2seq if the labels "
+            "are texts to write."
         )
     return held
 

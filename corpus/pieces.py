@@ -13,7 +13,7 @@ import tensorflow_text
 from tensorflow_text.tools.wordpiece_vocab import wordpiece_tokenizer_learner_lib as learner
 
 from sana.core.config import WordSettings
-from sana.corpus.vocabulary import FIRST_WORD_ID
+from sana.corpus.vocabulary import FIRST_WORD_ID, PADDING_ID
 from sana.corpus.words import Words
 
 END_ID = FIRST_WORD_ID - 1
@@ -92,6 +92,10 @@ def join_pieces(pieces: Sequence[str], ids: tf.Tensor) -> tuple[tf.Tensor, tf.Te
     """Turns (texts, pieces) ids into texts, and each piece's start and end in code points."""
     raw = [b""] * FIRST_WORD_ID + [piece.encode("latin-1") for piece in pieces]
     widths = tf.constant([sum(byte >> 6 != 0b10 for byte in piece) for piece in raw], tf.int64)
+    # A bare space is only for a word that starts with a rare byte. Any other would be a second one.
+    opens_word = tf.constant([piece[:1] in (b"", b" ") for piece in raw])
+    before_word = tf.gather(opens_word, tf.pad(ids[:, 1:], [[0, 0], [0, 1]]))
+    ids = tf.where((ids == raw.index(b" ")) & before_word, PADDING_ID, ids)
     joined = tf.strings.reduce_join(tf.gather(raw, ids), 1)
     whole = tf.strings.unicode_transcode(joined, "UTF-8", "UTF-8", errors="ignore")
     texts = tf.strings.regex_replace(whole, "^ +", "")

@@ -52,7 +52,8 @@ def survey(reader: Reader) -> Survey:
         if len(counts) > MAX_CLASSES:
             raise SanaError(
                 f"{reader.source} line {row.line}: {quote(row.label)} takes the labels past the "
-                f"limit of {MAX_CLASSES:,} classes; check --label-column."
+                f"limit of {MAX_CLASSES:,} classes; check --label-column, or give --task seq2seq "
+                "if the labels are texts to write."
             )
         lines_by_key.setdefault(key, row.line)
         rationale_rows += bool(row.rationale)

@@ -1,13 +1,17 @@
 import json
 import re
 
+import pytest
+
 from sana.core.config import Config
+from sana.core.presets import SEQ2SEQ
 from support import ROOT
 
 
-def test_the_settings_table_matches_the_code():
-    page = (ROOT / "docs/configuration.md").read_text().partition("## Presets")[0]
-    documented = {
-        key: json.loads(value) for key, value in re.findall(r"^\| `(\S+)` \| (.+?) \|", page, re.M)
-    }
-    assert documented == Config().flat()
+@pytest.mark.parametrize(
+    ("name", "settings"), [("configuration", Config().flat()), ("seq2seq", SEQ2SEQ)]
+)
+def test_a_settings_table_matches_the_code(name, settings):
+    table = (ROOT / f"docs/{name}.md").read_text().partition("## Settings")[2].partition("\n## ")[0]
+    found = re.findall(r"^\| `(\S+)` \| (.+?) \|", table, re.M)
+    assert {key: json.loads(value) for key, value in found} == settings

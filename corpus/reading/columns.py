@@ -9,6 +9,8 @@ from sana.corpus.reading import names
 from sana.corpus.reading.options import PairOptions, ReadOptions
 from sana.corpus.reading.table import Notify, Record
 
+_SIDES = {"text": "source", "label": "target"}
+
 
 class UnclearLabelError(SanaError):
     """No column could be chosen for the label."""
@@ -29,8 +31,9 @@ def choose_columns(
         for column, value in record.values.items():
             values.setdefault(column, []).append(value)
     roles = ["text", "label", "id", "rationale"] if labelled else ["text", "id"]
+    flags = _SIDES if isinstance(options, PairOptions) else {}
     chosen = {
-        role: _given_column(given, role, list(values), name)
+        role: _given_column(given, flags.get(role, role), list(values), name)
         for role in roles
         if (given := getattr(options, f"{role}_column"))
     }
@@ -74,7 +77,7 @@ def _pair_columns(
     columns: list[str], chosen: dict[str, str], name: str, labelled: bool, notify: Notify
 ) -> Columns:
     """Goes by the names, and failing that by the order of the only two columns."""
-    sides = {"text": "source", "label": "target"} if labelled else {"text": "source"}
+    sides = _SIDES if labelled else {"text": "source"}
     for role in (*sides, "id"):
         free = [column for column in columns if column not in chosen.values()]
         named = [column for column in free if role in sides and names.is_side(column, sides[role])]

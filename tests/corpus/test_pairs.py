@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+import tensorflow as tf
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
@@ -81,6 +82,13 @@ def test_pieces_spell_any_text_with_its_case_and_spacing(parts):
     texts, _, ends = join_pieces(PIECES, SPLITTER.split(words)[0].to_tensor())
     assert texts.numpy()[1].decode() == " ".join(parts)
     assert ends[1, -1] == len(" ".join(parts))
+
+
+def test_stray_spaces_and_broken_bytes_are_left_out_of_a_text():
+    written = [" ", " Ada", " ", " ", " Mann", " ", "x", "\xff", " "]
+    texts, _, ends = join_pieces(PIECES, tf.constant([[PIECES.index(p) + 2 for p in written]]))
+    assert texts.numpy().tolist() == [b"Ada Mann x"]
+    assert ends[0, 4] == len("Ada Mann")
 
 
 def test_a_glossary_file(tmp_path):
