@@ -1,8 +1,9 @@
 BIN := .venv/bin
 SOURCES := __init__.py api.py analysis cli components core corpus models pipeline serving
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 LOCK := uv pip compile pyproject.toml --extra dev --no-annotate --no-header --quiet
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test test-all lint lock
 
 setup:
 	@scripts/setup.sh
@@ -11,7 +12,10 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: setup
+	$(PYTEST)
 
 # The root installs as `sana`. mypy and import-linter see that name only through these links.
 lint: setup

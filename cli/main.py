@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from sana.cli.arguments import parse
 from sana.cli.display import showing_events
 from sana.core.errors import SanaError, printable
+from sana.core.start_up import collect_garbage_less_often
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and sys.getfilesystemencoding() == "ascii":
         # The C locale would garble texts and paths that are not ASCII.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if argv is None:
+        collect_garbage_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     arguments = parse(sys.argv[1:] if argv is None else argv)

@@ -13,16 +13,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
-
 from sana.core import events
 from sana.core.errors import SanaError
+from sana.core.start_up import collect_garbage_less_often
 from sana.pipeline.cluster import staged_path
 
 Json = dict[str, Any]
 
 
 def run_task(argv: list[str]) -> None:
+    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
+
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("target", choices=["kubeflow", "vertex"])
     parser.add_argument("--executor_class_path", required=True)
@@ -71,6 +72,7 @@ def _use_staged_paths(invocation: Json) -> dict[str, str]:
 
 
 def main() -> None:
+    collect_garbage_less_often()
     events.logger.addHandler(logging.StreamHandler())
     events.logger.setLevel(logging.INFO)
     events.logger.propagate = False

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 from sana.core import events
 from sana.core.errors import SanaError
+from sana.core.start_up import collect_garbage_less_often
 from sana.pipeline.job import Job
 
 _PROGRESS_SECONDS = 0.1
@@ -35,6 +36,7 @@ class _Forward(logging.Handler):
 
 
 def main() -> None:
+    collect_garbage_less_often()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor answers Ctrl-C.
     descriptor = int(sys.argv.pop())
     os.set_inheritable(descriptor, False)

@@ -59,6 +59,7 @@ def test_light_commands_import_no_framework(reference, tmp_path):
 
 def test_predict_under_the_c_locale_is_quiet_and_right(reference):
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    del environment["TF_CPP_MIN_LOG_LEVEL"]  # As a user has it.
     done = sana(
         "predict",
         reference.run,

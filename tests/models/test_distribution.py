@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 
+from sana.models.devices import training_network
 from sana.models.training import loop_rows, make_loop, train_model
 from support import ROOT, encoded, free_ports, reviews, tiny_config, untrained
 
@@ -67,7 +68,7 @@ def test_two_replicas_give_the_single_devices_result(strategy):
 def test_mixed_precision_learns_and_keeps_float32_weights(trained):
     config = tiny_config(runtime__mixed_precision=True)
     model, history = train_model(untrained(config), trained.train, trained.validation, config)
-    assert model.training_network(config).encoder.compute_dtype == "float16"
+    assert training_network(model.network, config).encoder.compute_dtype == "float16"
     assert {weight.dtype for weight in model.weights} == {np.dtype("float32")}
     assert history[-1]["validation"]["accuracy"] > 0.95
 

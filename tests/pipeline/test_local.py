@@ -93,6 +93,7 @@ def test_tensorboard_has_every_round_on_one_axis(reference):
     assert logs.PluginRunToTagToContent("hparams")
 
 
+@pytest.mark.slow
 def test_a_change_reruns_just_the_steps_that_it_affects(tmp_path):
     data = write_csv(tmp_path / "train.csv", reviews(300))
     test = write_csv(tmp_path / "test.csv", reviews(20, seed=1))
@@ -161,6 +162,7 @@ def test_distilling_with_pretrained_vectors(tmp_path):
     assert [prediction.label for prediction in unseen] == ["pos", "neg"]
 
 
+@pytest.mark.slow
 def test_rationales_numeric_labels_and_wordless_texts(tmp_path):
     rows = [(text, {"pos": "007", "neg": "1.0"}[label], "[[0, 1]]") for text, label in reviews(200)]
     rows += [("<br />", "1", ""), ("\u200b", "007", "")]

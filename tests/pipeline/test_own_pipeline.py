@@ -1,6 +1,8 @@
 import runpy
 import subprocess
 
+import pytest
+
 import sana
 from support import REFERENCE, ROOT, TEXTS, reviews, run_here, write_csv, write_cues
 
@@ -15,6 +17,7 @@ def test_the_documented_example(tmp_path):
     assert [prediction.label for prediction in sana.load(model).predict(TEXTS[:2])] == ["1", "0"]
 
 
+@pytest.mark.slow
 def test_beam_worker_processes_give_the_same_model(reference, tmp_path, monkeypatch):
     commands, popen = [], subprocess.Popen.__init__
 
