@@ -20,7 +20,7 @@ from sana.corpus.reading.reader import Reader
 from sana.corpus.words import folded_words
 
 Pair = tuple[str, str]
-JOINED_WORDS, FEW_PAIRS, SEEDS = 50, 2000, 2
+JOINED_WORDS, FEW_PAIRS, SEEDS = 50, 2000, 3
 JOINED_SETTINGS = {"training.epochs": 8, "training.batch_size": 24}
 FEW_SETTINGS = {
     "training.epochs": 14,
