@@ -3,8 +3,8 @@
 from sana.api import TrainResult, check, connect, evaluate, load, rollback, study, train
 from sana.core.errors import NotPublishedError, SanaError
 from sana.corpus.reading.options import ReadOptions
-from sana.serving.prediction import Evidence, Prediction
-from sana.serving.translation import Translation
+from sana.serving.runtime.prediction import Evidence, Prediction
+from sana.serving.runtime.translation import Translation
 
 __all__ = [
     "Evidence",

@@ -13,7 +13,7 @@ from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.serving.model_info import has_pairs, read_info
 
 if TYPE_CHECKING:
-    from sana.serving.client import Client
+    from sana.serving.runtime.client import Client
 
 Source = str | Path
 _NO_STUDY = "A study compares classifiers; for pairs, train with and without --lexicon instead."
@@ -172,7 +172,7 @@ def load(run: Source, *, version: int | None = None) -> Any:
     Its `predict` returns Predictions from a classifier, and Translations from an encoder-decoder.
     """
     folder = model_folder(Path(run), version)
-    from sana.serving.predictor import load_predictor
+    from sana.serving.runtime.predictor import load_predictor
 
     return load_predictor(folder)
 
@@ -182,7 +182,7 @@ def connect(url: str, *, timeout: float = 30, retries: int = 3, batch_size: int 
 
     Each request holds at most `batch_size` texts, and is retried on temporary failures.
     """
-    from sana.serving.client import Client
+    from sana.serving.runtime.client import Client
 
     return Client(url, timeout, retries, batch_size)
 

@@ -15,7 +15,7 @@ from sana.corpus.synonyms import Synonyms
 from sana.corpus.words import encode, folded_words, split_words
 from sana.models.text_model import TextModel
 from sana.serving.live_predictor import LivePredictor
-from sana.serving.predictor import Predictor
+from sana.serving.runtime.predictor import Predictor
 
 _POPULATION, _GENERATIONS, _CANDIDATES = 60, 20, 8
 _MAX_CHANGED, _TEMPERATURE = 0.2, 0.3

@@ -8,12 +8,12 @@ import numpy as np
 import tensorflow as tf
 
 from sana.analysis.leanings import Evidences, Field, Leaning
-from sana.corpus.matching import LexiconMatcher
-from sana.corpus.word_list import WordList
-from sana.models.ngrams.matrix import runs_of_rows
-from sana.models.rows import Rows
-from sana.models.rules import Outcome
-from sana.serving.prediction import Prediction
+from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.lexicons.word_list import WordList
+from sana.serving.runtime.prediction import Prediction
+from sana.training.classification.ngram_matrix import runs_of_rows
+from sana.training.rows import Rows
+from sana.training.rules import Outcome
 
 # Under the signed rule any word passes half of its tests, and this rate earns half the full trust.
 _CLEAR_RATE = 0.6

@@ -10,7 +10,7 @@ from sana.analysis.text_metrics import row_scores
 from sana.analysis.version_data import VersionData
 from sana.corpus.labels import label_key, names_in
 from sana.corpus.splits import text_key
-from sana.serving.predictor import Predictor, Translator
+from sana.serving.runtime.predictor import Predictor, Translator
 
 _MIN_DROP = 0.01
 _SIGNIFICANCE = 0.025

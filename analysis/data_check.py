@@ -7,8 +7,8 @@ from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
-from sana.corpus.glossary_file import load_glossary
-from sana.corpus.lexicons import load_word_list
+from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.columns import UnclearLabelError
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader
@@ -87,7 +87,7 @@ def _check_labelled(
 
 def _check_lexicon(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
     word_list = load_word_list(lexicon, warnings.append)
-    from sana.corpus.annotation import Annotator
+    from sana.corpus.lexicons.annotation import Annotator
     from sana.corpus.words import encode, split_words
 
     annotator = Annotator(lexicon, word_list)
@@ -103,7 +103,7 @@ def _check_lexicon(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
 
 def _check_glossary(reader: Reader, lexicon: str, warnings: list[str]) -> Report:
     glossary = load_glossary(lexicon, warnings.append)
-    from sana.corpus.glossary import Linker
+    from sana.corpus.lexicons.glossary import Linker
     from sana.corpus.words import encode, split_words
 
     linker, rows = Linker(lexicon, glossary), iter(reader)

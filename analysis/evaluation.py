@@ -17,8 +17,8 @@ from sana.analysis.text_metrics import by_source_length, text_metrics
 from sana.corpus.checks import several_labels_error
 from sana.corpus.labels import Label, label_key, names_in
 from sana.corpus.reading.reader import Row
-from sana.serving.predictor import Predictor, Translator
-from sana.serving.translation import Translation
+from sana.serving.runtime.predictor import Predictor, Translator
+from sana.serving.runtime.translation import Translation
 
 Labelled = tuple[str, Label]  # A text and its label, or a source and its target.
 _CHUNK_ROWS = 4096

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sana.core.config import Config
-from sana.corpus.annotation import Annotator
 from sana.corpus.labels import names_in
+from sana.corpus.lexicons.annotation import Annotator
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key, validation_keys
-from sana.corpus.word_list import WordList
 from sana.corpus.words import Words, encode, split_words
 from sana.models.adaptation import adapt
-from sana.models.bert.entity_tagger import EntityTagger
-from sana.models.rounds import Adapted
-from sana.models.rows import Rows
-from sana.models.starting_point import starting_model
+from sana.models.encoders.transformer.entity_tagger import EntityTagger
 from sana.models.text_model import TextModel
-from sana.models.text_rows import RowsBuilder
 from sana.models.training import distil, train_model
+from sana.training.classification.starting_point import starting_model
+from sana.training.classification.text_rows import RowsBuilder
+from sana.training.rounds import Adapted
+from sana.training.rows import Rows
 
 _CHUNK_ROWS = 2000
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from sana.corpus.matching import LexiconMatcher
+from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.words import encode, fold
-from sana.serving.prediction import Prediction
+from sana.serving.runtime.prediction import Prediction
 
 _MIN_TEXTS, _CONTEXT = 2, 35
 # "the" shares in many phrases' evidence, but it does not make their class any likelier.

@@ -9,8 +9,8 @@ import numpy as np
 from sana.analysis.experiment import Experiment
 from sana.analysis.saved_runs import SavedRuns, Trained
 from sana.core.config import Config
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
-from sana.corpus.word_list import WordList
 from sana.models.adaptation import adapt
 from sana.models.text_model import TextModel
 from sana.models.training import train_model

@@ -10,9 +10,9 @@ import sys
 import numpy as np
 
 from sana.corpus.words import encode, split_words
-from sana.models.bert.bert_encoder import BertEncoder
-from sana.models.bert.checkpoint import load_checkpoint
-from sana.models.bert.word_pieces import WordPieces
+from sana.models.encoders.transformer.checkpoint import load_checkpoint
+from sana.models.encoders.transformer.network import BertEncoder
+from sana.models.encoders.transformer.word_pieces import WordPieces
 
 MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "dslim/bert-base-NER"]
 TEXTS = ["Zoë's café in São Paulo wasn't unforgettable: 3.5/10, co-owned by IBM!", "好 ok 😀"]

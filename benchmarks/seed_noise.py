@@ -14,7 +14,7 @@ import numpy as np
 from sana.analysis.evaluation import right_answers
 from sana.analysis.experiment import Experiment
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons import load_word_list
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader, Row
 from sana.serving.live_predictor import LivePredictor
 
@@ -27,7 +27,9 @@ def accuracy(train: list[Row], test: list[Row], seed: int, stock: bool) -> float
         if stock:  # The path meant for GPUs runs Keras's layers.
             patches.enter_context(mock.patch("sana.models.text_model.has_gpu", return_value=True))
             patches.enter_context(
-                mock.patch("sana.models.loop.LazyAdam", lambda rate, _: keras.optimizers.Adam(rate))
+                mock.patch(
+                    "sana.training.loop.LazyAdam", lambda rate, _: keras.optimizers.Adam(rate)
+                )
             )
         model = Experiment.of(train, load_word_list("vader", print), config).run().model
     return right_answers(LivePredictor(model), test).mean()

@@ -17,7 +17,7 @@ from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions
 from sana.serving.model_info import has_pairs, read_info
-from sana.serving.translation import Translation
+from sana.serving.runtime.translation import Translation
 
 
 def check(arguments: Namespace) -> None:

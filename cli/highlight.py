@@ -7,8 +7,8 @@ from rich.text import Text
 
 from sana.core.errors import printable
 from sana.corpus.reading.reader import Row
-from sana.serving.prediction import Evidence, Prediction
-from sana.serving.translation import Translation
+from sana.serving.runtime.prediction import Evidence, Prediction
+from sana.serving.runtime.translation import Translation
 
 # From weak to strong. Blue and orange stay apart for colour-blind readers.
 _TOWARD = ("black on color(195)", "black on color(153)", "bold black on color(75)")

@@ -20,8 +20,8 @@ from sana.core.files import atomic_file
 from sana.corpus.reading.names import is_number
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader, Row
-from sana.serving.prediction import Prediction
-from sana.serving.translation import Translation
+from sana.serving.runtime.prediction import Prediction
+from sana.serving.runtime.translation import Translation
 
 Answer = tuple[Row, Any]  # With a Prediction or a Translation.
 _CHUNK_ROWS = 1024

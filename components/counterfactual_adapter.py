@@ -19,12 +19,12 @@ from sana.components.tasks import parts_for
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
 from sana.core.run_folder import TRAINABLE_FILE, RunFolder
-from sana.models.dashboard import Dashboard
-from sana.models.devices import strategy_named
 from sana.models.model_file import AnyModel, write_model
-from sana.models.rounds import Adapted
 from sana.models.training import inputs_digest
-from sana.serving.export import export_model
+from sana.serving.export.saved_model import export_model
+from sana.training.dashboard import Dashboard
+from sana.training.devices import strategy_named
+from sana.training.rounds import Adapted
 
 Artifacts = dict[str, list[types.Artifact]]
 _REPORTED = ("round", "lambda", "pass_rate", "tested_words", "validation", "epochs")

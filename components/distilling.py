@@ -12,8 +12,8 @@ from sana.components.model_artifact import initial_model
 from sana.components.parameters import unpack
 from sana.core import events
 from sana.core.run_folder import RunFolder
-from sana.models.devices import strategy_named
 from sana.models.training import distil, inputs_digest, train_model
+from sana.training.devices import strategy_named
 
 
 def distilled_annotations(

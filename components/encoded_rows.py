@@ -5,14 +5,14 @@ import tensorflow as tf
 
 from sana.components.examples import LABEL_FEATURES, labels_of, read_batches
 from sana.core.errors import SanaError, quote_all
-from sana.corpus.glossary import Links
 from sana.corpus.labels import names_in
+from sana.corpus.lexicons.glossary import Links
 from sana.corpus.words import split_words
-from sana.models.rows import Rows
 from sana.models.seq2seq.pair_model import PairModel
-from sana.models.seq2seq.pair_rows import PairRowsBuilder
 from sana.models.text_model import TextModel
-from sana.models.text_rows import RowsBuilder
+from sana.training.classification.text_rows import RowsBuilder
+from sana.training.rows import Rows
+from sana.training.seq2seq.pair_rows import PairRowsBuilder
 
 
 def read_classes(files: list[str]) -> tuple[list[str], bool]:

@@ -22,12 +22,12 @@ from sana.core import events
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.core.files import file_digest
-from sana.corpus.annotation import Annotator
-from sana.corpus.glossary import Linker
-from sana.corpus.glossary_file import load_glossary
-from sana.corpus.lexicons import BUILT_IN, load_word_list
-from sana.models.bert.checkpoint import folder_digest
-from sana.models.bert.entity_tagger import EntityTagger
+from sana.corpus.lexicons.annotation import Annotator
+from sana.corpus.lexicons.glossary import Linker
+from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
+from sana.models.encoders.transformer.checkpoint import folder_digest
+from sana.models.encoders.transformer.entity_tagger import EntityTagger
 
 Artifacts = dict[str, list[types.Artifact]]
 

@@ -12,14 +12,14 @@ from sana.components.transform import read_vocabulary
 from sana.core.config import Config
 from sana.core.earlier_run import require_same_task
 from sana.core.run_folder import TRAINABLE_FILE
-from sana.corpus.word_list import WordList
-from sana.models.checkpoints import read_state
-from sana.models.loop import Epoch
+from sana.corpus.lexicons.word_list import WordList
 from sana.models.model_file import AnyModel, read_model, write_model
 from sana.models.seq2seq.pair_model import PairModel
-from sana.models.seq2seq.training import starting_pair_model
-from sana.models.starting_point import starting_model
 from sana.models.text_model import TextModel
+from sana.training.checkpoints import read_state
+from sana.training.classification.starting_point import starting_model
+from sana.training.loop import Epoch
+from sana.training.seq2seq.task import starting_pair_model
 
 VECTORS_FILE = "vectors.npz"
 GPU_EXPORT = "Format-Serving-GPU"

@@ -38,8 +38,8 @@ from sana.core import events
 from sana.core.errors import NotPublishedError, count
 from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder
 from sana.serving.model_info import has_pairs, read_info
-from sana.serving.predictor import Translator, load_predictor
 from sana.serving.publishing import publish
+from sana.serving.runtime.predictor import Translator, load_predictor
 
 
 @component

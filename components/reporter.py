@@ -14,7 +14,7 @@ from sana.analysis.reports.training_report import write_training_report
 from sana.components.artifacts import ENTRIES_FILE, read_report, reading, writing
 from sana.components.examples import read_labelled
 from sana.components.model_artifact import read_word_list
-from sana.serving.predictor import Translator, load_predictor
+from sana.serving.runtime.predictor import Translator, load_predictor
 
 
 @component

@@ -9,7 +9,7 @@ from tfx.utils import path_utils
 from sana.analysis.evaluation import score
 from sana.components.artifacts import reading, write_report
 from sana.components.examples import read_labelled
-from sana.serving.predictor import load_predictor
+from sana.serving.runtime.predictor import load_predictor
 
 
 @component

@@ -9,13 +9,13 @@ from sana.components.encoded_rows import read_pair_rows, read_rows
 from sana.components.examples import read_batches, with_features
 from sana.components.model_artifact import initial_model, initial_pair_model
 from sana.core.config import Config
-from sana.corpus.ignoring import IgnoredWords
+from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.models.adaptation import WordListRounds
-from sana.models.rounds import Rounds
-from sana.models.rows import Rows
-from sana.models.seq2seq.training import GlossaryRounds, train_pair_model
 from sana.models.text_model import TextModel
 from sana.models.training import train_model
+from sana.training.rounds import Rounds
+from sana.training.rows import Rows
+from sana.training.seq2seq.task import GlossaryRounds, train_pair_model
 
 
 class TaskParts(NamedTuple):

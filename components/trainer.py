@@ -15,10 +15,10 @@ from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.core.run_folder import RunFolder
 from sana.corpus.splits import MIN_RELIABLE_ROWS
-from sana.models.bert.checkpoint import folder_digest
-from sana.models.dashboard import Dashboard
-from sana.models.devices import strategy_named
+from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.models.training import inputs_digest
+from sana.training.dashboard import Dashboard
+from sana.training.devices import strategy_named
 
 
 def make_trainer(

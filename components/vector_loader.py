@@ -11,7 +11,7 @@ from sana.components.artifacts import location, reading, writing
 from sana.components.model_artifact import VECTORS_FILE
 from sana.components.transform import read_vocabulary
 from sana.corpus.vectors import load_vectors
-from sana.models.checkpoints import State, write_state
+from sana.training.checkpoints import State, write_state
 
 
 @component

@@ -1,1 +1,1 @@
-"""Keras layers, losses, the training loop and counterfactual adaptation."""
+"""What a model is: layers, encoders, the classifier and the encoder-decoder. No fitting."""

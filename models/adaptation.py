@@ -7,17 +7,17 @@ import numpy as np
 
 from sana.core import events
 from sana.core.config import Config
-from sana.models.calibration import calibrate, validation_metrics
-from sana.models.loop import Epoch, kept_epoch
-from sana.models.ngrams.fitting import NgramFitter, Steering
-from sana.models.ngrams.matrix import path_logits
-from sana.models.ngrams.path import NgramPath
-from sana.models.rounds import Adapted, Round, Rounds
-from sana.models.rows import Rows
-from sana.models.rules import Verdict, paper_rule, signed_rule
+from sana.models.classifier.ngram_path import NgramPath
 from sana.models.text_model import TextModel
-from sana.models.text_rows import label_table
 from sana.models.training import loop_rows, make_loop
+from sana.training.classification.calibration import calibrate, validation_metrics
+from sana.training.classification.ngram_fitting import NgramFitter, Steering
+from sana.training.classification.ngram_matrix import path_logits
+from sana.training.classification.text_rows import label_table
+from sana.training.loop import Epoch, kept_epoch
+from sana.training.rounds import Adapted, Round, Rounds
+from sana.training.rows import Rows
+from sana.training.rules import Verdict, paper_rule, signed_rule
 
 _SAMPLE_TEXTS = 5
 

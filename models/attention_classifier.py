@@ -7,11 +7,11 @@ import tensorflow as tf
 
 from sana.core.config import ModelSettings
 from sana.corpus.vocabulary import PADDING_ID, UNKNOWN_ID
-from sana.models.bert.bert_encoder import BertEncoder
-from sana.models.bert.checkpoint import BertShape
-from sana.models.equations import dropout
-from sana.models.recurrent_encoder import RecurrentEncoder
-from sana.models.supervised_attention import SupervisedAttention
+from sana.models.encoders.transformer.checkpoint import BertShape
+from sana.models.encoders.transformer.network import BertEncoder
+from sana.models.layers.equations import dropout
+from sana.models.layers.recurrent_stack import RecurrentEncoder
+from sana.models.layers.supervised_attention import SupervisedAttention
 
 
 class AttentionClassifier(keras.Model):

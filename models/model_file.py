@@ -6,9 +6,9 @@ from typing import Any
 
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file
-from sana.models.checkpoints import State, read_state, write_state
 from sana.models.seq2seq.pair_model import PairModel
 from sana.models.text_model import TextModel
+from sana.training.checkpoints import State, read_state, write_state
 
 FORMAT_VERSION = 1
 AnyModel = TextModel | PairModel

@@ -7,13 +7,13 @@ import numpy as np
 
 from sana.core.config import ModelSettings
 from sana.core.files import digest
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.vocabulary import FIRST_WORD_ID
-from sana.corpus.word_list import WordList
 from sana.models.attention_classifier import AttentionClassifier
-from sana.models.bert.checkpoint import BertShape
-from sana.models.calibration import Calibration
-from sana.models.checkpoints import State
-from sana.models.ngrams.path import NgramPath
+from sana.models.classifier.ngram_path import NgramPath
+from sana.models.encoders.transformer.checkpoint import BertShape
+from sana.training.checkpoints import State
+from sana.training.classification.calibration import Calibration
 
 
 @dataclass(frozen=True, kw_only=True)

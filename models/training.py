@@ -10,15 +10,15 @@ import tensorflow as tf
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.core.files import digest
-from sana.models.checkpoints import Checkpoints
-from sana.models.classification import Classification
-from sana.models.devices import training_network
-from sana.models.loop import Epoch, TrainingLoop
 from sana.models.model_file import AnyModel
-from sana.models.rows import Rows
 from sana.models.text_model import TextModel
-from sana.models.text_rows import class_weights
 from sana.models.word_inputs import WordInputs
+from sana.training.checkpoints import Checkpoints
+from sana.training.classification.objective import Classification
+from sana.training.classification.text_rows import class_weights
+from sana.training.devices import training_network
+from sana.training.loop import Epoch, TrainingLoop
+from sana.training.rows import Rows
 
 
 def loop_rows(model: TextModel, rows: Rows, contrast: float = 1.0) -> Rows:

@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from sana.corpus.vocabulary import word_ids, word_table
-from sana.models.bert.word_pieces import WordPieces
+from sana.models.encoders.transformer.word_pieces import WordPieces
 from sana.models.text_model import TextModel
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from sana.core.errors import SanaError, quote
-from sana.corpus.lexicons import BUILT_IN
+from sana.corpus.lexicons.sources import BUILT_IN
 from sana.pipeline.job import Job
 
 # Where each object store appears in a task's container.

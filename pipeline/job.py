@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons import BUILT_IN
+from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
 
 

@@ -16,7 +16,6 @@ from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file
 from sana.core.run_folder import RunFolder
-from sana.models.devices import has_gpu, strategy_named
 from sana.pipeline.graph import (
     PIPELINE_NAME,
     UNCACHED_STEPS,
@@ -25,6 +24,7 @@ from sana.pipeline.graph import (
     training_steps,
 )
 from sana.pipeline.job import Job
+from sana.training.devices import has_gpu, strategy_named
 
 
 def run_local(job: Job) -> dict[str, Any]:

@@ -9,14 +9,14 @@ from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import file_digest
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
-from sana.corpus.glossary_file import load_glossary
 from sana.corpus.labels import named_weights
-from sana.corpus.lexicons import BUILT_IN, load_word_list
+from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Reader
 from sana.corpus.survey import survey
 from sana.corpus.vector_files import read_entries
-from sana.models.bert.checkpoint import fetch_checkpoint
+from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
 from sana.serving.model_info import has_pairs, read_info
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from sana.corpus.ignoring import IgnoredWords, keep_words
+from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.words import Words
-from sana.models.ngrams.features import Features
-from sana.models.ngrams.path import NgramScorer
+from sana.models.classifier.ngram_features import Features
+from sana.models.classifier.ngram_path import NgramScorer
 from sana.models.text_model import TextModel
 from sana.models.word_inputs import WordInputs
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import tensorflow as tf
 
 from sana.models.text_model import TextModel
-from sana.serving.predictor import Predictor
-from sana.serving.signatures import Signatures
+from sana.serving.export.signatures import Signatures
+from sana.serving.runtime.predictor import Predictor
 
 
 class LivePredictor(Predictor):

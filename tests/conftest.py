@@ -76,7 +76,7 @@ def whole(trained):
 
 @pytest.fixture(scope="session")
 def exported(whole, tmp_path_factory):
-    from sana.serving.export import export_model
+    from sana.serving.export.saved_model import export_model
 
     folder = tmp_path_factory.mktemp("export")
     export_model(whole, folder)

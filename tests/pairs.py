@@ -42,9 +42,9 @@ def pair_config(**changes):
 
 
 def pair_rows(model, pairs, glossary=None):
-    from sana.corpus.glossary import Linker
+    from sana.corpus.lexicons.glossary import Linker
     from sana.corpus.words import encode, split_words
-    from sana.models.seq2seq.pair_rows import PairRowsBuilder
+    from sana.training.seq2seq.pair_rows import PairRowsBuilder
 
     sides = [encode(texts) for texts in zip(*pairs, strict=True)]
     words = (split_words(texts).first(model.max_words).folded for texts in sides)
@@ -55,6 +55,6 @@ def pair_rows(model, pairs, glossary=None):
 
 def untrained_pair_model(config, pairs):
     from sana.corpus.words import encode
-    from sana.models.seq2seq.training import starting_pair_model
+    from sana.training.seq2seq.task import starting_pair_model
 
     return starting_pair_model(config, ENGLISH, [tuple(map(encode, zip(*pairs, strict=True)))])

@@ -85,15 +85,15 @@ def sana(*arguments, status=0, **options):
 
 
 def untrained(config, classes=("neg", "pos"), **options):
-    from sana.models.starting_point import starting_model
+    from sana.training.classification.starting_point import starting_model
 
     return starting_model(config, [*FILLER, *CUES["pos"], *CUES["neg"]], list(classes), **options)
 
 
 def encoded(model, pairs, listed=(*CUES["pos"], *CUES["neg"])):
     from sana.analysis.experiment import encode_rows
-    from sana.corpus.annotation import Annotator
-    from sana.corpus.word_list import WordList
+    from sana.corpus.lexicons.annotation import Annotator
+    from sana.corpus.lexicons.word_list import WordList
 
     annotator = Annotator("the list", WordList(dict.fromkeys(listed, 1.0)))
     return encode_rows(as_rows(pairs), model, annotator)

@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from sana.serving.prediction import Prediction
-from sana.serving.predictor import Predictor
+from sana.serving.runtime.prediction import Prediction
+from sana.serving.runtime.predictor import Predictor
 
 
 @dataclass(frozen=True)

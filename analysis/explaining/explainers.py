@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from sana.analysis.explaining.case import Case
-from sana.corpus.ignoring import IgnoredWords
-from sana.corpus.matching import LexiconMatcher
-from sana.corpus.word_list import WordList
+from sana.corpus.lexicons.ignoring import IgnoredWords
+from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, fold
 from sana.models.text_model import TextModel
 from sana.models.word_inputs import WordInputs

@@ -7,8 +7,8 @@ import numpy as np
 
 from sana.analysis.evaluation import Answer
 from sana.corpus.labels import Label, names_in
-from sana.serving.prediction import Prediction
-from sana.serving.predictor import Predictor
+from sana.serving.runtime.prediction import Prediction
+from sana.serving.runtime.predictor import Predictor
 
 _SHOWN_MISTAKES, _SHOWN_WORDS = 10, 160
 _FAINTEST = 0.1

@@ -11,7 +11,7 @@ from sana.analysis.reports.pages import render
 from sana.core.config import flatten
 from sana.core.run_folder import REPORT_PAGE
 from sana.corpus.splits import text_key
-from sana.serving.predictor import Translator
+from sana.serving.runtime.predictor import Translator
 
 _HEAT_MAPS, _MAP_WORDS = 6, 40
 

@@ -18,9 +18,9 @@ from sana.analysis.reports.pages import render
 from sana.core.config import flatten
 from sana.core.files import digest
 from sana.core.run_folder import AUDITS, REPORT_PAGE
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.splits import text_key
-from sana.corpus.word_list import WordList
-from sana.serving.predictor import Predictor
+from sana.serving.runtime.predictor import Predictor
 
 _SHOWN_CLASSES = 30
 # These bound the time that explaining takes.

@@ -19,7 +19,7 @@ from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file, write_json
 from sana.corpus.reading.reader import Row
-from sana.models.devices import strategy_named
+from sana.training.devices import strategy_named
 
 _TESTS = {
     "test": "Test rows",

@@ -11,10 +11,10 @@ from sana.analysis.study import extras
 from sana.analysis.study.arms import Arms, Run
 from sana.analysis.study.request import Request
 from sana.core.errors import count
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.splits import MIN_RELIABLE_ROWS
-from sana.corpus.word_list import WordList
-from sana.models.ngrams.fitting import NgramFitter, Steering
 from sana.models.training import loop_rows, make_loop
+from sana.training.classification.ngram_fitting import NgramFitter, Steering
 
 _TRIAL_ROWS, _TRIAL_BATCHES = 600, 6
 # Rough factors. A run traces its graphs about this many times over a first training step's worth,

@@ -14,9 +14,9 @@ from sana.analysis.study.arms import TITLES, Arms, Run
 from sana.analysis.trials import NO_LIST
 from sana.core.code_digest import code_digest
 from sana.core.files import digest
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import Synonyms
-from sana.corpus.word_list import WordList
 from sana.corpus.words import encode, split_words
 from sana.serving.live_predictor import LivePredictor
 

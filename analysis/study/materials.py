@@ -18,14 +18,14 @@ from sana.core.files import digest, file_digest
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
 from sana.corpus.labels import names_in
-from sana.corpus.lexicons import load_word_list
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.splits import MIN_RELIABLE_ROWS, text_key
 from sana.corpus.survey import Survey, survey
 from sana.corpus.synonyms import Synonyms, wordnet_synonyms
 from sana.corpus.vectors import load_vectors
-from sana.models.bert.checkpoint import folder_digest
+from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.models.model_file import read_model
 from sana.models.text_model import TextModel
 

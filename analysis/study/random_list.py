@@ -4,9 +4,9 @@ import bisect
 
 import numpy as np
 
-from sana.corpus.word_list import WordList
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
-from sana.models.rows import Rows
+from sana.training.rows import Rows
 
 _NEIGHBOURS = 5
 

@@ -16,8 +16,8 @@ from sana.analysis.experiment import Experiment, hold_out, sample
 from sana.analysis.linear_baseline import linear_scores
 from sana.core.config import Config
 from sana.core.run_folder import RunFolder
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
-from sana.corpus.word_list import WordList
 from sana.models.model_file import read_model
 from sana.models.text_model import TextModel
 from sana.serving.live_predictor import LivePredictor

@@ -9,8 +9,8 @@ from sets import Sets
 from sana.analysis.evaluation import right_answers
 from sana.analysis.experiment import Experiment, sample
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons import load_word_list
-from sana.corpus.word_list import WordList
+from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
 from sana.models.adaptation import adapt
 from sana.models.training import train_model

@@ -12,7 +12,7 @@ from sana.analysis.experiment import find_entities, sample, vocabulary
 from sana.analysis.saved_runs import SavedRuns, Trained
 from sana.analysis.trials import NO_LIST, Lexicon, Trials
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons import load_word_list
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.vectors import load_vectors
 

@@ -16,7 +16,7 @@ from sana.analysis.explaining.explainers import Explainer, evidence, explainers
 from sana.analysis.explaining.faithfulness import judge
 from sana.analysis.trials import NO_LIST, Trials
 from sana.core.config import Config
-from sana.corpus.lexicons import load_word_list
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Row
 from sana.models.text_model import TextModel
 from sana.serving.live_predictor import LivePredictor

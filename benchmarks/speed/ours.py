@@ -9,11 +9,11 @@ from protocol import Problem, serve
 import sana
 from sana.core.settings import resolve_config
 from sana.corpus.words import encode
-from sana.models.devices import strategy_named
-from sana.models.equations import total_variation
+from sana.models.layers.equations import total_variation
 from sana.models.model_file import read_model
-from sana.models.rows import Rows
 from sana.models.training import make_loop
+from sana.training.devices import strategy_named
+from sana.training.rows import Rows
 
 
 def setup(problem: Problem) -> dict:

@@ -9,12 +9,12 @@ import numpy as np
 
 from sana.analysis.experiment import Experiment
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons import load_word_list
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader
 from sana.models.model_file import write_model
-from sana.models.ngrams.fitting import NgramFitter, Steering
 from sana.models.training import loop_rows
-from sana.serving.export import export_model
+from sana.serving.export.saved_model import export_model
+from sana.training.classification.ngram_fitting import NgramFitter, Steering
 
 
 def prepare(data: Path, preset: str, timed_rows: int, folder: Path) -> None:

@@ -1,1 +1,1 @@
-"""The encoder-decoder: its network, search, rows and training."""
+"""The encoder-decoder: its network and its search."""

@@ -8,9 +8,9 @@ import tensorflow as tf
 from sana.core.config import ModelSettings
 from sana.corpus.pieces import END_ID
 from sana.corpus.vocabulary import PADDING_ID
-from sana.models.equations import dropout, masked_softmax
-from sana.models.recurrent_encoder import RecurrentEncoder
-from sana.models.supervised_attention import SupervisedAttention
+from sana.models.layers.equations import dropout, masked_softmax
+from sana.models.layers.recurrent_stack import RecurrentEncoder
+from sana.models.layers.supervised_attention import SupervisedAttention
 
 _CELLS = {
     "gru": keras.layers.GRUCell,

@@ -7,8 +7,8 @@ import numpy as np
 from sana.core.config import ModelSettings
 from sana.core.files import digest
 from sana.corpus.vocabulary import FIRST_WORD_ID
-from sana.models.checkpoints import State
 from sana.models.seq2seq.encoder_decoder import EncoderDecoder
+from sana.training.checkpoints import State
 
 _PIECES_A_WORD = 4
 

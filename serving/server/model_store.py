@@ -19,7 +19,7 @@ from sana.core import events
 from sana.core.errors import SanaError, quote
 from sana.core.run_folder import RunFolder
 from sana.serving.model_info import MODEL_NAME, WARMUP_FILE, read_info
-from sana.serving.predictor import load_saved_model
+from sana.serving.runtime.predictor import load_saved_model
 from sana.serving.server.errors import RequestError
 
 DEFAULT_SIGNATURE = "serving_default"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sana import Evidence, Prediction, SanaError
 from sana.analysis.audit import Audit, Record, audit, entry_records
 from sana.analysis.audit_list import audit_list
-from sana.corpus.word_list import WordList, read_word_list
+from sana.corpus.lexicons.word_list import WordList, read_word_list
 from sana.corpus.words import encode, folded_words, split_words
 from support import encoded, tiny_config, untrained
 

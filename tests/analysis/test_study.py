@@ -11,7 +11,7 @@ from sana.analysis.saved_runs import SavedRuns, Trained
 from sana.analysis.study.random_list import random_list
 from sana.analysis.study.verdict import verdict
 from sana.cli.main import main
-from sana.corpus.word_list import WordList
+from sana.corpus.lexicons.word_list import WordList
 from support import FILLER, TINY, as_rows, encoded, set_flags, tiny_config, untrained, write_csv
 
 QUICK = TINY | {"training.epochs": 1, "adaptation.rounds": 1, "adaptation.epochs": 1}

@@ -36,7 +36,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     [
         ("sana.corpus.reading.delimited", {"ingest"}),
         ("sana.models.adaptation", {"trainer", "counterfactual_adapter"}),
-        ("sana.serving.signatures", {"counterfactual_adapter"}),
+        ("sana.serving.export.signatures", {"counterfactual_adapter"}),
         ("sana.corpus.words", {"transform", "trainer", "counterfactual_adapter"}),
         ("sana.cli.display", set()),
     ],

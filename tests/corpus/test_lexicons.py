@@ -9,9 +9,9 @@ import pytest
 import requests
 
 from sana import SanaError
-from sana.corpus.ignoring import IgnoredWords, keep_words
-from sana.corpus.lexicons import load_word_list
-from sana.corpus.matching import LexiconMatcher, span_annotation
+from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
+from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
+from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.words import encode, split_words
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from sana import ReadOptions, SanaError, check
 from sana.core.config import WordSettings
-from sana.corpus.glossary import Linker
-from sana.corpus.glossary_file import load_glossary
+from sana.corpus.lexicons.glossary import Linker
+from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.pieces import PieceSplitter, join_pieces, learn_pieces
 from sana.corpus.reading.reader import Reader
 from sana.corpus.words import encode, split_words

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sana.models.adaptation import adapt
-from sana.models.rules import Verdict, signed_rule
+from sana.training.rules import Verdict, signed_rule
 from support import encoded, reviews, tiny_config, untrained
 
 PAPER = {"adaptation__rule": "paper", "ngrams__enabled": False, "training__calibrate": False}

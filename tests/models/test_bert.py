@@ -7,10 +7,10 @@ from safetensors.numpy import load_file
 from scipy import special
 
 from sana import SanaError
-from sana.models.bert.bert_encoder import BertEncoder
-from sana.models.bert.checkpoint import load_checkpoint
-from sana.models.bert.entity_tagger import EntityTagger
-from sana.models.bert.word_pieces import WordPieces
+from sana.models.encoders.transformer.checkpoint import load_checkpoint
+from sana.models.encoders.transformer.entity_tagger import EntityTagger
+from sana.models.encoders.transformer.network import BertEncoder
+from sana.models.encoders.transformer.word_pieces import WordPieces
 from sana.models.training import train_model
 from support import encoded, reviews, tiny_config, untrained, write_bert
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from sana.models.calibration import Calibration, best_thresholds, calibrate
+from sana.training.classification.calibration import Calibration, best_thresholds, calibrate
 
 
 @pytest.mark.parametrize("multi_label", [False, True])

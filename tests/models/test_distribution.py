@@ -8,14 +8,14 @@ import sys
 import numpy as np
 import pytest
 
-from sana.models.devices import training_network
 from sana.models.training import loop_rows, make_loop, train_model
+from sana.training.devices import training_network
 from support import ROOT, encoded, free_ports, reviews, tiny_config, untrained
 
 
 def train_and_adapt(strategy):
     from sana.models.adaptation import adapt
-    from sana.models.devices import strategy_named
+    from sana.training.devices import strategy_named
 
     replicas = strategy_named(strategy).num_replicas_in_sync
     config = tiny_config(

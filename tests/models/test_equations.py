@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 from scipy.special import softmax
 
-from sana.models.equations import (
+from sana.models.layers.equations import (
     attention_loss,
     counterfactual_logits,
     masked_softmax,

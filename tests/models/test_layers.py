@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sana.models.lazy_adam import LazyAdam
-from sana.models.recurrent_encoder import RecurrentEncoder
-from sana.models.supervised_attention import SupervisedAttention
+from sana.models.layers.recurrent_stack import RecurrentEncoder
+from sana.models.layers.supervised_attention import SupervisedAttention
+from sana.training.lazy_adam import LazyAdam
 from support import tiny_config, untrained
 
 WORD_IDS = np.array([[2, 3, 4, 2, 5], [6, 7, 0, 0, 0], [0, 0, 0, 0, 0], [9, 0, 0, 0, 0]], np.int32)

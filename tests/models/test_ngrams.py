@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sana.corpus.word_list import WordList, sign_side
-from sana.models.ngrams import fitting
-from sana.models.ngrams.features import share_among_words
-from sana.models.ngrams.fitting import NgramFitter, Steering
-from sana.models.ngrams.matrix import choose_features, feature_matrix, path_logits, phrase_keys
+from sana.corpus.lexicons.word_list import WordList, sign_side
+from sana.models.classifier.ngram_features import share_among_words
+from sana.training.classification import ngram_fitting as fitting
+from sana.training.classification.ngram_fitting import NgramFitter, Steering
+from sana.training.classification.ngram_matrix import (
+    choose_features,
+    feature_matrix,
+    path_logits,
+    phrase_keys,
+)
 from support import CUES, encoded, reviews, tiny_config, untrained
 
 

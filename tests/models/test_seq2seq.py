@@ -10,13 +10,13 @@ from sana.core.config import ExportSettings
 from sana.corpus.pieces import END_ID, PieceSplitter, join_pieces
 from sana.corpus.words import encode, split_words
 from sana.models.model_file import read_model, write_model
-from sana.models.rules import Verdict
 from sana.models.seq2seq.encoder_decoder import EncoderDecoder
 from sana.models.seq2seq.search import beam_search
-from sana.models.seq2seq.teacher_forcing import TeacherForcing
-from sana.models.seq2seq.training import GlossaryRounds, train_pair_model
-from sana.serving.export import export_model
-from sana.serving.predictor import load_predictor
+from sana.serving.export.saved_model import export_model
+from sana.serving.runtime.predictor import load_predictor
+from sana.training.rules import Verdict
+from sana.training.seq2seq.task import GlossaryRounds, train_pair_model
+from sana.training.seq2seq.teacher_forcing import TeacherForcing
 
 TRAIN, HELD_OUT = reversals(1500), reversals(40, seed=1)
 ODD_TEXTS = ["", "one", 'İ\u200b "two" \\ 😀 电影', "three " * 30, "x" * 5000]

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.plugin_event_multiplexer import EventM
 
 import sana
 from sana.core.run_folder import RunFolder
-from sana.corpus.word_list import read_word_list
+from sana.corpus.lexicons.word_list import read_word_list
 from support import CUES, TEXTS, reviews, run_here, write_csv, write_cues
 
 ALWAYS = {"DataValidator", "Publisher"}

@@ -9,9 +9,9 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 import sana
-from sana.models.ngrams.matrix import path_logits
 from sana.models.training import loop_rows
-from sana.serving.export import check_servable, export_model, graph_ops
+from sana.serving.export.saved_model import check_servable, export_model, graph_ops
+from sana.training.classification.ngram_matrix import path_logits
 from support import TEXTS, assert_additive, encoded, tiny_config, untrained
 
 TF1_LOADER = """

@@ -1,0 +1,1 @@
+"""Word lists and glossaries: reading them, and finding their entries in texts."""

@@ -1,0 +1,102 @@
+"""Links the words of a source and its target that a glossary pairs."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from sana.core.errors import SanaError, quote_all
+from sana.corpus.lexicons.glossary_file import Glossary
+from sana.corpus.lexicons.matching import LexiconMatcher
+
+Found = dict[int, list[slice]]  # Where each phrase of one text stands among the batch's words.
+
+
+class Links(NamedTuple):
+    """One value for each word. Words of one row with the same link above 0 belong together."""
+
+    source: np.ndarray
+    target: np.ndarray
+    weights: np.ndarray  # The paper's A, for the target's words.
+
+
+class Linker:
+    """A pair counts in a row that holds both of its sides. Longer and heavier pairs come first."""
+
+    def __init__(self, name: str, glossary: Glossary):
+        self._name, self._glossary = name, glossary
+        self._matchers = [
+            LexiconMatcher({pair[side]: 1.0 for pair in glossary}) for side in (0, 1) if glossary
+        ]
+        self._weights: dict[int, dict[int, float]] = defaultdict(dict)
+        for pair, weight in glossary.items():
+            source, target = self._nodes(pair)
+            self._weights[source][target] = max(weight, self._weights[source].get(target, 0))
+        self._matched: set[tuple[int, ...]] = set()
+        self._rows = self._marked_rows = self._words = self._marked_words = 0
+
+    def link(self, sources: tf.RaggedTensor, targets: tf.RaggedTensor) -> Links:
+        """Takes folded words."""
+        sizes = len(sources.values), len(targets.values)
+        source, target = (np.zeros(size, np.int32) for size in sizes)
+        links = Links(source, target, np.zeros(sizes[1], np.float32))
+        found = map(_phrases, self._matchers, (sources, targets))
+        for in_source, in_target in zip(*found, strict=True):
+            self._marked_rows += self._link_row(in_source, in_target, links)
+        self._rows += int(targets.nrows())
+        self._words += sizes[1]
+        self._marked_words += int(np.count_nonzero(links.target))
+        return links
+
+    def report(self) -> dict[str, Any]:
+        """Returns the coverage of the targets, or raises if no pair was found."""
+        unmatched = [" = ".join(p) for p in self._glossary if self._nodes(p) not in self._matched]
+        if self._glossary and not self._matched:
+            raise SanaError(
+                f"No pair of {self._name} ({quote_all(unmatched, 5)}) occurs in a source and its "
+                "target; put the source language in the first column, or use --lexicon none."
+            )
+        return {
+            "source": self._name,
+            "entries": len(self._glossary),
+            "matched_entries": len(self._glossary) - len(unmatched),
+            "unmatched": unmatched,
+            "row_coverage": self._marked_rows / max(self._rows, 1),
+            "word_coverage": self._marked_words / max(self._words, 1),
+        }
+
+    def _nodes(self, pair: tuple[str, str]) -> tuple[int, ...]:
+        return tuple(
+            matcher.nodes[side] for matcher, side in zip(self._matchers, pair, strict=True)
+        )
+
+    def _link_row(self, in_source: Found, in_target: Found, links: Links) -> bool:
+        candidates = [
+            (_length(in_source[source]) + _length(in_target[target]), weight, source, target)
+            for source in in_source
+            for target, weight in self._weights.get(source, {}).items()
+            if target in in_target
+        ]
+        for _, weight, source, target in sorted(candidates, reverse=True):
+            self._matched.add((source, target))
+            ours = [s for s in in_source[source] if set(links.source[s]) <= {0, source}]
+            free = [s for s in in_target[target] if not links.target[s].any()]
+            for span in ours if free else ():
+                links.source[span] = source
+            for span in free if ours else ():
+                links.target[span], links.weights[span] = source, weight
+        return bool(candidates)
+
+
+def _phrases(matcher: LexiconMatcher, words: tf.RaggedTensor) -> list[Found]:
+    lengths, rows = words.row_lengths().numpy(), words.value_rowids().numpy()
+    found: list[Found] = [defaultdict(list) for _ in lengths]
+    for length, starts, nodes in matcher.matches(matcher.word_ids(words.values), lengths):
+        for start, node in zip(starts.tolist(), nodes.tolist(), strict=True):
+            found[rows[start]][node].append(slice(start, start + length))
+    return found
+
+
+def _length(spans: list[slice]) -> int:
+    return spans[0].stop - spans[0].start

@@ -1,0 +1,1 @@
+"""The supervised-attention layer, the paper's equations and the recurrent layers."""

@@ -1,1 +1,0 @@
-"""The n-gram path: its features, its scores and its fitting."""

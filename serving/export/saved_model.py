@@ -1,0 +1,105 @@
+"""Writes a SavedModel that stock TF Serving can load."""
+
+import json
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow_serving.apis import prediction_log_pb2
+
+from sana.core.code_digest import code_digest
+from sana.core.config import ExportSettings
+from sana.core.errors import SanaError, quote_all
+from sana.core.files import digest
+from sana.models.model_file import AnyModel
+from sana.models.seq2seq.pair_model import PairModel
+from sana.serving import model_info
+from sana.serving.export.pair_signatures import PairSignatures
+from sana.serving.export.signatures import Outputs, Signatures
+
+_EXAMPLES_SIGNATURE = "serving_examples"
+# Every server from 2.16 on links these tensorflow-text ops.
+_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
+_UNSERVABLE_PREFIXES = ("PyFunc", "EagerPyFunc", "Xla")
+
+
+def export_model(
+    model: AnyModel, folder: Path, settings: ExportSettings | None = None, cudnn: bool = False
+) -> None:
+    """With `cudnn`, the model must be exported where a GPU is visible, and runs only on one."""
+    settings = settings or ExportSettings()
+    graph: PairSignatures | Signatures
+    if isinstance(model, PairModel):
+        graph = PairSignatures(model, settings.beam_width)
+    else:
+        graph = Signatures(model, cudnn, settings.abstain_below)
+
+    def from_examples(examples: tf.Tensor) -> Outputs:
+        features = tf.io.parse_example(examples, {"text": tf.io.FixedLenFeature([], tf.string)})
+        return graph.endpoints["serving_default"](features["text"])
+
+    # tf.saved_model.save on Keras 3 objects reloads in Python but loses variables in Serving.
+    archive = keras.export.ExportArchive()
+    for resource in graph.resources:
+        archive.track(resource)
+    endpoints = graph.endpoints | {_EXAMPLES_SIGNATURE: from_examples}
+    for name, endpoint in endpoints.items():
+        archive.add_endpoint(name, endpoint, [tf.TensorSpec([None], tf.string, _argument(name))])
+    archive.write_out(str(folder), verbose=False)
+    check_servable(folder, cudnn)
+
+    facts = graph.facts
+    identity = digest(code_digest(__name__), facts, model.digest())
+    info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}
+    (folder / model_info.INFO_FILE).parent.mkdir()
+    (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")
+    (folder / model_info.VOCABULARY_FILE).write_text("\n".join(model.words), "utf-8")
+    _write_warmup(folder, list(endpoints), " ".join(model.words[:40]))
+
+
+def graph_ops(folder: Path) -> set[str]:
+    saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
+    graph = saved.meta_graphs[0].graph_def
+    bodies = [graph.node, *(function.node_def for function in graph.library.function)]
+    functions = {function.signature.name for function in graph.library.function}
+    return {node.op for body in bodies for node in body} - functions
+
+
+def check_servable(folder: Path, cudnn: bool = False) -> None:
+    ops = graph_ops(folder)
+    cudnn_ops = {op for op in ops if op.startswith("Cudnn")}
+    refused = {
+        op
+        for op in ops - _TEXT_OPS
+        if op.startswith(_UNSERVABLE_PREFIXES) or not hasattr(tf.raw_ops, op)
+    } | (set() if cudnn else cudnn_ops)
+    if refused:
+        raise RuntimeError(
+            f"The export holds ops that stock TF Serving lacks: {quote_all(sorted(refused))}"
+        )
+    if cudnn and not cudnn_ops:
+        raise SanaError(
+            "export.cudnn is set, but the export did not take cuDNN's path; train a gru or lstm "
+            "encoder where a GPU is visible, or unset export.cudnn."
+        )
+
+
+def _argument(signature: str) -> str:
+    return "examples" if signature == _EXAMPLES_SIGNATURE else "text"
+
+
+def _write_warmup(folder: Path, signatures: list[str], text: str) -> None:
+    example = tf.train.Example()
+    example.features.feature["text"].bytes_list.value.append(text.encode())
+    values = {"text": text.encode(), "examples": example.SerializeToString()}
+    with tf.io.TFRecordWriter(str(folder / model_info.WARMUP_FILE)) as writer:
+        for name in signatures:
+            argument = _argument(name)
+            for rows in (1, 8):
+                log = prediction_log_pb2.PredictionLog()
+                request = log.predict_log.request
+                request.model_spec.name = model_info.MODEL_NAME
+                request.model_spec.signature_name = name
+                request.inputs[argument].CopyFrom(tf.make_tensor_proto([values[argument]] * rows))
+                writer.write(log.SerializeToString())

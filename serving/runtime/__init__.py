@@ -1,0 +1,1 @@
+"""Gets predictions from a model, in this process or from a server."""

@@ -1,0 +1,1 @@
+"""How a model is made: annotate, fit, adapt and calibrate."""

@@ -1,0 +1,81 @@
+"""Classification as a task for the loop: Eq. 2, and the counterfactual test of each word."""
+
+import numpy as np
+import tensorflow as tf
+
+from sana.models.attention_classifier import AttentionClassifier
+from sana.models.layers.equations import counterfactual_logits, total_variation
+from sana.training.rows import Batch
+
+
+class Classification:
+    """Batches hold `word_ids`, `salience` (lambda * A) and `label`, a 0 or 1 a class if several."""
+
+    def __init__(
+        self,
+        model: AttentionClassifier,
+        class_weights: np.ndarray,
+        supervision_weight: float,
+        skip_unlisted_texts: bool,
+    ):
+        self.model = model
+        self.pretrained_weights = model.encoder.weights if model.is_pretrained else []
+        self.class_weights = class_weights
+        self._supervision_weight, self._skip_unlisted = supervision_weight, skip_unlisted_texts
+
+    def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
+        outputs = self.model(batch["word_ids"], batch["salience"], dropout_seed)
+        logits, labels = outputs["logits"], batch["label"]
+        if _is_multi_label(batch):
+            weights, right = 1.0, tf.reduce_all((logits > 0) == (labels > 0), 1)
+            losses = tf.nn.weighted_cross_entropy_with_logits(
+                tf.cast(labels, tf.float32), logits, self.class_weights
+            )
+            task_loss = tf.reduce_sum(losses, 1)
+        else:
+            weights = tf.gather(self.class_weights, labels)
+            right = tf.argmax(logits, 1, labels.dtype) == labels
+            task_loss = weights * tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+        attention_loss = outputs["attention_loss"]
+        if self._skip_unlisted:
+            attention_loss = tf.where(tf.reduce_any(batch["salience"] > 0, 1), attention_loss, 0.0)
+        accuracy = tf.cast(right, tf.float32)
+        return {
+            "loss": task_loss + self._supervision_weight * attention_loss,
+            "task_loss": task_loss,
+            "attention_loss": attention_loss,
+            "accuracy": accuracy,
+            "weighted_accuracy": weights * accuracy,
+        }
+
+    def logits(self, batch: Batch) -> Batch:
+        return {"logits": self.model(batch["word_ids"])["logits"]}
+
+    def word_effects(self, batch: Batch) -> Batch:
+        """Returns each word's attention, and how far the prediction moves without it (Eq. 4)."""
+        outputs, without = self._counterfactuals(batch)
+        logits = outputs["logits"][:, None]
+        if _is_multi_label(batch):
+            tvd = tf.reduce_max(tf.abs(tf.sigmoid(logits) - tf.sigmoid(without)), -1)
+        else:
+            tvd = total_variation(logits, without)
+        return {"attention": outputs["attention"], "tvd": tvd}
+
+    def word_pushes(self, batch: Batch) -> Batch:
+        """Returns how much the true classes' logits fall without each word."""
+        outputs, without = self._counterfactuals(batch)
+        fall, labels = outputs["logits"][:, None] - without, batch["label"]
+        if not _is_multi_label(batch):
+            fall -= tf.reduce_mean(fall, -1, keepdims=True)
+            labels = tf.one_hot(labels, fall.shape[-1])
+        return {"push": tf.reduce_sum(fall * tf.cast(labels, tf.float32)[:, None], -1)}
+
+    def _counterfactuals(self, batch: Batch) -> tuple[Batch, tf.Tensor]:
+        outputs = self.model(batch["word_ids"])
+        return outputs, counterfactual_logits(
+            outputs["scores"], outputs["word_logits"], outputs["bias"], outputs["mask"]
+        )
+
+
+def _is_multi_label(batch: Batch) -> bool:
+    return batch["label"].shape.rank == 2

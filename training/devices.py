@@ -1,0 +1,81 @@
+"""Where training runs."""
+
+import functools
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from sana.core.config import Config
+from sana.core.errors import SanaError
+from sana.training.rows import Batch
+
+
+@functools.cache
+def strategy_named(name: str) -> tf.distribute.Strategy:
+    """Call this before any other TensorFlow work, while devices can still be configured."""
+    for gpu in tf.config.list_physical_devices("GPU"):
+        try:
+            tf.config.experimental.set_memory_growth(gpu, True)
+        except (RuntimeError, ValueError):
+            break  # The caller has configured or used the GPUs already.
+    if name == "mirrored":
+        devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+        return tf.distribute.MirroredStrategy(devices)
+    if name == "multi-worker":
+        try:
+            json.loads(os.environ["TF_CONFIG"])["cluster"]
+            return tf.distribute.MultiWorkerMirroredStrategy()
+        except (KeyError, TypeError, ValueError) as error:
+            raise SanaError(
+                f"runtime.strategy is multi-worker, but TF_CONFIG is missing or wrong ({error}); "
+                'set it to {"cluster": {"worker": [HOST:PORT, ...]}, "task": {"type": "worker", '
+                '"index": N}}.'
+            ) from None
+    return tf.distribute.get_strategy()
+
+
+def has_gpu() -> bool:
+    return bool(tf.config.list_logical_devices("GPU"))
+
+
+def training_network(build: Callable[[bool, bool], Any], config: Config) -> Any:
+    """Calls a model's `network` within the configured strategy."""
+    with strategy_named(config.runtime.strategy).scope():
+        return build(has_gpu(), config.runtime.mixed_precision)
+
+
+def replica_share(batch: Batch) -> Batch:
+    """Returns this replica's run of the rows. Every worker sees every batch."""
+    context = tf.distribute.get_replica_context()
+    if context.num_replicas_in_sync == 1:
+        return batch
+    size = tf.shape(batch["weight"])[0] // context.num_replicas_in_sync
+    start = size * tf.cast(context.replica_id_in_sync_group, tf.int32)
+    return {name: values[start : start + size] for name, values in batch.items()}
+
+
+def compile_forward(
+    strategy: tf.distribute.Strategy, function: Callable[[Batch], Batch], signature: dict
+) -> Callable[[Batch], Batch]:
+    """Traces `function` once, to run on all replicas and return its rows in order."""
+
+    def on_replica(whole: Batch) -> Batch:
+        outputs = function(replica_share(whole))
+        if strategy.num_replicas_in_sync == 1:
+            return outputs
+        return tf.distribute.get_replica_context().all_gather(outputs, axis=0)
+
+    def forward(batch: Batch) -> Batch:
+        return strategy.experimental_local_results(strategy.run(on_replica, args=(batch,)))[0]
+
+    return tf.function(forward, input_signature=[signature], autograph=False)
+
+
+def workers_agree(strategy: tf.distribute.Strategy, value: int) -> bool:
+    if not isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy):
+        return True
+    values = strategy.experimental_distribute_values_from_function(lambda _: tf.constant([value]))
+    return len(set(strategy.gather(values, axis=0).numpy())) == 1

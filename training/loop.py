@@ -1,0 +1,228 @@
+"""The one training loop. It knows a task only by its loss."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from sana.core import events
+from sana.core.config import Config
+from sana.core.errors import SanaError
+from sana.corpus.splits import MIN_RELIABLE_ROWS
+from sana.training.checkpoints import Checkpoints, State
+from sana.training.devices import compile_forward, replica_share, strategy_named
+from sana.training.lazy_adam import LazyAdam
+from sana.training.rows import Batch, Rows
+
+_WARM_UP = 0.1
+Metrics = dict[str, float]
+Epoch = dict[str, Any]  # round, epoch, step, and Metrics under train and validation.
+
+
+class Task(Protocol):
+    model: keras.Model
+    pretrained_weights: list[keras.Variable]  # These take the pretrained learning rate.
+
+    def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
+        """Returns, for each row, the `loss` to minimise, `task_loss`, `attention_loss` and
+        `accuracy`. A `weighted_accuracy` takes the last one's place in choosing an epoch."""
+
+
+def rank(metrics: Metrics) -> tuple[float, float]:
+    return metrics.get("weighted_accuracy", metrics["accuracy"]), -metrics["task_loss"]
+
+
+class TrainingLoop:
+    """Trains `task.model`, which was built in the scope of the configured strategy."""
+
+    def __init__(self, task: Task, config: Config, signature: dict, checkpoints: Checkpoints):
+        self.task, self.config, self.checkpoints = task, config, checkpoints
+        self.strategy = strategy_named(config.runtime.strategy)
+        rate, pretrained = config.training.learning_rate, set(map(id, task.pretrained_weights))
+        slower = config.training.pretrained_learning_rate / rate
+        scales = [slower if id(w) in pretrained else 1.0 for w in task.model.trainable_variables]
+        with self.strategy.scope():
+            self._optimizer = self._adam = LazyAdam(rate, scales if pretrained else ())
+            if config.runtime.mixed_precision:
+                self._optimizer = keras.optimizers.LossScaleOptimizer(self._optimizer)
+            self._optimizer.build(task.model.trainable_variables)
+        self._fresh_optimizer = _values(self._optimizer.variables)
+        self._signature = signature
+        self.train_step = tf.function(
+            self._train_step, [signature, tf.TensorSpec([2], tf.int64)], autograph=False
+        )
+        self._measure = self.compile(task.measure)
+
+    def compile(self, function: Callable[[Batch], Batch]) -> Callable[[Batch], Batch]:
+        return compile_forward(self.strategy, function, self._signature)
+
+    def fit(
+        self,
+        train: Rows,
+        validation: Rows,
+        epochs: int,
+        round_number: int = 0,
+        first_step: int = 0,
+        on_epoch: Callable[[Epoch], None] = lambda _: None,
+    ) -> list[Epoch]:
+        """Trains with a fresh optimizer, and leaves the best epoch's weights in the model.
+
+        With too few validation rows to choose by, it runs every epoch and keeps the last.
+        """
+        model, name = self.task.model, f"round-{round_number}"
+        choosing = len(validation) >= MIN_RELIABLE_ROWS
+        history: list[Epoch] = []
+        best: Any = []
+        optimizer: Sequence[np.ndarray] = self._fresh_optimizer
+        if state := self.checkpoints.load(name, self.strategy):
+            history, optimizer = state.facts, state.arrays["optimizer"]
+            model.set_weights(state.arrays["weights"])
+            best = state.arrays.get("best", state.arrays["weights"])
+            events.note(f"Resuming {_title(round_number).lower()} after epoch {len(history)}.")
+        for variable, value in zip(self._optimizer.variables, optimizer, strict=True):
+            variable.assign(value)
+        for epoch in history:
+            on_epoch(epoch)
+
+        while len(history) < epochs and not (choosing and self._has_stalled(history)):
+            number = len(history) + 1
+            title = f"{_title(round_number)}, epoch {number} of {epochs}"
+            seed, stretch = (self.config.seed, round_number, number), (number - 1, epochs)
+            training = self.train_epoch(train, seed, title, stretch)
+            epoch = {
+                "round": round_number,
+                "epoch": number,
+                "step": first_step
+                + number * math.ceil(len(train) / self.config.training.batch_size),
+                "train": training,
+                "validation": _require_finite(self.evaluate(validation), title),
+            }
+            history.append(epoch)
+            arrays = {
+                "weights": model.get_weights(),
+                "optimizer": _values(self._optimizer.variables),
+            }
+            if kept_epoch(history, len(validation)) is epoch:
+                best = arrays["weights"]
+            else:
+                arrays["best"] = best
+            self.checkpoints.save(name, State(history, arrays))
+            events.note(
+                f"{title}: loss {training['loss']:.3f}, "
+                f"validation accuracy {epoch['validation']['accuracy']:.1%}"
+            )
+            on_epoch(epoch)
+        model.set_weights(best)
+        return history
+
+    def train_epoch(
+        self, rows: Rows, seed: tuple[int, ...], title: str, stretch: tuple[int, int] = (0, 1)
+    ) -> Metrics:
+        """`stretch` gives the epochs done and planned, which place this one in the schedule."""
+        settings = self.config.training
+        batches = rows.shuffled_batches(settings.batch_size, seed)
+        dropout_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
+        totals: Metrics = {}
+        for step, batch in enumerate(rows.dataset(batches, self.strategy.num_replicas_in_sync)):
+            if settings.schedule == "linear":
+                done = (stretch[0] + (step + 0.5) / len(batches)) / stretch[1]
+                self._adam.learning_rate = settings.learning_rate * _rise_and_fall(done)
+            sums = self.train_step(batch, np.array([dropout_seed, step]))
+            totals = {name: totals.get(name, 0.0) + float(value) for name, value in sums.items()}
+            _require_finite(totals, title)
+            events.progress(title, step + 1, len(batches))
+        return {name: total / len(rows) for name, total in totals.items()}
+
+    def evaluate(self, rows: Rows) -> Metrics:
+        by_row = self.apply_to_rows(self._measure, rows)
+        return {name: float(values.mean(dtype=np.float64)) for name, values in by_row.items()}
+
+    def apply(
+        self, function: Callable[[Batch], Batch], rows: Rows
+    ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        """Runs a compiled function over `rows`, yielding row indices and their outputs."""
+        batches = rows.sorted_batches(2 * self.config.training.batch_size)
+        dataset = rows.dataset(batches, self.strategy.num_replicas_in_sync)
+        for indices, batch in zip(batches, dataset, strict=True):
+            yield indices, {name: v.numpy()[: len(indices)] for name, v in function(batch).items()}
+
+    def apply_to_rows(
+        self, function: Callable[[Batch], Batch], rows: Rows
+    ) -> dict[str, np.ndarray]:
+        """Like `apply` for outputs of a fixed width, which it puts in the rows' order."""
+        indices, parts = zip(*self.apply(function, rows), strict=True)
+        order = np.argsort(np.concatenate(indices))
+        return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+
+    def apply_to_words(
+        self, function: Callable[[Batch], Batch], rows: Rows, title: str
+    ) -> dict[str, np.ndarray]:
+        """Like `apply` for (batch, words) outputs, which it lays out like `rows.per_word`."""
+        flat: dict[str, np.ndarray] = {}
+        starts, done = rows.starts, 0
+        for indices, outputs in self.apply(function, rows):
+            for name, values in outputs.items():
+                if name not in flat:
+                    flat[name] = np.zeros(rows.lengths.sum(), values.dtype)
+                offsets = np.arange(values.shape[1])
+                mask = offsets < rows.lengths[indices, None]
+                flat[name][(starts[indices, None] + offsets)[mask]] = values[mask]
+            done += len(indices)
+            events.progress(title, done, len(rows))
+        return flat
+
+    def _has_stalled(self, history: list[Epoch]) -> bool:
+        """Says whether neither accuracy nor loss has set a record for `patience` epochs."""
+        if not history:
+            return False
+        most_accurate = np.argmax([rank(epoch["validation"])[0] for epoch in history])
+        least_loss = np.argmin([epoch["validation"]["task_loss"] for epoch in history])
+        return (
+            len(history) - 1 - int(max(most_accurate, least_loss)) >= self.config.training.patience
+        )
+
+    def _train_step(self, batch: Batch, seed: tf.Tensor) -> Batch:
+        def on_replica(whole: Batch, seed: tf.Tensor) -> Batch:
+            share = replica_share(whole)
+            replica = tf.distribute.get_replica_context().replica_id_in_sync_group
+            seed += tf.stack([tf.cast(replica, tf.int64), 0])
+            with tf.GradientTape() as tape:
+                values = self.task.measure(share, seed)
+                sums = {name: tf.reduce_sum(v * share["weight"]) for name, v in values.items()}
+                loss = self._optimizer.scale_loss(sums["loss"] / tf.reduce_sum(whole["weight"]))
+            variables = self.task.model.trainable_variables
+            self._optimizer.apply(tape.gradient(loss, [v.value for v in variables]), variables)
+            return sums
+
+        sums = self.strategy.run(on_replica, args=(batch, seed))
+        return {name: self.strategy.reduce("SUM", value, None) for name, value in sums.items()}
+
+
+def kept_epoch(history: list[Epoch], validation_rows: int) -> Epoch:
+    if validation_rows < MIN_RELIABLE_ROWS:
+        return history[-1]
+    return max(history, key=lambda epoch: rank(epoch["validation"]))
+
+
+def _rise_and_fall(done: float) -> float:
+    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+
+def _values(variables: list) -> list[np.ndarray]:
+    return [variable.numpy() for variable in variables]
+
+
+def _title(round_number: int) -> str:
+    return f"Round {round_number}" if round_number else "Training"
+
+
+def _require_finite(metrics: Metrics, title: str) -> Metrics:
+    if not math.isfinite(metrics["loss"]):
+        raise SanaError(
+            f"{title}: the loss is not finite, so training stopped; lower "
+            "training.learning_rate or supervision.contrast, or check the vectors."
+        )
+    return metrics
