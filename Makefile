@@ -1,9 +1,9 @@
 BIN := .venv/bin
-SOURCES := __init__.py api.py analysis cli components core corpus models pipeline serving training
+SOURCES := __init__.py api.py estimator.py analysis cli components core corpus models pipeline serving training
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 LOCK := uv pip compile pyproject.toml --extra dev --no-annotate --no-header --quiet
 
-.PHONY: setup demo test test-all lint lock
+.PHONY: setup demo test lint lock
 
 setup:
 	@scripts/setup.sh
@@ -12,9 +12,6 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 test: setup
-	$(PYTEST) -m "not slow"
-
-test-all: setup
 	$(PYTEST)
 
 # The root installs as `sana`. mypy and import-linter see that name only through these links.

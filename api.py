@@ -1,6 +1,7 @@
 """The Python interface. Heavy imports wait until a function needs them."""
 
 import errno
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder, model_folder
+from sana.corpus import checks
+from sana.corpus.dataset import Dataset, read_once
 from sana.corpus.reading.options import ReadOptions, for_test_rows
+from sana.corpus.reading.reader import Reader, Source
 from sana.serving.model_info import has_pairs, read_info
 
 if TYPE_CHECKING:
     from sana.serving.runtime.client import Client
 
-Source = str | Path
+PathLike = str | Path
 _NO_STUDY = "A study compares classifiers; for pairs, train with and without --lexicon instead."
 
 
@@ -39,8 +43,8 @@ def check(
     data: Source,
     *,
     test: Source | None = None,
-    lexicon: Source | None = None,
-    against: Source | None = None,
+    lexicon: PathLike | None = None,
+    against: PathLike | None = None,
     read: ReadOptions | None = None,
     task: str | None = None,
 ) -> dict[str, Any]:
@@ -49,59 +53,60 @@ def check(
     from sana.core.settings import resolve_config
 
     run = RunFolder(against) if against else None
-    pairs = resolve_config(task=task).has_pairs
     if run and not task:
-        pairs = has_pairs(read_info(run.model(run.latest())))
-    return check_data(str(data), read or ReadOptions(), _text(test), _text(lexicon), run, pairs)
+        task = read_info(run.model(run.latest()))["task"]
+    config = resolve_config(task=task)
+    return check_data(data, read or ReadOptions(), test, _text(lexicon), run, config)
 
 
 def train(
     data: Source,
-    out: Source,
+    out: PathLike,
     *,
     test: Source | None = None,
-    lexicon: Source = "none",
-    vectors: Source | None = None,
+    lexicon: PathLike = "none",
+    vectors: PathLike | None = None,
     preset: str = "default",
     seed: int | None = None,
-    config: Source | None = None,
+    config: PathLike | None = None,
     settings: Mapping[str, object] | None = None,
     read: ReadOptions | None = None,
     force: bool = False,
-    start_from: Source | None = None,
+    start_from: PathLike | None = None,
     task: str | None = None,
+    validation: Source | None = None,
 ) -> TrainResult:
     """Runs the pipeline and publishes the model in the folder `out`.
 
+    `data`, `test` and `validation` are paths or DataFrames. `validation` is never trained on.
     `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
-    `start_from` is an earlier run, whose latest model is trained on.
+    `start_from` is an earlier run, whose latest model and settings are the starting point.
     `task` is "classification", or "seq2seq" for pairs of a source and a target.
     Progress goes to the `sana` logger. Raises NotPublishedError if the model fails a check.
     """
     from sana.pipeline.job import make_job
-    from sana.pipeline.preflight import preflight
+    from sana.pipeline.preflight import Sources, prepared
     from sana.pipeline.supervisor import disk_full, supervise
 
     job = make_job(
         data,
         out,
-        test,
-        lexicon,
-        vectors,
-        preset,
-        seed,
-        config,
-        settings,
-        read,
-        force,
-        start_from,
-        task,
+        test=test,
+        validation=validation,
+        lexicon=lexicon,
+        vectors=vectors,
+        preset=preset,
+        seed=seed,
+        config=config,
+        settings=settings,
+        read=read,
+        force=force,
+        start_from=start_from,
+        task=task,
     )
     run = RunFolder(out)
     try:
-        run.check_usable()
-        job = preflight(job)
-        with run.locked():
+        with prepared(job, Sources(data, test, validation)) as job:
             result = supervise(job, run)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -113,20 +118,20 @@ def train(
 
 def study(
     data: Source,
-    out: Source,
+    out: PathLike,
     *,
     test: Source | None = None,
-    lexicon: Source = "none",
-    vectors: Source | None = None,
+    lexicon: PathLike = "none",
+    vectors: PathLike | None = None,
     preset: str = "default",
     seed: int | None = None,
-    config: Source | None = None,
+    config: PathLike | None = None,
     settings: Mapping[str, object] | None = None,
     read: ReadOptions | None = None,
-    start_from: Source | None = None,
+    start_from: PathLike | None = None,
     seeds: int = 5,
     learning_curve: bool = False,
-    other_domain: Source | None = None,
+    other_domain: PathLike | None = None,
     faithfulness: bool = False,
     robustness: bool = False,
     estimate_only: bool = False,
@@ -137,36 +142,47 @@ def study(
     """
     from sana.analysis.study.request import Request, StudyFolder
     from sana.pipeline.job import make_job
-    from sana.pipeline.preflight import checked_inputs
+    from sana.pipeline.preflight import Sources, checked_inputs
 
     job = make_job(
-        data, out, test, lexicon, vectors, preset, seed, config, settings, read, False, start_from
+        data,
+        out,
+        lexicon=lexicon,
+        vectors=vectors,
+        preset=preset,
+        seed=seed,
+        config=config,
+        settings=settings,
+        read=read,
+        start_from=start_from,
     )
     if job.config.has_pairs:
         raise SanaError(_NO_STUDY)
     folder = StudyFolder(out)
     folder.check_usable()
-    request = Request(
-        data=job.data,
-        test=job.test,
-        lexicon=job.lexicon,
-        vectors=job.vectors,
-        earlier=job.earlier,
-        config=job.config,
-        read=job.read,
-        seeds=seeds,
-        learning_curve=learning_curve,
-        other_domain=_text(other_domain),
-        faithfulness=faithfulness,
-        robustness=robustness,
-    )
-    checked_inputs(job)
-    from sana.analysis.study.conduct import conduct
+    with tempfile.TemporaryDirectory() as scratch:
+        checked, survey = checked_inputs(job, Sources(data, test), Path(scratch))
+        request = Request(
+            rows=Dataset.saved_in(Path(scratch, "train/train")),
+            survey=survey,
+            test=None if test is None else Dataset.saved_in(Path(scratch, "test/test")),
+            lexicon=job.lexicon,
+            vectors=job.vectors,
+            earlier=job.earlier,
+            config=checked.config,
+            read=job.read,
+            seeds=seeds,
+            learning_curve=learning_curve,
+            other_domain=_text(other_domain),
+            faithfulness=faithfulness,
+            robustness=robustness,
+        )
+        from sana.analysis.study.conduct import conduct
 
-    return conduct(request, folder, estimate_only)
+        return conduct(request, folder, estimate_only)
 
 
-def load(run: Source, *, version: int | None = None) -> Any:
+def load(run: PathLike, *, version: int | None = None) -> Any:
     """Loads a run's latest model, or the given version, or a SavedModel copied out of a run.
 
     Its `predict` returns Predictions from a classifier, and Translations from an encoder-decoder.
@@ -188,27 +204,22 @@ def connect(url: str, *, timeout: float = 30, retries: int = 3, batch_size: int 
 
 
 def evaluate(
-    run: Source, data: Source, *, version: int | None = None, read: ReadOptions | None = None
+    run: PathLike, data: Source, *, version: int | None = None, read: ReadOptions | None = None
 ) -> dict[str, Any]:
     """Returns what `sana evaluate --json` prints."""
-    from sana.corpus import checks
-    from sana.corpus.reading.reader import Reader
-    from sana.corpus.survey import survey
-
     info = read_info(model_folder(Path(run), version))
     multi_label = bool(info.get("thresholds"))
     options = for_test_rows(read or ReadOptions(), multi_label)
-    reader = Reader(data, options, split="test", pairs=has_pairs(info))
-    rows = survey(reader)
-    unseen = checks.unseen_label_warnings(info.get("classes", []), multi_label, rows)
-    for warning in [*checks.reading_warnings(rows), *unseen]:
-        events.warn(warning)
-    from sana.analysis.evaluation import score
+    with read_once(Reader(data, options, split="test", pairs=has_pairs(info))) as (rows, found):
+        unseen = checks.unseen_label_warnings(info.get("classes", []), multi_label, found)
+        for warning in [*checks.reading_warnings(found), *unseen]:
+            events.warn(warning)
+        from sana.analysis.evaluation import score
 
-    return score(load(run, version=version), ((row.text, row.label) for row in reader))
+        return score(load(run, version=version), rows)
 
 
-def rollback(run: Source, *, to: int | None = None) -> int:
+def rollback(run: PathLike, *, to: int | None = None) -> int:
     """Publishes an earlier version again under a new number, and returns that number."""
     from sana.serving.publishing import roll_back
 
@@ -220,5 +231,5 @@ def rollback(run: Source, *, to: int | None = None) -> int:
     return version
 
 
-def _text(source: Source | None) -> str | None:
+def _text(source: PathLike | None) -> str | None:
     return None if source is None else str(source)

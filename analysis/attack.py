@@ -13,8 +13,8 @@ from sana.core.config import Config
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import Synonyms
 from sana.corpus.words import encode, folded_words, split_words
-from sana.models.text_model import TextModel
-from sana.serving.live_predictor import LivePredictor
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.serving.runtime.live_predictor import LivePredictor
 from sana.serving.runtime.predictor import Predictor
 
 _POPULATION, _GENERATIONS, _CANDIDATES = 60, 20, 8
@@ -45,10 +45,14 @@ def threat_config(config: Config) -> Config:
 
 
 def find_transfers(
-    threat: TextModel, rows: Iterable[Row], synonyms: Synonyms, wanted: int, seed: int = 0
+    threat: TextClassifier, rows: Iterable[Row], synonyms: Synonyms, wanted: int, seed: int = 0
 ) -> Transfers:
     """Attacks the rows that `threat` gets right, in order, until `wanted` attacks succeed."""
-    predictor, known, random = LivePredictor(threat), set(threat.words), np.random.default_rng(seed)
+    predictor, known, random = (
+        LivePredictor(threat),
+        set(threat.encoder.blueprint.words),
+        np.random.default_rng(seed),
+    )
     pairs: list[tuple[str, str, str]] = []
     attacked, rows = 0, list(rows)
 
@@ -60,7 +64,7 @@ def find_transfers(
         if len(pairs) == wanted:
             break
         attacked += 1
-        words = tuple(folded_words([row.text])[0][: threat.max_words])
+        words = tuple(folded_words([row.text])[0][: threat.outline.max_words])
         edited = search(words, candidates, _judge(predictor, row.text), random)
         if edited:
             pairs.append((row.text, _rewritten(row.text, words, edited), str(row.label)))

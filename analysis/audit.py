@@ -2,22 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
 from sana.analysis.leanings import Evidences, Field, Leaning
-from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.lexicons.word_list import WordList
 from sana.serving.runtime.prediction import Prediction
-from sana.training.classification.ngram_matrix import runs_of_rows
-from sana.training.rows import Rows
-from sana.training.rules import Outcome
+from sana.training.classification.entry_records import Record
 
-# Under the signed rule any word passes half of its tests, and this rate earns half the full trust.
-_CLEAR_RATE = 0.6
-_CHUNK_WORDS = 2_000_000
+# Passing this share of the tests that luck would fail earns half the full trust.
+_CLEAR_SKILL = 0.2
 _LEANED_ON = 40
 GROUPS = {
     "passed": "Passed the counterfactual test",
@@ -28,14 +22,6 @@ GROUPS = {
 }
 
 
-class Record(NamedTuple):
-    """The training texts that hold an entry, that tested it, and in which it passed."""
-
-    seen: int
-    tested: int
-    passed: int
-
-
 @dataclass(frozen=True)
 class Audit:
     word_list: WordList
@@ -44,26 +30,6 @@ class Audit:
     fields: list[Field]
     signs: dict[str, float]  # For each class, how far the list's positive side speaks for it.
     texts: int  # Behind `unlisted` and `fields`.
-
-
-def entry_records(word_list: WordList, train: Rows, outcomes: np.ndarray) -> dict[str, Record]:
-    """In a text, an entry has the best outcome among its words and its repeats."""
-    if not word_list.weights:
-        return {}
-    matcher = LexiconMatcher(word_list.weights)
-    ids, starts = matcher.word_ids(tf.constant(train.tables["folded"], tf.string)), train.starts
-    size = max(matcher.nodes.values()) + 1
-    counts = np.zeros((len(Outcome), size), int)
-    for run in runs_of_rows(train, _CHUNK_WORDS):
-        lengths = train.lengths[run]
-        span = slice(starts[run[0]], starts[run[0]] + lengths.sum())
-        texts, results = np.repeat(np.arange(len(run)), lengths), outcomes[span]
-        for length, firsts, nodes in matcher.matches(ids[train.per_word["word"][span]], lengths):
-            best = np.max([results[firsts + offset] for offset in range(length)], 0)
-            for level in Outcome:
-                pairs = np.unique((texts[firsts] * size + nodes)[best >= level])
-                counts[level] += np.bincount(pairs % size, minlength=size)
-    return {entry: Record(*counts[:, node].tolist()) for entry, node in matcher.nodes.items()}
 
 
 def audit(
@@ -92,5 +58,6 @@ def _group(record: Record, rule: str) -> str:
         return "untested" if record.seen else "unseen"
     if not record.passed:
         return "failed"
-    is_clear = rule == "paper" or record.passed >= _CLEAR_RATE * record.tested
+    bar = record.chance + _CLEAR_SKILL * (1 - record.chance)
+    is_clear = rule == "paper" or record.passed >= bar * record.tested
     return "passed" if is_clear else "chance"

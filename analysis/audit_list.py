@@ -2,10 +2,11 @@
 
 import re
 
-from sana.analysis.audit import GROUPS, Audit, Record
+from sana.analysis.audit import GROUPS, Audit
 from sana.analysis.leanings import Leaning
 from sana.core.errors import count, printable
 from sana.corpus.reading.names import is_number
+from sana.training.classification.entry_records import Record
 
 _INTRODUCTION = """\
 # Edit this list, and give it to --lexicon. A tab parts the cells.

@@ -1,20 +1,20 @@
-"""Compares a new model with the published one, on rows that neither trained on."""
+"""Compares a new model with the published one. No answer comes from a model that saw its text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import bdtr
 
-from sana.analysis.evaluation import Labelled, answers, translated
+from sana.analysis.evaluation import Answer, Model, answers
 from sana.analysis.text_metrics import row_scores
 from sana.analysis.version_data import VersionData
-from sana.corpus.labels import label_key, names_in
+from sana.corpus.labels import Label, label_key, names_in
+from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
 from sana.serving.runtime.predictor import Predictor, Translator
 
 _MIN_DROP = 0.01
 _SIGNIFICANCE = 0.025
-Model = Predictor | Translator
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Comparison:
 
     old: np.ndarray
     new: np.ndarray
+    lost_classes: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
@@ -33,29 +34,52 @@ class Comparison:
         """At least a point lower, and beyond luck by a one-sided exact sign test (McNemar's)."""
         if not self.rows or self.old.mean() - self.new.mean() < _MIN_DROP:
             return False
-        wins, disagreements = np.sum(self.new > self.old), np.sum(self.new != self.old)
-        return bool(bdtr(wins, disagreements, 0.5) < _SIGNIFICANCE)
+        return _beyond_luck(np.sum(self.new > self.old), np.sum(self.new != self.old))
 
 
 def compare(old: Model, old_data: VersionData, new: Model, new_data: VersionData) -> Comparison:
-    """Uses both validation sets. Newer labels win."""
-    by_key = {text_key(row[0]): row for row in [*old_data.held_out, *new_data.held_out]}
-    trained = old_data.trained_keys | new_data.trained_keys
-    rows = _suiting_both(old, new, [row for key, row in by_key.items() if key not in trained])
-    return Comparison(_scores(old, rows), _scores(new, rows))
-
-
-def _suiting_both(old: Model, new: Model, rows: list[Labelled]) -> list[Labelled]:
+    """Compares on the judged rows of both versions. Newer labels win."""
+    by_key = {
+        text_key(a.text): Row(0, a.text, a.true) for a in [*old_data.judged, *new_data.judged]
+    }
+    rows = {key: row for key, row in by_key.items() if _suits_both(old, new, row)}
+    before, after = _unbiased(old, old_data, rows), _unbiased(new, new_data, rows)
+    both = [
+        (rows[key].label, before[key], after[key]) for key in rows if key in before and key in after
+    ]
     if isinstance(old, Translator) or isinstance(new, Translator):
-        return rows if type(old) is type(new) else []
-    if bool(old.thresholds) != bool(new.thresholds):
-        return []
-    classes = set(map(label_key, old.classes)) & set(map(label_key, new.classes))
-    return [row for row in rows if classes.issuperset(map(label_key, names_in(row[1])))]
+        pairs = ([(str(row[side]), str(row[0])) for row in both] for side in (1, 2))
+        return Comparison(*(row_scores(found) / 100 for found in pairs))
+    keyed = [tuple(map(_keys, row)) for row in both]
+    scores = (np.array([row[0] == row[side] for row in keyed], float) for side in (1, 2))
+
+    def is_lost(key: str) -> bool:
+        """The new model lacks the class, or never finds it where the old one often did."""
+        found_before, found_now = (sum(key in r[0] & r[side] for r in keyed) for side in (1, 2))
+        is_known = key in map(label_key, new.classes)
+        return not is_known or (not found_now and _beyond_luck(0, found_before))
+
+    return Comparison(*scores, [name for name in old.classes if is_lost(label_key(name))])
 
 
-def _scores(model: Model, rows: list[Labelled]) -> np.ndarray:
-    if isinstance(model, Predictor):
-        return np.array([answer.is_right for answer in answers(model, rows)], float)
-    found = zip(translated(model, (source for source, _ in rows)), rows, strict=True)
-    return row_scores([(one.output, str(target)) for one, (_, target) in found]) / 100
+def _beyond_luck(wins: int, disagreements: int) -> bool:
+    return bool(bdtr(wins, disagreements, 0.5) < _SIGNIFICANCE)
+
+
+def _keys(label: Label) -> set[str]:
+    return set(map(label_key, names_in(label)))
+
+
+def _suits_both(old: Model, new: Model, row: Row) -> bool:
+    if not isinstance(old, Predictor) or not isinstance(new, Predictor):
+        return type(old) is type(new)
+    is_known = all(_keys(row.label) <= _keys(tuple(model.classes)) for model in (old, new))
+    return is_known and bool(old.thresholds) == bool(new.thresholds)
+
+
+def _unbiased(model: Model, data: VersionData, rows: dict[int, Row]) -> dict[int, Label]:
+    """Returns the stored answer to each row, or else the model's if it did not train on it."""
+    found: list[Answer] = [answer for answer in data.judged if answer.predicted != ""]
+    known = {text_key(answer.text) for answer in found} | data.trained_keys
+    found += answers(model, (row for key, row in rows.items() if key not in known))
+    return {text_key(answer.text): answer.predicted for answer in found}

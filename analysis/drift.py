@@ -1,6 +1,6 @@
 """How new data differs from what the published model was made from.
 
-Length and unknown words are compared with its validation texts, which its vocabulary has not seen.
+Length and unknown words are compared with the texts that it was judged on.
 """
 
 import heapq
@@ -30,15 +30,18 @@ _MIN_LABEL_DISTANCE = 0.1
 
 def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]) -> Report:
     version = run.latest()
-    held_out = VersionData.read(run.record_folder(version)).held_out
-    known = set(read_vocabulary(run.model(version)))
-    before = _sample_words(text for text, _ in held_out)
-    after = _sample_words(texts)
-    report = {
-        "version": version,
-        "length": _length_drift(before, after),
-        "unknown_words": _unknown_word_drift(before, after, known),
-    }
+    data, report = VersionData.read(run.record_folder(version)), dict[str, Any](version=version)
+    if data.judged:
+        before = _sample_words(answer.text for answer in data.judged)
+        after, known = _sample_words(texts), set(read_vocabulary(run.model(version)))
+        known_before = known
+        if text_key(data.judged[0].text) in data.trained_keys:
+            # Without the text that holds it, a word that is only just common enough is unknown.
+            counts = Counter(word for words in before for word in words)
+            least = run.record(version)["config"]["words"]["min_count"]
+            known_before = known - {word for word, n in counts.items() if n == least}
+        report["length"] = _length_drift(before, after)
+        report["unknown_words"] = _unknown_word_drift(before, known_before, after, known)
     if labels and run.record(version)["labels"]:
         report["labels"] = _label_drift(run.record(version)["labels"], labels)
     return report
@@ -67,10 +70,12 @@ def _length_drift(before: list[list[str]], after: list[list[str]]) -> Report:
     }
 
 
-def _unknown_word_drift(before: list[list[str]], after: list[list[str]], known: set[str]) -> Report:
+def _unknown_word_drift(
+    before: list[list[str]], known_before: set[str], after: list[list[str]], known: set[str]
+) -> Report:
     old, new = (
-        [sum(word not in known for word in words) / max(len(words), 1) for words in texts]
-        for texts in (before, after)
+        [sum(word not in usual for word in words) / max(len(words), 1) for words in texts]
+        for texts, usual in ((before, known_before), (after, known))
     )
     old_share, new_share = float(np.mean(old)), float(np.mean(new))
     unknown = Counter(word for words in after for word in words if word not in known)

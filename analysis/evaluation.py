@@ -1,8 +1,8 @@
-"""Scores an exported model on labelled texts."""
+"""A model's answers to labelled texts, and their metrics."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,79 +15,92 @@ from sana.analysis.metrics import (
 )
 from sana.analysis.text_metrics import by_source_length, text_metrics
 from sana.corpus.checks import several_labels_error
+from sana.corpus.dataset import chunks
 from sana.corpus.labels import Label, label_key, names_in
 from sana.corpus.reading.reader import Row
+from sana.corpus.words import folded_words
 from sana.serving.runtime.predictor import Predictor, Translator
-from sana.serving.runtime.translation import Translation
+from sana.training.fitted import History
 
-Labelled = tuple[str, Label]  # A text and its label, or a source and its target.
-_CHUNK_ROWS = 4096
+Model = Predictor | Translator
 
 
 class Answer(NamedTuple):
+    """For an encoder-decoder, `true` is the target and `predicted` is the output."""
+
+    text: str
     true: Label
     predicted: Label
-    confidence: float
+    confidence: float = 0.0
 
     @property
     def is_right(self) -> bool:
         return self.true == self.predicted
 
 
-def answers(predictor: Predictor, rows: Iterable[Labelled]) -> Iterator[Answer]:
-    """True labels take the model's spelling of their class."""
-    classes, spellings = predictor.classes, {label_key(name): name for name in predictor.classes}
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, _CHUNK_ROWS)):
-        probabilities = predictor.probabilities(text for text, _ in chunk)
-        for (_, label), row in zip(chunk, probabilities, strict=True):
-            true = sorted({spellings.setdefault(label_key(n), n) for n in names_in(label)})
-            if predictor.thresholds:
-                given = compress(classes, row >= np.array(predictor.thresholds, np.float32))
-                yield Answer(tuple(true), tuple(given), np.maximum(row, 1 - row).min())
-            elif len(true) == 1:
-                yield Answer(true[0], classes[row.argmax()], row.max())
-            else:
-                raise several_labels_error("The test data")
+def answers(model: Model, rows: Iterable[Row]) -> Iterator[Answer]:
+    """Asks the model about each row."""
+    for chunk in chunks(rows):
+        texts = [row.text for row in chunk]
+        if isinstance(model, Predictor):
+            yield from _classified(model, chunk, model.probabilities(texts))
+        else:
+            for row, found in zip(chunk, model.predict(texts), strict=True):
+                yield Answer(row.text, row.label, found.output)
+
+
+def judged_answers(model: Model, rows: Iterable[Row], history: History) -> list[Answer]:
+    """Returns an answer for each judged row, from a model that did not train on it."""
+    judged = history.plan.judged
+    found = dict(compress(enumerate(rows), history.plan.folds >= 0))
+    chosen = [found[place] for place in judged]
+    if isinstance(model, Translator):
+        return list(answers(model, chosen))
+    return list(_classified(model, chosen, history.arrays["probabilities"][0]))
 
 
 def right_answers(predictor: Predictor, rows: Iterable[Row]) -> np.ndarray:
-    found = answers(predictor, ((row.text, row.label) for row in rows))
-    return np.array([answer.is_right for answer in found], bool)
+    return np.array([answer.is_right for answer in answers(predictor, rows)], bool)
 
 
-def score(model: Predictor | Translator, rows: Iterable[Labelled]) -> dict[str, Any]:
-    if isinstance(model, Predictor):
-        return summarise(model, list(answers(model, rows)))
-    sources, targets = zip(*rows, strict=True)
-    outputs, lengths = zip(
-        *((one.output, len(one.source_words)) for one in translated(model, sources)), strict=True
-    )
-    pairs = list(zip(outputs, targets, strict=True))
-    return text_metrics(pairs) | {"by_length": by_source_length(pairs, lengths)}
+def score(model: Model, rows: Iterable[Row]) -> dict[str, Any]:
+    return summarise(model, list(answers(model, rows)))
 
 
-def translated(translator: Translator, sources: Iterable[str]) -> Iterator[Translation]:
-    """In chunks, since alignments are large."""
-    remaining = iter(sources)
-    while chunk := list(islice(remaining, _CHUNK_ROWS)):
-        yield from translator.predict(chunk)
-
-
-def summarise(predictor: Predictor, found: Sequence[Answer]) -> dict[str, Any]:
-    """Every figure counts the texts on which the model abstains, but for `abstaining`'s."""
+def summarise(model: Model, found: Sequence[Answer]) -> dict[str, Any]:
+    """Returns the metrics of some answers. Only `abstaining` leaves out those that abstain."""
+    if isinstance(model, Translator):
+        pairs = [(str(answer.predicted), str(answer.true)) for answer in found]
+        lengths = list(map(len, folded_words([answer.text for answer in found])))
+        return text_metrics(pairs) | {"by_length": by_source_length(pairs, lengths)}
     confusion = Counter((answer.true, answer.predicted) for answer in found)
     right = np.array([answer.is_right for answer in found])
     confidence = np.array([answer.confidence for answer in found], np.float32)
     metrics = classification_metrics(confusion) | {"per_class": per_class(confusion)}
-    if not predictor.thresholds:
+    if not model.thresholds:
         metrics["confusion"] = confusion_matrix(confusion)
         metrics["calibration_error"] = calibration_error(confidence, right)
-    if predictor.abstain_below:
-        answered = confidence >= np.float32(predictor.abstain_below)
+    if model.abstain_below:
+        answered = confidence >= np.float32(model.abstain_below)
         metrics["abstaining"] = {
-            "threshold": predictor.abstain_below,
+            "threshold": model.abstain_below,
             "answered": float(answered.mean()),
             "accuracy": float(right[answered].mean()) if answered.any() else None,
         }
     return metrics
+
+
+def _classified(model: Predictor, rows: list[Row], probabilities: np.ndarray) -> Iterator[Answer]:
+    """Turns probabilities into answers. True labels take the model's spelling of their class."""
+    classes, known = model.classes, set(model.classes)
+    spellings = {label_key(name): name for name in classes}
+    for row, shares in zip(rows, probabilities, strict=True):
+        names = names_in(row.label)
+        true = sorted({n if n in known else spellings.setdefault(label_key(n), n) for n in names})
+        if model.thresholds:
+            given = tuple(compress(classes, shares >= np.array(model.thresholds, np.float32)))
+            yield Answer(row.text, tuple(true), given, float(np.maximum(shares, 1 - shares).min()))
+        elif len(true) == 1:
+            yield Answer(row.text, true[0], classes[shares.argmax()], float(shares.max()))
+        else:
+            raise several_labels_error("The test data")

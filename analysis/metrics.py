@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import stats
 
 from sana.corpus.labels import Label, names_in
-from sana.corpus.splits import MIN_RELIABLE_ROWS
 
 Confusion = Mapping[tuple[Label, Label], int]  # (true, predicted) -> rows; tuples are sorted.
 _CALIBRATION_BINS = 15
@@ -34,9 +34,13 @@ def classification_metrics(confusion: Confusion) -> dict[str, Any]:
     if is_multi_label:
         alarms = [(predicted[name] - hits[name]) / max(rows - n, 1) for name, n in true.items()]
         recalls = [(recall + 1 - alarm) / 2 for recall, alarm in zip(recalls, alarms, strict=True)]
+    right = sum(n for (label, answer), n in confusion.items() if label == answer)
+    interval = stats.binomtest(right, rows).proportion_ci(method="wilson")
     metrics = {
         "rows": rows,
-        "accuracy": sum(n for (label, answer), n in confusion.items() if label == answer) / rows,
+        "accuracy": right / rows,
+        "accuracy_low": float(interval.low),
+        "accuracy_high": float(interval.high),
         "balanced_accuracy": fmean(recalls or [0.5]),
         "macro_f1": fmean([part["f1"] for part in per_class(confusion).values()] or [0]),
     }
@@ -84,12 +88,11 @@ def chance_bar(confusion: Confusion) -> float:
     """The balanced accuracy that a model must exceed to be better than chance.
 
     Guessing scores 1/K on K classes, or 1/2 with several labels, and beats that half the time.
-    With enough rows to tell, the bar is two standard errors higher, for guesses in the model's own
-    proportions.
+    So the bar is two standard errors higher, for guesses in the model's own proportions.
     """
     rows, true, predicted, _, is_multi_label = _tally(confusion)
     variance = 0.0
-    for name, count in true.items() if rows >= MIN_RELIABLE_ROWS else ():
+    for name, count in true.items():
         share = predicted[name] / rows
         variance += share * (1 - share) * (1 / count + is_multi_label / max(rows - count, 1))
     if is_multi_label:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from sana.core.files import read_versioned_json, write_json
+from sana.core.files import move_into_place, read_versioned_json, write_json
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model
-from sana.models.text_model import TextModel
+from sana.training.fitted import Fitted
 
 FORMAT_VERSION = 1
 
 
 class Trained(NamedTuple):
-    model: TextModel
+    model: TextClassifier
     facts: Any  # What JSON can hold.
 
 
@@ -45,7 +46,14 @@ class SavedRuns:
         if not path.exists():
             self._path(name).unlink(missing_ok=True)
         found = self.result(name, facts)
-        return Trained(read_model(path), found)
+        return Trained(cast(TextClassifier, read_model(path)), found)
+
+    def fitted(self, name: str, fit: Callable[[], Fitted]) -> Fitted:
+        if not (folder := self.folder / name).exists():
+            (partial := self.folder / f".{name}.partial").mkdir(parents=True, exist_ok=True)
+            fit().write(partial)
+            move_into_place(partial, folder)
+        return Fitted.read(folder)
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"

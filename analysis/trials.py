@@ -1,29 +1,37 @@
 """Trains the arms of a comparison. Arms with the same lexicon share their first fit."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, cast
 
-import numpy as np
-
-from sana.analysis.experiment import Experiment
 from sana.analysis.saved_runs import SavedRuns, Trained
-from sana.core.config import Config
-from sana.corpus.lexicons.word_list import WordList
+from sana.core.config import Config, DataSettings
+from sana.corpus.dataset import Dataset
 from sana.corpus.reading.reader import Row
-from sana.models.adaptation import adapt
-from sana.models.text_model import TextModel
-from sana.models.training import train_model
+from sana.corpus.splits import held_out_keys, keys_by_class, text_key
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.path import Annotated, adapt, annotate, fit
+from sana.training.task import Lexicon, Start
 
 
-@dataclass(frozen=True)
-class Lexicon:
+class NamedLexicon(NamedTuple):
     name: str  # Part of the saved runs' names.
-    kind: Literal["list", "spans", "distill"] = "list"  # Spans are the rows' `rationale`.
-    word_list: WordList = field(default_factory=WordList)
+    lexicon: Lexicon
 
 
-NO_LIST = Lexicon("none")
+NO_LIST = NamedLexicon("none", "none")
+
+
+def sample(rows: Sequence[Row], count: int | None, seed: int = 0) -> list[Row]:
+    return random.Random(seed).sample(rows, count) if count and count < len(rows) else list(rows)
+
+
+def hold_out(rows: Sequence[Row], settings: DataSettings) -> tuple[list[Row], list[Row]]:
+    """Returns the rows that are kept for training, and those that are held out."""
+    keyed = [(text_key(row.text), row) for row in rows]
+    held = held_out_keys(keys_by_class((key, row.label) for key, row in keyed), settings)
+    return [r for key, r in keyed if key not in held], [r for key, r in keyed if key in held]
 
 
 @dataclass(frozen=True)
@@ -34,44 +42,37 @@ class Trials:
     rows: Sequence[Row]
     config: Config
     saved: SavedRuns
-    vectors: Mapping[str, np.ndarray] | None = None
-    earlier: TextModel | None = None
+    start: Start = Start()
 
-    def train(self, lexicon: Lexicon, **adaptation: Any) -> Trained:
-        """`adaptation` changes settings of that section. The facts are about the rounds."""
+    def train(self, source: NamedLexicon, **adaptation: Any) -> Trained:
+        """Trains with some `adaptation` settings changed. The facts are about the rounds."""
         changes = [f"{key}-{value}" for key, value in adaptation.items()]
         settings = self.config.adaptation.model_copy(update=adaptation)
         config = self.config.model_copy(update={"adaptation": settings})
 
         def work() -> Trained:
-            start = self.experiment(lexicon)
-            adapted = adapt(*self._first_fit(lexicon, start), start.train, start.validation, config)
-            rounds = adapted.rounds
+            annotated = self.annotated(source)
+            first = self.saved.fitted(
+                f"{self.name}-{source.name}-first-fit",
+                lambda: fit(annotated, self.config, self.start),
+            )
+            adapted = adapt(annotated, first, config)
+            rounds = adapted.history.rounds
             facts = {
                 "epochs": [len(entry["epochs"]) for entry in rounds],
-                "validation_accuracy": [entry["validation"]["accuracy"] for entry in rounds],
+                "validation_accuracy": [entry["validation"].get("accuracy") for entry in rounds],
                 "pass_rates": [entry["pass_rate"] for entry in rounds if "pass_rate" in entry],
-                "kept_round": adapted.kept_round,
+                "kept_round": adapted.history.kept_round,
             }
-            return Trained(adapted.model, facts)
+            return Trained(cast(TextClassifier, adapted.model), facts)
 
-        return self.saved.model("-".join([self.name, lexicon.name, *changes]), work)
+        return self.saved.model("-".join([self.name, source.name, *changes]), work)
 
-    def experiment(self, lexicon: Lexicon) -> Experiment:
-        start = Experiment.of(
-            self.rows,
-            lexicon.word_list,
-            self.config,
-            use_rationales=lexicon.kind == "spans",
-            vectors=self.vectors,
-            earlier=self.earlier,
-        )
-        if lexicon.kind == "distill":
-            return start.distilled_from(self._first_fit(NO_LIST, start).model)
-        return start
-
-    def _first_fit(self, lexicon: Lexicon, start: Experiment) -> Trained:
-        return self.saved.model(
-            f"{self.name}-{lexicon.name}-first-fit",
-            lambda: Trained(*train_model(start.model, start.train, start.validation, self.config)),
+    def annotated(self, source: NamedLexicon) -> Annotated:
+        start = self.start
+        if source.lexicon == "distill":
+            teacher = self.train(NO_LIST, rounds=0).model
+            start = replace(start, teacher=teacher)
+        return annotate(
+            Dataset.of(self.rows), source.lexicon, self.config, start=start, strict=False
         )

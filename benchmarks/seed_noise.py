@@ -16,7 +16,7 @@ from sana.analysis.experiment import Experiment
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader, Row
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 
 SETTINGS = {"training.epochs": 4, "ngrams.enabled": False, "adaptation.rounds": 0}
 

@@ -95,10 +95,15 @@ def _check(parser: argparse.ArgumentParser) -> None:
     _reading(parser)
 
 
+def _validation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--validation", metavar="DATA", help="rows to judge on, and never train on")
+
+
 def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="RUN", required=True, help="a new folder, or an earlier run"
     )
+    _validation(parser)
     _training(parser)
 
 
@@ -162,6 +167,7 @@ def _compile(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gpu-type", help="default: nvidia.com/gpu, or NVIDIA_TESLA_T4 on Vertex")
     parser.add_argument("--volume", metavar="CLAIM:/PATH", help="a volume claim for every task")
     parser.add_argument("--out", metavar="RUN", help="a run on the volume, or gs:// on Vertex")
+    _validation(parser)
     _training(parser)
 
 

@@ -136,7 +136,9 @@ def _training_options(arguments: Namespace) -> dict[str, Any]:
 
     names = ("test", "lexicon", "vectors", "preset", "seed", "config", "force", "start_from")
     task = {"task": arguments.task} if arguments.task else {}
-    return {name: getattr(arguments, name) for name in names} | {
+    return {
+        name: getattr(arguments, name) for name in [*names, "validation"] if name in arguments
+    } | {
         "settings": parse_assignments(arguments.set) | task,
         "read": _read_options(arguments),
     }

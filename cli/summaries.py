@@ -15,15 +15,18 @@ _MATRIX_CLASSES = 12
 
 
 def metrics_line(metrics: dict[str, Any]) -> str:
+    if not metrics["rows"]:
+        return "nothing could be measured"
     if "bleu" in metrics:
         scores = f"BLEU {metrics['bleu']:.1f}, chrF {metrics['chrf']:.1f}"
         exact = f"exactly right {metrics['exact_match']:.1%}"
         return f"{scores}, {exact} on {count(metrics['rows'], 'row')}"
-    lead = (
-        f"accuracy {metrics['accuracy']:.1%}, balanced accuracy {metrics['balanced_accuracy']:.1%}"
+    right = "{accuracy:.1%} (95% interval {accuracy_low:.1%} to {accuracy_high:.1%})".format(
+        **metrics
     )
+    lead = f"accuracy {right}, balanced accuracy {metrics['balanced_accuracy']:.1%}"
     if "micro_f1" in metrics:
-        lead = f"all labels right {metrics['accuracy']:.1%}, micro F1 {metrics['micro_f1']:.1%}"
+        lead = f"all labels right {right}, micro F1 {metrics['micro_f1']:.1%}"
     return f"{lead}, macro F1 {metrics['macro_f1']:.1%} on {count(metrics['rows'], 'row')}"
 
 
@@ -69,6 +72,8 @@ def check_summary(report: dict[str, Any]) -> str:
         lines.append(f"{rows:>10,}  {rows / report['rows']:>6.1%}  {printable(name)}")
     if len(labels) > _LISTED_CLASSES:
         lines.append(f"  and {len(labels) - _LISTED_CLASSES:,} smaller classes; --json lists all")
+    if "validation" in report:
+        lines.append(f"In training: {report['validation']}.")
     if test := report.get("test"):
         lines.append(
             f"Test: {count(test['rows'], 'row')}, {count(test['shared_texts'], 'text')} shared"
@@ -89,9 +94,9 @@ def train_summary(result: TrainResult, run: str) -> str:
         lines.append("Round  lambda  words passed  validation accuracy")
         for entry in result.rounds:
             passed = f"{entry['pass_rate']:.2%}" if "pass_rate" in entry else "-"
-            accuracy = entry["validation"]["accuracy"]
+            accuracy = f"{entry['validation']['accuracy']:.1%}" if entry["validation"] else "-"
             lines.append(
-                f"{entry['round']:>5}  {entry['lambda']:>6g}  {passed:>12}  {accuracy:>19.1%}"
+                f"{entry['round']:>5}  {entry['lambda']:>6g}  {passed:>12}  {accuracy:>19}"
             )
         before = ", before adaptation" * (result.kept_round == 0)
         lines.append(f"Kept round {result.kept_round}{before}: the {result.kept_because}.")

@@ -12,6 +12,7 @@ from tfx import types
 
 from sana.core.errors import SanaError
 
+Artifacts = dict[str, list[types.Artifact]]
 REPORT_FILE = "report.json"
 ENTRIES_FILE = "entries.json"
 

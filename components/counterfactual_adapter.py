@@ -1,33 +1,24 @@
-"""CounterfactualAdapter: completes the model, runs the rounds, and exports the result."""
+"""CounterfactualAdapter: runs the rounds of adaptation, and exports the model that it keeps."""
 
 import shutil
-from contextlib import closing
-from typing import Any, ClassVar
+from itertools import compress
+from typing import ClassVar
 
 from tfx import types
 from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
-from tfx.utils import path_utils
 
-from sana.analysis.audit import entry_records
-from sana.components.artifacts import ENTRIES_FILE, write_report, writing
-from sana.components.examples import split_files, write_splits
-from sana.components.model_artifact import GPU_EXPORT, read_trained, read_word_list
+from sana.components.artifacts import ENTRIES_FILE, Artifacts, reading, write_report, writing
+from sana.components.examples import read_records, serialize, write_splits
+from sana.components.model_artifact import read_annotated, write_fitted
 from sana.components.parameters import pack, unpack
-from sana.components.tasks import parts_for
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
-from sana.core.run_folder import TRAINABLE_FILE, RunFolder
-from sana.models.model_file import AnyModel, write_model
-from sana.models.training import inputs_digest
-from sana.serving.export.saved_model import export_model
-from sana.training.dashboard import Dashboard
 from sana.training.devices import strategy_named
-from sana.training.rounds import Adapted
-
-Artifacts = dict[str, list[types.Artifact]]
-_REPORTED = ("round", "lambda", "pass_rate", "tested_words", "validation", "epochs")
+from sana.training.fitted import Fitted
+from sana.training.path import adapt
+from sana.training.workspace import Workspace
 
 
 class Spec(types.ComponentSpec):
@@ -51,56 +42,30 @@ class Executor(base_executor.BaseExecutor):
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict) -> None:
         config = unpack(exec_properties["config"])
         strategy_named(config.runtime.strategy)
-        examples, rounds_uri = input_dict["examples"][0], output_dict["rounds"][0].uri
-        trained_uri = path_utils.serving_model_dir(input_dict["model"][0].uri)
-        model, history, trained_name = read_trained(trained_uri)
-        task, train_files = parts_for(config), split_files(examples, "train")
-        train, places = task.read_rows(train_files, model)
-        validation, _ = task.read_rows(split_files(examples, "eval"), model)
+        examples_uri, rounds_uri = input_dict["examples"][0].uri, output_dict["rounds"][0].uri
+        annotated, model_uri = read_annotated(examples_uri), output_dict["adapted_model"][0].uri
+        workspace = Workspace(exec_properties.get("run_dir"), f"{rounds_uri}/tensorboard")
+        with reading(input_dict["model"][0].uri) as trained:
+            adapted = adapt(annotated, Fitted.read(trained), config, workspace)
+            history = adapted.history
+            if history.kept_round or config.export != ExportSettings():
+                write_fitted(model_uri, adapted, config.export)
+            else:  # The Trainer's export is this very model.
+                with writing(model_uri) as folder:
+                    shutil.copytree(trained, folder, dirs_exist_ok=True)
+                    history.write(folder)
 
-        logs, checkpoints = f"{rounds_uri}/tensorboard", None
-        if run_dir := exec_properties.get("run_dir"):
-            run = RunFolder(run_dir)
-            run.create()
-            name = inputs_digest(task.rounds.__module__, model, train, validation, config)[:8]
-            logs, checkpoints = str(run.logs(name)), run.checkpoints / name
-            # The new logs begin with the Trainer's epochs.
-            shutil.rmtree(run.logs(trained_name), ignore_errors=True)
-        with closing(Dashboard(logs, config)) as board:
-            rounds = task.rounds(model, train, validation, config, checkpoints)
-            adapted = rounds.run(history, board.log_epoch, board.log_round)
-            del rounds
-
-        model_uri = output_dict["adapted_model"][0].uri
-        _write_models(model_uri, adapted.model, config.export)
-        last = train.with_words(annotation=adapted.annotation)
-        records = task.adapted_records(train_files, model, last, places)
-        write_splits(output_dict["adapted_examples"][0], {"train": records})
-        write_report(rounds_uri, _report(adapted, config))
-        if not config.has_pairs:
-            entries = entry_records(read_word_list(examples.uri), train, adapted.outcomes)
-            write_report(rounds_uri, entries, ENTRIES_FILE)
-
-
-def _write_models(uri: str, model: AnyModel, settings: ExportSettings) -> None:
-    with writing(path_utils.serving_model_dir(uri)) as folder:
-        export_model(model, folder, settings)
-    if settings.cudnn:
-        with writing(f"{uri}/{GPU_EXPORT}") as folder:
-            export_model(model, folder, settings, cudnn=True)
-    with writing(uri) as folder:
-        write_model(model, folder / TRAINABLE_FILE)
-
-
-def _report(adapted: Adapted, config: Config) -> dict[str, Any]:
-    return {
-        "kept_round": adapted.kept_round,
-        "kept_because": adapted.kept_because,
-        "rounds": [
-            {key: entry[key] for key in _REPORTED if key in entry} for entry in adapted.rounds
-        ],
-        "config": config.model_dump(),
-    }
+        first = ((row.marks or {})["annotation"] for row in annotated.data)
+        last = adapted.annotations or compress(first, history.plan.trained)
+        records = zip(
+            compress(read_records(examples_uri, "train"), history.plan.trained), last, strict=True
+        )
+        marked = (record + serialize({"adapted_annotation": values}) for record, values in records)
+        write_splits(output_dict["adapted_examples"][0], {"train": marked})
+        write_report(rounds_uri, history.report() | {"config": config.model_dump()})
+        write_report(
+            rounds_uri, {entry: r[:3] for entry, r in history.entries.items()}, ENTRIES_FILE
+        )
 
 
 class CounterfactualAdapter(base_component.BaseComponent):

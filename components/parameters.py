@@ -2,7 +2,16 @@
 
 from sana.core.config import Config
 
-TRAINING_SECTIONS = ("seed", "words", "model", "ngrams", "supervision", "training", "runtime")
+TRAINING_SECTIONS = (
+    "seed",
+    "data",
+    "words",
+    "model",
+    "ngrams",
+    "supervision",
+    "training",
+    "runtime",
+)
 
 
 def pack(config: Config, *sections: str) -> str:

@@ -9,7 +9,7 @@ from tfx.types.standard_artifacts import Model
 from tfx.utils import path_utils
 
 from sana.components.artifacts import location, reading, writing
-from sana.core.run_folder import TRAINABLE_FILE, RunFolder
+from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 
 
 @component
@@ -23,4 +23,6 @@ def RunLoader(
         reading(location(source, file)) as path,
         writing(path_utils.serving_model_dir(model.uri)) as folder,
     ):
-        shutil.copyfile(RunFolder(path).trainable_model(), folder / TRAINABLE_FILE)
+        trainable = RunFolder(path).trainable_model()
+        for kept in (trainable, trainable.with_name(TRAINED_KEYS_FILE)):
+            shutil.copyfile(kept, folder / kept.name)

@@ -8,7 +8,7 @@ from tfx.utils import path_utils
 
 from sana.analysis.evaluation import score
 from sana.components.artifacts import reading, write_report
-from sana.components.examples import read_labelled
+from sana.components.examples import read_split
 from sana.serving.runtime.predictor import load_predictor
 
 
@@ -20,4 +20,4 @@ def Scorer(
     code_digest: Parameter[str],
 ) -> None:
     with reading(path_utils.serving_model_dir(model.uri)) as folder:
-        write_report(metrics.uri, score(load_predictor(folder), read_labelled(examples, "test")))
+        write_report(metrics.uri, score(load_predictor(folder), read_split(examples.uri, "test")))

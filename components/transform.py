@@ -1,18 +1,16 @@
-"""The stock Transform, set up to split texts into words and to count the vocabulary."""
+"""The stock Transform, set up to split texts into words."""
 
 from typing import Any
 
 import tensorflow as tf
-import tensorflow_transform as tft
 from tfx import types
 from tfx.components import Transform
 
+from sana.components.examples import read_records
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
-from sana.core.config import Config
+from sana.core.config import Config, WordSettings
 from sana.corpus.words import split_words
-
-_VOCABULARY = "words"
 
 
 def make_transform(
@@ -20,7 +18,7 @@ def make_transform(
 ) -> Transform:
     """`examples` need `text` and `label` features, and may have `id` and `rationale`."""
     config = config or Config()
-    words = config.words.model_copy(update={"max_words": config.read_words})
+    words = WordSettings(max_words=config.read_words)
     return Transform(
         examples=examples,
         schema=schema,
@@ -40,22 +38,20 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
     kept = ("id", "text", "label", "multi_label", "rationale")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
     words = split_words(outputs["text"]).first(settings.max_words)
-    tft.vocabulary(
-        words.folded.values,
-        top_k=settings.max_vocabulary,
-        frequency_threshold=settings.min_count,
-        vocab_filename=_VOCABULARY,
-    )
     per_word = {"words": words.folded, "starts": words.starts, "ends": words.ends}
     if config.has_pairs:
         per_word["target_words"] = split_words(outputs["label"]).first(settings.max_words).folded
+    # LexiconAnnotator needs no `config`, so the limit travels with the rows.
+    outputs["max_words"] = tf.fill(
+        tf.shape(outputs["text"]), tf.constant(settings.max_words, tf.int64)
+    )
     return outputs | {name: values.to_sparse() for name, values in per_word.items()}
 
 
-def read_vocabulary(transform_graph: str) -> list[str]:
-    path = f"{transform_graph}/{tft.TFTransformOutput.TRANSFORM_FN_DIR}/assets/{_VOCABULARY}"
-    with tf.io.gfile.GFile(path, "rb") as stream:
-        return stream.read().decode().split("\n")[:-1]
+def word_limit(examples_uri: str) -> int:
+    """Returns how many words of each text were kept in transformed examples."""
+    first = tf.train.Example.FromString(next(read_records(examples_uri, "train")))
+    return first.features.feature["max_words"].int64_list.value[0]
 
 
 def _strings(feature: tf.Tensor | tf.SparseTensor) -> tf.Tensor:

@@ -4,6 +4,7 @@ import ast
 import functools
 from pathlib import Path
 
+from sana.core.encoders import ENCODERS
 from sana.core.files import digest
 
 _PACKAGE = Path(__file__).parent.parent
@@ -32,6 +33,8 @@ def _read(module: str) -> tuple[bytes, list[str]]:
             names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
+    if module == "sana.models.encoders.encoder":  # It imports them by name.
+        names += [path.partition(":")[0] for path in ENCODERS.values()]
     ours = [name for name in names if name.startswith("sana.") and _path(name).is_file()]
     return b"".join([source, *pages]), ours
 

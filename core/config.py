@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from sana.core.encoders import find_encoder
 
 
 class Section(BaseModel):
@@ -13,6 +15,7 @@ class DataSettings(Section):
     validation_share: float = Field(default=0.1, gt=0, le=0.5)
     # Apart from `seed`, so that models from different seeds share their held-out rows.
     split_seed: int = Field(default=0, ge=0, lt=2**31)
+    folds: int = Field(default=5, ge=1, le=20)
 
 
 class WordSettings(Section):
@@ -23,7 +26,7 @@ class WordSettings(Section):
 
 class ModelSettings(Section):
     embedding_size: int = Field(default=64, ge=1)
-    encoder: Literal["gru", "lstm", "rnn", "bert"] = "gru"
+    encoder: Annotated[str, AfterValidator(lambda name: find_encoder(name).name)] = "gru"
     pretrained: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     window: int = Field(default=128, ge=3)
     attended_words: int = Field(default=400, ge=1)
@@ -101,7 +104,7 @@ class ExportSettings(Section):
 
 
 class Config(Section):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     task: Literal["classification", "seq2seq"] = "classification"
     seed: int = Field(default=0, ge=0, lt=2**31)
     data: DataSettings = DataSettings()

@@ -1,16 +1,26 @@
 """What `--from` needs of an earlier run."""
 
-from sana.core.config import Config
+from pathlib import Path
+
+from sana.core.config import Config, flatten
 from sana.core.errors import SanaError
+from sana.core.run_folder import RunFolder
 
 KINDS = {False: "a classifier", True: "an encoder-decoder"}  # By whether it reads pairs.
+
+
+def inherited_settings(folder: str | Path) -> dict[str, object]:
+    """Returns the settings of a run's latest version, but for those that describe its machine."""
+    run = RunFolder(folder)
+    settings = flatten(run.record(run.latest())["config"])
+    left_out = ("format_version", "runtime.", "export.cudnn")
+    return {key: value for key, value in settings.items() if not key.startswith(left_out)}
 
 
 def require_same_task(had_pairs: bool, config: Config) -> None:
     if had_pairs != config.has_pairs:
         raise SanaError(
-            f"The --from run holds {KINDS[had_pairs]}; {'give' if had_pairs else 'drop'} "
-            "--task seq2seq, or train without --from."
+            f"The --from run holds {KINDS[had_pairs]}; drop --task, or train without --from."
         )
 
 
@@ -20,7 +30,7 @@ def require_same_kind(
     if encoder != config.model.encoder or has_ngrams != config.ngrams.enabled:
         raise SanaError(
             f'The --from run has model.encoder = "{encoder}" and ngrams.enabled = '
-            f"{str(has_ngrams).lower()}; give the preset and settings that it was trained with."
+            f"{str(has_ngrams).lower()}; keep those settings, or train without --from."
         )
     if was_multi_label != is_multi_label:
         kinds = {True: "several labels", False: "one label"}

@@ -16,6 +16,10 @@ class NotPublishedError(SanaError):
     exit_code = 3
 
 
+class BadInputError(SanaError, TypeError, ValueError):
+    """An argument that cannot be used. Callers such as scikit-learn expect the built-in kinds."""
+
+
 def nearest(name: str, choices: Iterable[str]) -> str:
     """Returns the choice that is spelled most like `name`."""
     return difflib.get_close_matches(name, list(choices), n=1, cutoff=0)[0]

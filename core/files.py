@@ -42,6 +42,12 @@ def write_json(path: Path, value: Any) -> None:
         stream.write(json.dumps(value, indent=1).encode() + b"\n")
 
 
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
 def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
     try:
         value = json.loads(path.read_bytes())

@@ -1,6 +1,7 @@
 """Named starting points. The paper's come from its section 4."""
 
 _PAPER: dict[str, object] = {
+    "data.folds": 1,
     "words.min_count": 3,
     "words.max_vocabulary": 200_000,
     "model.embedding_size": 300,
@@ -31,6 +32,7 @@ _PAPER: dict[str, object] = {
 PRESETS: dict[str, dict[str, object]] = {
     "default": {},
     "accurate": {
+        "data.folds": 3,
         "model.encoder": "bert",
         "model.attended_words": 1000,
         "model.attention_size": 64,
@@ -57,6 +59,7 @@ TASKS = ("classification", "seq2seq")
 # What `default` means for an encoder-decoder.
 SEQ2SEQ: dict[str, object] = {
     "data.validation_share": 0.05,
+    "data.folds": 1,
     "words.max_words": 100,
     "words.min_count": 5,
     "words.max_vocabulary": 6000,

@@ -7,9 +7,10 @@ from sana.core.errors import SanaError
 from sana.core.files import atomic_file, read_versioned_json
 from sana.core.owned_folder import OwnedFolder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_FILE = "record.json"
 TRAINABLE_FILE = "trainable.npz"
+TRAINED_KEYS_FILE = "trained_keys.npy"
 REPORT_PAGE = "report.html"
 AUDITS = "audits"
 
@@ -26,6 +27,7 @@ class RunFolder(OwnedFolder):
         self.checkpoints = self.path / "checkpoints"
         self.pipeline = self.path / "pipeline"
         self.staging = self.path / ".staging"
+        self.sources = self.path / ".sources"
         self.log = self.path / "train.log"
 
     def versions(self) -> list[int]:

@@ -9,6 +9,7 @@ import tomli
 from pydantic import ValidationError
 
 from sana.core.config import Config, flatten
+from sana.core.earlier_run import inherited_settings
 from sana.core.errors import SanaError, nearest, quote, quote_all
 from sana.core.presets import PRESETS, SEQ2SEQ
 
@@ -19,10 +20,14 @@ def resolve_config(
     overrides: Mapping[str, object] | None = None,
     seed: int | None = None,
     task: str | None = None,
+    *,
+    start_from: str | Path | None = None,
 ) -> Config:
+    """Returns the settings for a training. Those of the run `start_from` replace the defaults."""
     if preset not in PRESETS:
         raise SanaError(f"There is no preset {quote(preset)}; use one of {quote_all(PRESETS)}.")
     layers: list[tuple[str, Mapping[str, object]]] = [
+        ("--from", inherited_settings(start_from) if start_from else {}),
         (f"preset {preset}", PRESETS[preset]),
         (str(file), _read_toml(Path(file)) if file else {}),
         ("--set", flatten(dict(overrides or {}))),
@@ -32,7 +37,7 @@ def resolve_config(
     if [values["task"] for _, values in layers if "task" in values][-1:] == ["seq2seq"]:
         if preset != "default":
             raise SanaError(f"The preset {preset} is a classifier's; drop it for --task seq2seq.")
-        layers[0] = ("preset default", SEQ2SEQ)
+        layers.insert(0, ("preset default", SEQ2SEQ))
     known = Config().flat()
     tree: dict[str, Any] = {}
     origins = {}
@@ -51,9 +56,9 @@ def resolve_config(
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(str(part) for part in problem["loc"][:2] if isinstance(part, str))
-        remedy = problem["msg"].replace("Input should", "it should")
+        remedy = problem["msg"].replace("Input should", "it should").removeprefix("Value error, ")
         if key == "format_version":
-            remedy = "this release reads version 1. Upgrade sana-text"
+            remedy = "this release reads versions 1 and 2. Upgrade sana-text"
         if key == "training.class_weights":
             remedy = 'it should be "none", "balanced" or weights above 0 such as {spam = 3}'
         raise SanaError(f"{origins[key]}: {key} is {quote(problem['input'])}; {remedy}.") from None

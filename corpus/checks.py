@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sana.core.config import DataSettings
 from sana.core.errors import SanaError, count, quote, quote_all
 from sana.corpus.labels import label_key
-from sana.corpus.splits import validation_keys
 from sana.corpus.survey import Survey
 
 
@@ -33,23 +31,6 @@ def require_classes(data: Survey) -> None:
             f"{data.source} has only one class, {quote_all(data.labels)}; add rows of another "
             "class, or check --label-column."
         )
-
-
-def require_validation(data: Survey, settings: DataSettings) -> set[int]:
-    """Returns the keys of the validation texts."""
-    require_classes(data)
-    held = validation_keys(data.keys_by_class, settings)
-    if data.pairs and not held:
-        raise SanaError(
-            f"{data.source} has only one source, so none can be held out for validation; add pairs."
-        )
-    if not data.pairs and sum(not held.isdisjoint(k) for k in data.keys_by_class.values()) < 2:
-        raise SanaError(
-            f"{data.source} has too few different texts to hold any out for validation; "
-            "give at least two classes two different texts each, or --task seq2seq if the labels "
-            "are texts to write."
-        )
-    return held
 
 
 def no_rationales() -> SanaError:
@@ -106,7 +87,7 @@ def overlap_warnings(data: Survey, test: Survey) -> Iterator[str]:
     if shared := shared_lines(data, test):
         yield (
             f"{test.source} shares {count(len(shared), 'text')} with {data.source}, which "
-            f"flatters the test score: {_some(f'line {line}' for line in shared)}."
+            f"flatters its score: {_some(f'line {line}' for line in shared)}."
         )
 
 
@@ -130,6 +111,23 @@ def unseen_label_warnings(classes: list[str], multi_label: bool, test: Survey) -
         yield (
             f"{test.source}: rows with a label not seen in training count as mistakes: {places}. "
             f"The classes are {quote_all(classes)}."
+        )
+
+
+def held_back_warnings(data: Survey, classes: list[str], test: Survey) -> Iterator[str]:
+    yield from reading_warnings(test)
+    yield from unseen_label_warnings(classes, data.multi_label, test)
+    yield from overlap_warnings(data, test)
+
+
+def require_known_labels(data: Survey, validation: Survey) -> None:
+    require_rows(validation)
+    if validation.multi_label and not data.multi_label:
+        raise several_labels_error(validation.source)
+    if unseen := unseen_labels(data.labels, validation):
+        raise SanaError(
+            f"{validation.source} has labels that {data.source} lacks ({quote_all(unseen)}); "
+            "add training rows, or correct the labels."
         )
 
 

@@ -29,13 +29,7 @@ _LEARNING = learner.Params(*[None] * len(learner.Params._fields))._replace(
 
 def spell(words: Words) -> tf.Tensor:
     """Returns the spelling of each of `words.raw.values`."""
-    starts, ends = words.starts.values, words.ends.values
-    touches = starts == tf.pad(ends, [[1, 0]])[:-1]
-    touches &= tf.range(tf.size(starts, tf.int64)) > tf.gather(
-        words.raw.row_starts(), words.raw.value_rowids()
-    )
-    spaced = tf.strings.join([tf.where(touches, "", " "), words.raw.values])
-    as_characters = tf.strings.unicode_transcode(spaced, "ISO-8859-1", "UTF-8")
+    as_characters = tf.strings.unicode_transcode(words.typed().values, "ISO-8859-1", "UTF-8")
     return tf.strings.substr(as_characters, 0, _LONGEST_WORD, "UTF8_CHAR")
 
 

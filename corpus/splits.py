@@ -1,14 +1,41 @@
-"""The validation split. It depends on each text alone, so duplicates stay together and rows
-keep their side as data is added."""
+"""Decides which texts a model is judged on. Duplicates stay together, in any order of rows."""
 
 import hashlib
 import unicodedata
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from itertools import cycle
+from typing import NamedTuple
 
 from sana.core.config import DataSettings
+from sana.core.errors import count
+from sana.corpus.labels import Label, names_in
 
-# Under this many validation rows, their accuracy is too noisy to choose or to test by.
+# Under this many judged rows, their accuracy is too noisy to choose by.
 MIN_RELIABLE_ROWS = 100
+_MIN_ROWS_A_CLASS = 10
+KeysByClass = Mapping[str, set[int]]
+
+
+class Folds(NamedTuple):
+    """The fold of each judged text. One fold is held out for good; several are cross-validated."""
+
+    of_key: dict[int, int]
+
+    @property
+    def size(self) -> int:
+        return len(set(self.of_key.values()))
+
+    def describe(self) -> str:
+        if not self.of_key:
+            return (
+                "nothing can be measured, since that takes two new texts in each of two classes, "
+                "so every row is learned and no accuracy is given"
+            )
+        texts = count(len(self.of_key), "text")
+        if self.size == 1:
+            return f"{texts} held out for validation"
+        return f"{texts} judged by {self.size}-fold cross-validation, and every row learned"
 
 
 def text_key(text: str) -> int:
@@ -18,24 +45,68 @@ def text_key(text: str) -> int:
     return int.from_bytes(hashlib.sha256(b" ".join(words)).digest()[:8], "big")
 
 
-def validation_keys(keys_by_class: Mapping[str, set[int]], settings: DataSettings) -> set[int]:
-    """Chooses the held-out texts. Every class keeps a training text."""
+def keys_by_class(rows: Iterable[tuple[int, Label]]) -> dict[str, set[int]]:
+    """Groups text keys by class. Texts with no class are under ""."""
+    grouped = defaultdict(set)
+    for key, label in rows:
+        for name in names_in(label) or ("",):
+            grouped[name].add(key)
+    return grouped
+
+
+def assign_folds(
+    classes: KeysByClass, settings: DataSettings, seen: Set[int] = frozenset()
+) -> Folds:
+    """Holds out a share of the texts, or cross-validates where that share is too few to judge by.
+
+    The `seen` texts, which an earlier model trained on, are never judged.
+    """
+    held = held_out_keys(classes, settings) - seen
+    if settings.folds == 1 or len(held) >= max(MIN_RELIABLE_ROWS, _MIN_ROWS_A_CLASS * len(classes)):
+        folds = dict.fromkeys(held, 0)
+    else:
+        folds = _stratified(classes, settings, seen)
+    # One class alone cannot tell a model from a constant answer.
+    judged_classes = sum(not keys.isdisjoint(folds) for keys in classes.values())
+    return Folds(folds if judged_classes >= min(len(classes), 2) else {})
+
+
+def held_out_keys(classes: KeysByClass, settings: DataSettings) -> set[int]:
+    """Chooses by each text alone, so rows keep their side as data is added.
+
+    Every class keeps a training text.
+    """
 
     def position(key: int) -> float:
-        salted = hashlib.sha256(f"{settings.split_seed}:{key}".encode()).digest()
-        return int.from_bytes(salted[:8], "big") / 2**64
+        return _position(key, settings)
 
-    classes = [keys_by_class[name] for name in sorted(keys_by_class)]
-    held = {key for keys in classes for key in keys if position(key) < settings.validation_share}
+    groups = [classes[name] for name in sorted(classes)]
+    held = {key for keys in groups for key in keys if position(key) < settings.validation_share}
 
     def keep_training_texts() -> None:
-        for keys in classes:
+        for keys in groups:
             if keys <= held:
                 held.remove(max(keys, key=position))
 
     keep_training_texts()
-    if sum(not held.isdisjoint(keys) for keys in classes) < 2:
-        # One class alone cannot tell a model from a constant answer.
-        held |= {min(keys, key=position) for keys in classes if len(keys) > 1}
+    if sum(not held.isdisjoint(keys) for keys in groups) < 2:
+        held |= {min(keys, key=position) for keys in groups if len(keys) > 1}
         keep_training_texts()
     return held
+
+
+def _stratified(classes: KeysByClass, settings: DataSettings, seen: Set[int]) -> dict[int, int]:
+    """Deals each class's texts to the folds in turn, rarest class first."""
+    # Without its only text, a class could not be learned.
+    unfit = {key for keys in classes.values() if len(keys) == 1 for key in keys} | seen
+    groups = sorted((classes[name] - unfit for name in sorted(classes)), key=len)
+    turns, folds = cycle(range(min(settings.folds, len(groups[-1])))), dict[int, int]()
+    for keys in groups if len(groups[-1]) > 1 else ():
+        for key in sorted(keys - folds.keys(), key=lambda key: _position(key, settings)):
+            folds[key] = next(turns)
+    return folds
+
+
+def _position(key: int, settings: DataSettings) -> float:
+    salted = hashlib.sha256(f"{settings.split_seed}:{key}".encode()).digest()
+    return int.from_bytes(salted[:8], "big") / 2**64

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.labels import group_spellings, names_in
 from sana.corpus.reading.limits import MAX_CLASSES
-from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.splits import text_key
 
 
@@ -33,7 +34,8 @@ class Survey:
         return {typed: name for name, group in self.spellings.items() for typed in group}
 
 
-def survey(reader: Reader) -> Survey:
+def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Survey:
+    """Reads every row, and hands each to `keep`."""
     counts: Counter[str] = Counter()
     keys: dict[str, set[int]] = defaultdict(set)
     first_lines: dict[str, int] = {}
@@ -41,6 +43,7 @@ def survey(reader: Reader) -> Survey:
     rows, rationale_rows, multi_label = 0, 0, False
     content = hashlib.sha256()
     for row in reader:
+        keep(row)
         rows, multi_label = rows + 1, isinstance(row.label, tuple)
         key = text_key(row.text)
         classes = () if reader.pairs else names_in(row.label)

@@ -1,11 +1,28 @@
 """Word ids: 0 is padding, 1 is any unknown word, and known words follow."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import tensorflow as tf
 
+from sana.core.config import Config
+from sana.corpus.dataset import chunks
+from sana.corpus.reading.reader import Row
+from sana.corpus.words import split_texts
+
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
 _MAX_ENDING, _MIN_STEM = 4, 4
+
+
+def count_vocabulary(rows: Iterable[Row], config: Config) -> list[str]:
+    """Returns the words that are common enough to learn, commonest first."""
+    counts: Counter[bytes] = Counter()
+    for chunk in chunks(rows):
+        words = split_texts([row.text for row in chunk], config.read_words).folded.values
+        distinct, _, times = tf.unique_with_counts(words)
+        counts.update(dict(zip(distinct.numpy(), times.numpy().tolist(), strict=True)))
+    ranked = sorted(((n, word) for word, n in counts.items() if n >= config.words.min_count))[::-1]
+    return [word.decode() for _, word in ranked[: config.words.max_vocabulary]]
 
 
 def word_table(words: Sequence[str]) -> tf.lookup.StaticHashTable:

@@ -1,10 +1,11 @@
 """The one word splitter, shared by training, word-list matching and the exported model."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
@@ -32,6 +33,14 @@ class Words(NamedTuple):
 
     def first(self, limit: int) -> "Words":
         return Words(*(part[:, :limit] for part in self))
+
+    def typed(self) -> tf.RaggedTensor:
+        """Returns the words as typed, each after a space unless it touches the word before."""
+        starts, raw = self.starts.values, self.raw
+        touches = starts == tf.pad(self.ends.values, [[1, 0]])[:-1]
+        firsts = tf.gather(raw.row_starts(), raw.value_rowids())
+        touches &= tf.range(tf.size(starts, tf.int64)) > firsts
+        return raw.with_values(tf.strings.join([tf.where(touches, "", " "), raw.values]))
 
 
 def split_words(texts: tf.Tensor) -> Words:
@@ -75,20 +84,29 @@ def fold(words: tf.Tensor) -> tf.Tensor:
     return tf.strings.regex_replace(folded, "’", "'")
 
 
-def encode(texts: Sequence[str]) -> tf.Tensor:
+def encode(texts: Iterable[str]) -> tf.Tensor:
     """Half of a surrogate pair becomes "?", which keeps the offsets."""
     return tf.constant([text.encode("utf-8", "replace") for text in texts], tf.string)
 
 
+def split_texts(texts: Sequence[str], limit: int = 2**31) -> Words:
+    """Splits Python strings, and keeps the first `limit` words of each."""
+    return _compiled_splitter()(encode(texts), tf.constant(limit, tf.int64))
+
+
 def folded_words(texts: Sequence[str]) -> list[list[str]]:
-    """Splits Python strings."""
-    folded = _compiled_splitter()(encode(texts))
+    folded = split_texts(texts).folded
     flat = [word.decode() for word in folded.values.numpy()]
     splits = folded.row_splits.numpy().tolist()
     return [flat[start:end] for start, end in pairwise(splits)]
 
 
+def by_row(values: np.ndarray, words: tf.RaggedTensor) -> list[np.ndarray]:
+    """Cuts a value for each of `words.values` into one array for each text."""
+    return [values[start:end] for start, end in pairwise(words.row_splits.numpy().tolist())]
+
+
 @functools.cache
-def _compiled_splitter() -> Callable[[tf.Tensor], tf.RaggedTensor]:
-    signature = [tf.TensorSpec([None], tf.string)]
-    return tf.function(lambda texts: split_words(texts).folded, signature, autograph=False)
+def _compiled_splitter() -> Callable[[tf.Tensor, tf.Tensor], Words]:
+    signature = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int64)]
+    return tf.function(lambda texts, n: split_words(texts).first(n), signature, autograph=False)

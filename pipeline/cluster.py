@@ -49,7 +49,7 @@ class Cluster:
             raise SanaError("A pipeline task is one container; set runtime.strategy to mirrored.")
         sources = {"DATA": job.data, "--test": job.test, "--vectors": job.vectors}
         sources["--lexicon"] = None if job.lexicon in BUILT_IN else job.lexicon
-        sources["--from"] = job.earlier
+        sources |= {"--from": job.earlier, "--validation": job.validation}
         for flag, name in job.pretrained_models().items():
             if self.is_stored(name) or (Path(name).exists() and not self._is_mounted(name)):
                 raise SanaError(

@@ -15,6 +15,7 @@ from sana.components import CounterfactualAdapter, LexiconAnnotator, make_traine
 from sana.components.data_validator import DataValidator
 from sana.components.evaluator import make_evaluator
 from sana.components.ingest import Ingest
+from sana.components.judge import Judge
 from sana.components.parameters import pack
 from sana.components.publisher import Publisher
 from sana.components.reporter import Reporter
@@ -22,6 +23,8 @@ from sana.components.run_loader import RunLoader
 from sana.components.scorer import Scorer
 from sana.components.vector_loader import VectorLoader
 from sana.core.code_digest import code_digest
+from sana.core.config import Config
+from sana.core.run_folder import RunFolder
 from sana.pipeline.job import Job
 
 PIPELINE_NAME = "sana"
@@ -42,35 +45,39 @@ def training_steps(job: Job) -> list[str]:
 
 def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False) -> list[BaseNode]:
     """Returns the steps in running order. `needs_import` picks the files to pass as artifacts."""
-    config, steps = job.config, []
+    config, steps, pairs = job.config, [], int(job.config.has_pairs)
     run_dir = {"run_dir": job.run_dir} if job.run_dir else {}
 
     def add(step: BaseNode) -> dict[str, types.BaseChannel]:
         steps.append(step)
         return step.outputs
 
-    def file(name: str, source: str) -> dict[str, types.BaseChannel]:
-        if not needs_import(source):
+    def file(name: str, source: str | None, key: str = "file") -> dict[str, types.BaseChannel]:
+        if not (source and needs_import(source)):
             return {}
-        return {"file": add(Importer(source, File).with_id(f"Import{name}"))["result"]}
+        return {key: add(Importer(source, File).with_id(f"Import{name}"))["result"]}
 
     def content(name: str) -> dict[str, str]:
         return {"content_digest": job.digests[name]} if name in job.digests else {}
 
-    def ingest(name: str, source: str, role: str) -> types.BaseChannel:
+    def ingest(name: str, source: str, role: str, **more: object) -> types.BaseChannel:
+        if role in job.digests:
+            more = {"saved": str(RunFolder(str(job.run_dir)).sources / job.digests[role])}
         step = Ingest(
-            source=source,
+            source="" if role in job.digests else source,
             role=role,
             read_options=json.dumps(asdict(job.read)),
-            config=pack(config, *["data"] * (role == "train")),
+            pairs=pairs,
             code_digest=code_digest(Ingest.__module__),
-            **file(name.title(), source),
-            **content(name),
+            **file(name, source),
+            **more,
         )
         return add(step.with_id("Ingest" if role == "train" else "IngestTest"))["examples"]
 
-    examples = ingest("data", job.data, "train")
-    test_examples = ingest("test", job.test, "test") if job.test else None
+    held = {"validation": job.validation} if job.validation else {}
+    held |= file("Validation", job.validation, "validation_file")
+    examples = ingest("Data", job.data, "train", **held)
+    test_examples = ingest("Test", job.test, "test") if job.test else None
     # Sketches keep memory flat; exact counts would hold every distinct text.
     options = tfdv.StatsOptions(use_sketch_based_topk_uniques=True, num_top_values=5)
     statistics = add(StatisticsGen(examples, stats_options=options))["statistics"]
@@ -80,7 +87,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         examples=examples,
         statistics=statistics,
         anomalies=anomalies,
-        pairs=int(config.has_pairs),
+        pairs=pairs,
         **run_dir,
     )
     add(validator)
@@ -91,7 +98,11 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     base = None
     if job.vectors:
         loader = VectorLoader(
-            transform_graph=graph,
+            examples=examples,
+            config=pack(
+                Config(words=config.words.model_copy(update={"max_words": config.read_words})),
+                "words",
+            ),
             source=job.vectors,
             extra_words=config.model.extra_words,
             code_digest=code_digest(VectorLoader.__module__),
@@ -116,7 +127,9 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     )
     model = adapted["adapted_model"]
 
-    evaluated = add(make_evaluator(examples, model))
+    judge = Judge(examples=annotated, model=model, code_digest=code_digest(Judge.__module__))
+    answers = add(judge)["answers"]
+    evaluated = add(make_evaluator(answers, config.has_pairs))
     scored = {}
     if test_examples:
         scorer = Scorer(
@@ -124,8 +137,8 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         )
         scored["test_metrics"] = add(scorer)["metrics"]
     reporter = Reporter(
-        examples=examples,
-        annotated_examples=annotated,
+        examples=annotated,
+        answers=answers,
         model=model,
         rounds=adapted["rounds"],
         code_digest=code_digest(Reporter.__module__),
@@ -135,13 +148,14 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     add(
         Publisher(
             model=model,
-            blessing=evaluated["blessing"],
+            answers=answers,
             evaluation=evaluated["evaluation"],
             rounds=adapted["rounds"],
             examples=examples,
             schema=schema,
             statistics=statistics,
             report=report,
+            pairs=pairs,
             force=int(job.force),
             **run_dir,
         )

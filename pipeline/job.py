@@ -7,16 +7,20 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sana.core.config import Config
+from sana.core.encoders import PRETRAINED, RECURRENT
 from sana.core.errors import SanaError
+from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.reader import Source, source_name
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
     data: str
     test: str | None
+    validation: str | None = None
     lexicon: str
     vectors: str | None
     earlier: str | None  # The run to train on from.
@@ -30,7 +34,7 @@ class Job:
     def pretrained_models(self) -> dict[str, str]:
         """Returns the checkpoints that the job loads, by the setting that names them."""
         names = {}
-        if self.config.model.encoder == "bert" and not self.earlier:
+        if self.config.model.encoder in PRETRAINED and not self.earlier:
             names["model.pretrained"] = self.config.model.pretrained
         if self.lexicon == "ner":
             names["supervision.entity_model"] = self.config.supervision.entity_model
@@ -45,9 +49,11 @@ class Job:
 
 
 def make_job(
-    data: str | Path,
+    data: Source,
     out: str | Path | None,
-    test: str | Path | None = None,
+    *,
+    test: Source | None = None,
+    validation: Source | None = None,
     lexicon: str | Path = "none",
     vectors: str | Path | None = None,
     preset: str = "default",
@@ -59,18 +65,21 @@ def make_job(
     start_from: str | Path | None = None,
     task: str | None = None,
 ) -> Job:
-    """Takes the arguments of `sana.train`."""
-    resolved = resolve_config(preset, config, settings, seed, task)
+    """Checks the arguments of `sana.train`, and resolves its settings."""
+    # A cluster's run may be out of this machine's reach.
+    inherited = start_from if start_from and RunFolder(start_from).is_ours() else None
+    resolved = resolve_config(preset, config, settings, seed, task, start_from=inherited)
     if resolved.has_pairs:
         _refuse_classifier_options(resolved, str(lexicon), vectors)
-    if vectors and (start_from or resolved.model.encoder == "bert"):
-        owner = "The --from run" if start_from else "A pretrained encoder"
+    if vectors and (start_from or resolved.model.encoder not in RECURRENT):
+        owner = "The --from run" if start_from else f"The encoder {resolved.model.encoder}"
         raise SanaError(f"{owner} brings its own word vectors; drop --vectors.")
     if resolved.export.cudnn and resolved.model.encoder not in ("gru", "lstm"):
         raise SanaError("export.cudnn needs a gru or lstm encoder; unset it.")
     return Job(
-        data=str(data),
-        test=str(test) if test else None,
+        data=source_name(data),
+        test=None if test is None else source_name(test),
+        validation=None if validation is None else source_name(validation),
         lexicon=str(lexicon),
         vectors=str(vectors) if vectors else None,
         earlier=str(start_from) if start_from else None,
@@ -85,7 +94,8 @@ def _refuse_classifier_options(config: Config, lexicon: str, vectors: object) ->
     given = {
         "--vectors": vectors,
         f"--lexicon {lexicon}": lexicon in BUILT_IN and lexicon != "none",
-        'model.encoder = "bert"': config.model.encoder == "bert",
+        f'model.encoder = "{config.model.encoder}"': config.model.encoder not in RECURRENT,
+        "data.folds": config.data.folds > 1,
         "ngrams.enabled": config.ngrams.enabled,
         "training.class_weights": config.training.class_weights != "none",
         'adaptation.rule = "paper"': config.adaptation.rule == "paper",

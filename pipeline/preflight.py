@@ -1,20 +1,29 @@
 """Finds mistakes in a local job before any framework is imported."""
 
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from sana.core import events
 from sana.core.earlier_run import KINDS, require_same_kind, require_same_task
 from sana.core.errors import SanaError, count, quote_all
-from sana.core.files import file_digest
-from sana.core.run_folder import RunFolder
+from sana.core.files import digest, file_digest
+from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus import checks
 from sana.corpus.labels import named_weights
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import for_test_rows
-from sana.corpus.reading.reader import Reader
-from sana.corpus.survey import survey
+from sana.corpus.reading.reader import Source
+from sana.corpus.sources import save_test, save_training
+from sana.corpus.splits import assign_folds
+from sana.corpus.survey import Survey
 from sana.corpus.vector_files import read_entries
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
@@ -24,14 +33,21 @@ from sana.serving.model_info import has_pairs, read_info
 _PATTERN_CHARACTERS = set("*?[]\\")
 
 
-def preflight(job: Job) -> Job:
-    """Returns the job with absolute paths, and the digests that make caching follow content."""
-    run_dir = str(Path(str(job.run_dir)).resolve())
-    if found := _PATTERN_CHARACTERS.intersection(run_dir):
+class Sources(NamedTuple):
+    data: Source
+    test: Source | None = None
+    validation: Source | None = None
+
+
+@contextmanager
+def prepared(job: Job, sources: Sources) -> Iterator[Job]:
+    """Checks a job, and then holds its run folder, with the rows saved there for Ingest."""
+    run = RunFolder(Path(str(job.run_dir)).resolve())
+    RunFolder(str(job.run_dir)).check_usable()
+    if found := _PATTERN_CHARACTERS.intersection(str(run.path)):
         raise SanaError(
-            f"TFX cannot work in {run_dir}; give --out a path without {quote_all(found)}."
+            f"TFX cannot work in {run.path}; give --out a path without {quote_all(found)}."
         )
-    run = RunFolder(run_dir)
     if run.versions() and not job.force:
         had_pairs = has_pairs(read_info(run.model(run.latest())))
         if had_pairs != job.config.has_pairs:
@@ -39,26 +55,41 @@ def preflight(job: Job) -> Job:
                 f"{job.run_dir} serves {KINDS[had_pairs]}, and its callers expect one; check "
                 "--task, give another --out, or give --force to replace it."
             )
-    return replace(checked_inputs(job), run_dir=run_dir)
+    # No run folder is made until the input has passed.
+    with tempfile.TemporaryDirectory() as scratch:
+        checked, _ = checked_inputs(job, sources, Path(scratch))
+        with RunFolder(str(job.run_dir)).locked():
+            shutil.rmtree(run.sources, ignore_errors=True)
+            try:
+                for role in Path(scratch).iterdir():
+                    shutil.move(role, run.sources / checked.digests[role.name])
+                yield replace(checked, run_dir=str(run.path))
+            finally:
+                shutil.rmtree(run.sources, ignore_errors=True)
 
 
-def checked_inputs(job: Job) -> Job:
-    pairs = job.config.has_pairs
-    data = survey(Reader(job.data, job.read, pairs=pairs))
+def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Survey]:
+    """Reads the sources into `train` and `test` under `folder`, and checks every other input.
+
+    The job comes back with absolute paths, and the digests that make caching follow content.
+    """
+    pairs, seen = job.config.has_pairs, set[int]()
+    data, held = save_training(sources.data, sources.validation, job.read, pairs, folder / "train")
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
-    held = checks.require_validation(data, job.config.data)
-    digests = {"data": data.digest}
+    digests = {"train": digest(data.digest, held and held.digest)}
     read, classes = for_test_rows(job.read, data.multi_label), list(data.labels)
+    if held:
+        warnings += checks.held_back_warnings(data, classes, held)
     if job.earlier:
-        digests["earlier"] = file_digest(RunFolder(job.earlier).trainable_model())
+        trainable = RunFolder(job.earlier).trainable_model()
+        digests["earlier"] = file_digest(trainable)
         classes = sorted({*classes, *_earlier_classes(job, data.multi_label)})
+        seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
     if isinstance(job.config.training.class_weights, dict):
         named_weights(job.config.training.class_weights, classes)
-    if job.test:
-        test = survey(Reader(job.test, read, split="test", pairs=pairs))
-        warnings += checks.reading_warnings(test)
-        warnings += checks.unseen_label_warnings(classes, data.multi_label, test)
-        warnings += checks.overlap_warnings(data, test)
+    if sources.test is not None:
+        test = save_test(sources.test, read, pairs, folder / "test")
+        warnings += checks.held_back_warnings(data, classes, test)
         digests["test"] = test.digest
     (load_glossary if pairs else load_word_list)(job.lexicon, lambda _: None)
     if job.lexicon == "rationales" and not data.rationale_rows:
@@ -71,20 +102,20 @@ def checked_inputs(job: Job) -> Job:
     for warning in warnings:
         events.warn(warning)
     rows = f"{count(data.rows, 'row')} in {len(data.labels):,} classes"
+    judging = assign_folds(data.keys_by_class, job.config.data, seen).describe()
     events.note(
         f"Read {count(data.rows, 'pair') if pairs else rows}; "
-        f"{count(len(held), 'text')} held out for validation."
+        f"{count(held.rows, 'row') + ' given for validation' if held else judging}."
     )
-    return replace(
+    checked = replace(
         job,
-        data=_absolute(job.data),
-        test=job.test and _absolute(job.test),
         lexicon=job.lexicon if job.lexicon in BUILT_IN else _absolute(job.lexicon),
         vectors=job.vectors and _absolute(job.vectors),
         earlier=job.earlier and _absolute(job.earlier),
         read=read,
         digests=digests,
     )
+    return checked, data
 
 
 def _earlier_classes(job: Job, multi_label: bool) -> list[str]:
@@ -97,4 +128,4 @@ def _earlier_classes(job: Job, multi_label: bool) -> list[str]:
 
 
 def _absolute(source: str) -> str:
-    return source if source.startswith("tfds:") else str(Path(source).resolve())
+    return str(Path(source).resolve())

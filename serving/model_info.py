@@ -13,7 +13,9 @@ WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 
 
 def read_info(model: Path) -> dict[str, Any]:
-    return read_versioned_json(model / INFO_FILE, FORMAT_VERSION)
+    info = read_versioned_json(model / INFO_FILE, FORMAT_VERSION)
+    info.setdefault("costly", info["encoder"] == "bert")  # Earlier exports do not say.
+    return info
 
 
 def has_pairs(info: dict[str, Any]) -> bool:

@@ -19,9 +19,12 @@ _SHOWN_WORDS, _BOLD_WORDS = 60, 5
 
 
 class Dashboard:
-    """Starts its folder afresh. A resumed run replays its history, so no step is logged twice."""
+    """Writes logs to a fresh folder, if one is given. A resumed run replays its history."""
 
-    def __init__(self, folder: str, config: Config):
+    def __init__(self, folder: str | None, config: Config):
+        self.folder, self._writers = folder, {}
+        if not folder:
+            return
         if tf.io.gfile.exists(folder):
             tf.io.gfile.rmtree(folder)
         self._writers = {
@@ -35,17 +38,22 @@ class Dashboard:
             hparams.hparams(settings, trial_id=folder.rpartition("/")[2])
 
     def log_epoch(self, epoch: Epoch) -> None:
-        for split in ("train", "validation"):
+        for split in filter(epoch.get, ("train", "validation")) if self.folder else ():
             with self._writers[split].as_default(epoch["step"]):
                 for name, description in _SCALARS.items():
                     tf.summary.scalar(name, epoch[split][name], description=description)
             self._writers[split].flush()
 
     def log_round(self, entry: dict[str, Any]) -> None:
+        if not self.folder:
+            return
         with self._writers[""].as_default(entry["epochs"][-1]["step"]):
-            accuracy, about = entry["validation"]["accuracy"], "Of the whole model, after a round."
-            tf.summary.scalar("adaptation/validation_accuracy", accuracy, description=about)
-            if "samples" in entry:
+            if metrics := entry["validation"]:
+                about = "Of the whole model, after a round."
+                tf.summary.scalar(
+                    "adaptation/validation_accuracy", metrics["accuracy"], None, about
+                )
+            if entry["samples"]:
                 tf.summary.text("attention", "\n\n".join(map(_markdown, entry["samples"])))
         with self._writers[""].as_default(entry.get("first_step", 0)):
             tf.summary.scalar("adaptation/lambda", entry["lambda"])

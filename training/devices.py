@@ -3,13 +3,16 @@
 import functools
 import json
 import os
-from collections.abc import Callable
-from typing import Any
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import tensorflow as tf
 
 from sana.core.config import Config
 from sana.core.errors import SanaError
+from sana.models.encoders.encoder import Compute
+from sana.models.text_model import Model
 from sana.training.rows import Batch
 
 
@@ -41,10 +44,21 @@ def has_gpu() -> bool:
     return bool(tf.config.list_logical_devices("GPU"))
 
 
-def training_network(build: Callable[[bool, bool], Any], config: Config) -> Any:
-    """Calls a model's `network` within the configured strategy."""
+def on_devices(model: Model, config: Config) -> Model:
+    """Returns a copy of the model to train, within the configured strategy."""
     with strategy_named(config.runtime.strategy).scope():
-        return build(has_gpu(), config.runtime.mixed_precision)
+        return model.copy(Compute(has_gpu(), config.runtime.mixed_precision))
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds Keras's initializers, which draw from `random`, and restores the caller's state."""
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)
 
 
 def replica_share(batch: Batch) -> Batch:

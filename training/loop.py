@@ -1,4 +1,4 @@
-"""The one training loop. It knows a task only by its loss."""
+"""The one training loop. It knows a model only by its loss."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -11,18 +11,23 @@ import tensorflow as tf
 from sana.core import events
 from sana.core.config import Config
 from sana.core.errors import SanaError
+from sana.core.state import State
 from sana.corpus.splits import MIN_RELIABLE_ROWS
-from sana.training.checkpoints import Checkpoints, State
+from sana.training.checkpoints import Checkpoints
 from sana.training.devices import compile_forward, replica_share, strategy_named
 from sana.training.lazy_adam import LazyAdam
+from sana.training.plan import Fold, Plan, rank
 from sana.training.rows import Batch, Rows
 
 _WARM_UP = 0.1
 Metrics = dict[str, float]
+Weights = list[np.ndarray]  # A model's trainable ones.
 Epoch = dict[str, Any]  # round, epoch, step, and Metrics under train and validation.
 
 
-class Task(Protocol):
+class Objective(Protocol):
+    """A model with its loss."""
+
     model: keras.Model
     pretrained_weights: list[keras.Variable]  # These take the pretrained learning rate.
 
@@ -31,92 +36,90 @@ class Task(Protocol):
         `accuracy`. A `weighted_accuracy` takes the last one's place in choosing an epoch."""
 
 
-def rank(metrics: Metrics) -> tuple[float, float]:
-    return metrics.get("weighted_accuracy", metrics["accuracy"]), -metrics["task_loss"]
-
-
 class TrainingLoop:
-    """Trains `task.model`, which was built in the scope of the configured strategy."""
+    """Trains `objective.model`, which was built in the scope of the configured strategy."""
 
-    def __init__(self, task: Task, config: Config, signature: dict, checkpoints: Checkpoints):
-        self.task, self.config, self.checkpoints = task, config, checkpoints
+    def __init__(
+        self, objective: Objective, config: Config, signature: dict, checkpoints: Checkpoints
+    ):
+        self.objective, self.config, self.checkpoints = objective, config, checkpoints
         self.strategy = strategy_named(config.runtime.strategy)
-        rate, pretrained = config.training.learning_rate, set(map(id, task.pretrained_weights))
+        rate, pretrained = config.training.learning_rate, set(map(id, objective.pretrained_weights))
         slower = config.training.pretrained_learning_rate / rate
-        scales = [slower if id(w) in pretrained else 1.0 for w in task.model.trainable_variables]
+        scales = [
+            slower if id(w) in pretrained else 1.0 for w in objective.model.trainable_variables
+        ]
         with self.strategy.scope():
             self._optimizer = self._adam = LazyAdam(rate, scales if pretrained else ())
             if config.runtime.mixed_precision:
                 self._optimizer = keras.optimizers.LossScaleOptimizer(self._optimizer)
-            self._optimizer.build(task.model.trainable_variables)
+            self._optimizer.build(objective.model.trainable_variables)
         self._fresh_optimizer = _values(self._optimizer.variables)
         self._signature = signature
         self.train_step = tf.function(
             self._train_step, [signature, tf.TensorSpec([2], tf.int64)], autograph=False
         )
-        self._measure = self.compile(task.measure)
+        self._measure = self.compile(objective.measure)
 
     def compile(self, function: Callable[[Batch], Batch]) -> Callable[[Batch], Batch]:
         return compile_forward(self.strategy, function, self._signature)
 
+    def weights(self) -> Weights:
+        return _values(self.objective.model.trainable_variables)
+
+    def load(self, weights: Weights) -> None:
+        _assign(self.objective.model.trainable_variables, weights)
+
     def fit(
         self,
-        train: Rows,
-        validation: Rows,
-        epochs: int,
+        folds: Sequence[Fold],
+        weights: Sequence[Weights],
+        plan: Plan,
         round_number: int = 0,
         first_step: int = 0,
         on_epoch: Callable[[Epoch], None] = lambda _: None,
-    ) -> list[Epoch]:
-        """Trains with a fresh optimizer, and leaves the best epoch's weights in the model.
+    ) -> tuple[list[Epoch], list[Weights]]:
+        """Trains each fold from its `weights` with a fresh optimizer, an epoch at a time.
 
-        With too few validation rows to choose by, it runs every epoch and keeps the last.
+        Their judged rows together choose one epoch. Returns every epoch, and that one's weights.
         """
-        model, name = self.task.model, f"round-{round_number}"
-        choosing = len(validation) >= MIN_RELIABLE_ROWS
+        settings, name = self.config.training, f"round-{round_number}"
+        epochs = self.config.adaptation.epochs if round_number else settings.epochs
         history: list[Epoch] = []
-        best: Any = []
-        optimizer: Sequence[np.ndarray] = self._fresh_optimizer
-        if state := self.checkpoints.load(name, self.strategy):
-            history, optimizer = state.facts, state.arrays["optimizer"]
-            model.set_weights(state.arrays["weights"])
-            best = state.arrays.get("best", state.arrays["weights"])
+        # Each fold's weights, and then its optimizer's.
+        states, size = [[*found, *self._fresh_optimizer] for found in weights], len(weights[0])
+        best = list(weights)
+        if saved := self.checkpoints.load(name, self.strategy):
+            history, states = saved.facts, [list(saved.arrays[str(n)]) for n in range(len(folds))]
+            best = [list(saved.arrays.get(f"best-{n}", s[:size])) for n, s in enumerate(states)]
             events.note(f"Resuming {_title(round_number).lower()} after epoch {len(history)}.")
-        for variable, value in zip(self._optimizer.variables, optimizer, strict=True):
-            variable.assign(value)
         for epoch in history:
             on_epoch(epoch)
 
-        while len(history) < epochs and not (choosing and self._has_stalled(history)):
-            number = len(history) + 1
+        variables = [*self.objective.model.trainable_variables, *self._optimizer.variables]
+        steps = math.ceil(len(folds[-1].train) / settings.batch_size)
+        while len(history) < epochs and not self._has_stalled(history, plan):
+            number, judged = len(history) + 1, []
             title = f"{_title(round_number)}, epoch {number} of {epochs}"
             seed, stretch = (self.config.seed, round_number, number), (number - 1, epochs)
-            training = self.train_epoch(train, seed, title, stretch)
-            epoch = {
-                "round": round_number,
-                "epoch": number,
-                "step": first_step
-                + number * math.ceil(len(train) / self.config.training.batch_size),
-                "train": training,
-                "validation": _require_finite(self.evaluate(validation), title),
-            }
-            history.append(epoch)
-            arrays = {
-                "weights": model.get_weights(),
-                "optimizer": _values(self._optimizer.variables),
-            }
-            if kept_epoch(history, len(validation)) is epoch:
-                best = arrays["weights"]
+            for index, fold in enumerate(folds):
+                _assign(variables, states[index])
+                training = self.train_epoch(fold.train, seed, title, stretch)
+                states[index] = _values(variables)
+                judged += (
+                    [self.apply_to_rows(self._measure, fold.judged)] if len(fold.judged) else []
+                )
+            epoch = {"round": round_number, "epoch": number, "step": first_step + number * steps}
+            history.append(epoch | {"train": training, "validation": _means(judged, title)})
+            arrays = {str(index): state for index, state in enumerate(states)}
+            if plan.best(history) is history[-1]:
+                best = [state[:size] for state in states]
             else:
-                arrays["best"] = best
+                arrays |= {f"best-{index}": found for index, found in enumerate(best)}
             self.checkpoints.save(name, State(history, arrays))
-            events.note(
-                f"{title}: loss {training['loss']:.3f}, "
-                f"validation accuracy {epoch['validation']['accuracy']:.1%}"
-            )
-            on_epoch(epoch)
-        model.set_weights(best)
-        return history
+            events.note(f"{title}: {_summary(history[-1])}")
+            on_epoch(history[-1])
+        return history, best
 
     def train_epoch(
         self, rows: Rows, seed: tuple[int, ...], title: str, stretch: tuple[int, int] = (0, 1)
@@ -126,7 +129,7 @@ class TrainingLoop:
         batches = rows.shuffled_batches(settings.batch_size, seed)
         dropout_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
         totals: Metrics = {}
-        for step, batch in enumerate(rows.dataset(batches, self.strategy.num_replicas_in_sync)):
+        for step, batch in enumerate(rows.padded(batches, self.strategy.num_replicas_in_sync)):
             if settings.schedule == "linear":
                 done = (stretch[0] + (step + 0.5) / len(batches)) / stretch[1]
                 self._adam.learning_rate = settings.learning_rate * _rise_and_fall(done)
@@ -136,16 +139,12 @@ class TrainingLoop:
             events.progress(title, step + 1, len(batches))
         return {name: total / len(rows) for name, total in totals.items()}
 
-    def evaluate(self, rows: Rows) -> Metrics:
-        by_row = self.apply_to_rows(self._measure, rows)
-        return {name: float(values.mean(dtype=np.float64)) for name, values in by_row.items()}
-
     def apply(
         self, function: Callable[[Batch], Batch], rows: Rows
     ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         """Runs a compiled function over `rows`, yielding row indices and their outputs."""
         batches = rows.sorted_batches(2 * self.config.training.batch_size)
-        dataset = rows.dataset(batches, self.strategy.num_replicas_in_sync)
+        dataset = rows.padded(batches, self.strategy.num_replicas_in_sync)
         for indices, batch in zip(batches, dataset, strict=True):
             yield indices, {name: v.numpy()[: len(indices)] for name, v in function(batch).items()}
 
@@ -174,9 +173,9 @@ class TrainingLoop:
             events.progress(title, done, len(rows))
         return flat
 
-    def _has_stalled(self, history: list[Epoch]) -> bool:
+    def _has_stalled(self, history: list[Epoch], plan: Plan) -> bool:
         """Says whether neither accuracy nor loss has set a record for `patience` epochs."""
-        if not history:
+        if not history or len(plan.judged) < MIN_RELIABLE_ROWS:
             return False
         most_accurate = np.argmax([rank(epoch["validation"])[0] for epoch in history])
         least_loss = np.argmin([epoch["validation"]["task_loss"] for epoch in history])
@@ -190,10 +189,10 @@ class TrainingLoop:
             replica = tf.distribute.get_replica_context().replica_id_in_sync_group
             seed += tf.stack([tf.cast(replica, tf.int64), 0])
             with tf.GradientTape() as tape:
-                values = self.task.measure(share, seed)
+                values = self.objective.measure(share, seed)
                 sums = {name: tf.reduce_sum(v * share["weight"]) for name, v in values.items()}
                 loss = self._optimizer.scale_loss(sums["loss"] / tf.reduce_sum(whole["weight"]))
-            variables = self.task.model.trainable_variables
+            variables = self.objective.model.trainable_variables
             self._optimizer.apply(tape.gradient(loss, [v.value for v in variables]), variables)
             return sums
 
@@ -201,10 +200,21 @@ class TrainingLoop:
         return {name: self.strategy.reduce("SUM", value, None) for name, value in sums.items()}
 
 
-def kept_epoch(history: list[Epoch], validation_rows: int) -> Epoch:
-    if validation_rows < MIN_RELIABLE_ROWS:
-        return history[-1]
-    return max(history, key=lambda epoch: rank(epoch["validation"]))
+def _means(parts: list[dict[str, np.ndarray]], title: str) -> Metrics:
+    if not parts:
+        return {}
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return _require_finite({name: float(v.mean(dtype=float)) for name, v in joined.items()}, title)
+
+
+def _summary(epoch: Epoch) -> str:
+    loss, judged = f"loss {epoch['train']['loss']:.3f}", epoch["validation"]
+    return f"{loss}, validation accuracy {judged['accuracy']:.1%}" if judged else loss
+
+
+def _assign(variables: list, values: Sequence[np.ndarray]) -> None:
+    for variable, value in zip(variables, values, strict=True):
+        variable.assign(value)
 
 
 def _rise_and_fall(done: float) -> float:

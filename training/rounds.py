@@ -1,136 +1,121 @@
-"""The rounds: test each annotated word by a counterfactual, change its annotation, train on.
+"""The rounds of adaptation: test each annotated word, change its annotation, and train on."""
 
-Every round, and round 0 before them, ends in a whole model.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from sana.core import events
-from sana.corpus.splits import MIN_RELIABLE_ROWS
-from sana.training.checkpoints import State
-from sana.training.loop import Epoch, TrainingLoop, rank
-from sana.training.rows import Rows
+from sana.core.config import Config
+from sana.core.state import State
+from sana.corpus.dataset import Dataset
+from sana.training.dashboard import Dashboard
+from sana.training.fitted import Fitted
+from sana.training.loop import Epoch, Weights
 from sana.training.rules import Verdict
-
-Round = dict[str, Any]
-
-
-class Storable(Protocol):
-    def to_state(self) -> State: ...
-
-    @classmethod
-    def from_state(cls, state: State) -> Any: ...
+from sana.training.task import Calibrated, Learner
 
 
-Model = TypeVar("Model", bound=Storable)
+class Adapted(NamedTuple):
+    fitted: Fitted  # The kept round's model, with every round's history and the last weights.
+    verdicts: list[Verdict]  # The last round's, for each fold.
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.verdicts[-1]
 
 
-@dataclass(frozen=True)
-class Adapted(Generic[Model]):
-    model: Model
-    annotation: np.ndarray  # A after the last round, laid out like the training words.
-    outcomes: np.ndarray  # Each word's best Outcome in any round, laid out alike.
-    rounds: list[Round]  # Round 0 is the first fit.
-    kept_round: int
-    kept_because: str
+def untested(learner: Learner) -> list[Verdict]:
+    contrast = learner.config.supervision.contrast
+    return [Verdict.untested(fold.train.per_word["annotation"], contrast) for fold in learner.folds]
 
 
-class Rounds(ABC, Generic[Model]):
-    """A task supplies the test, and what makes its model whole."""
+def calibrate(
+    learner: Learner,
+    weights: Sequence[Weights],
+    verdicts: Sequence[Verdict],
+    epochs: list[Epoch],
+    board: Dashboard,
+) -> Calibrated:
+    """Ends the first fit or a round: makes the learner's model whole, and judges it."""
+    found, arrays = learner.calibrate(weights, verdicts, epochs)
+    entry = {"round": epochs[-1]["round"], "lambda": verdicts[-1].contrast, "epochs": epochs}
+    entry |= found | verdicts[-1].summary | {"samples": learner.samples() if board.folder else []}
+    return Calibrated(entry, arrays)
 
-    def __init__(
-        self, model: Model, loop: TrainingLoop, annotation: np.ndarray, validation_inputs: Rows
-    ):
-        self.model, self.loop, self.config = model, loop, loop.config
-        self.validation_inputs, self._first_annotation = validation_inputs, annotation
 
-    @abstractmethod
-    def test(self, previous: Verdict, title: str) -> Verdict: ...
+def planned_rounds(data: Dataset, config: Config) -> int:
+    """Returns 0 where there is nothing to test, unless the rounds are a control."""
+    is_marked = (row.marks and row.marks["annotation"].any() for row in data)
+    return config.adaptation.rounds * (config.adaptation.rule == "control" or any(is_marked))
 
-    @abstractmethod
-    def training_rows(self, verdict: Verdict) -> Rows: ...
 
-    @abstractmethod
-    def complete(self, verdict: Verdict, epochs: list[Epoch]) -> tuple[Model, Round]:
-        """Returns the model as it stands, and at least its metrics under `validation`."""
+def run_rounds(learner: Learner, fitted: Fitted, rounds: int, board: Dashboard) -> Adapted:
+    """Runs the rounds, and stops early when a test repeats the verdict of the one before."""
+    settings, plan = learner.config.adaptation, learner.plan
+    state = _resume(learner, fitted) or Adapted(fitted, untested(learner))
+    for finished in state.fitted.history.rounds:
+        for epoch in finished["epochs"]:
+            board.log_epoch(epoch)
+        board.log_round(finished)
+    is_control, choosing = settings.rule == "control", settings.keep == "best"
 
-    def run(
-        self,
-        history: list[Epoch],
-        on_epoch: Callable[[Epoch], None] = lambda _: None,
-        on_round: Callable[[Round], None] = lambda _: None,
-    ) -> Adapted[Model]:
-        """`history` holds the epochs of the first fit."""
-        settings, first = self.config.adaptation, self._first_annotation
-        choosing = settings.keep == "best" and len(self.validation_inputs) >= MIN_RELIABLE_ROWS
-
-        def kept_round() -> int:
-            kept = max(rounds, key=lambda r: rank(r["validation"])) if choosing else rounds[-1]
-            return kept["round"]
-
-        if resumed := self._resume():
-            rounds, verdict, kept = resumed
-            events.note(f"Resuming after round {rounds[-1]['round']}.")
-        else:
-            verdict = Verdict.untested(first, self.config.supervision.contrast)
-            kept, entry = self._finish(0, verdict, history)
-            rounds = [entry]
-        for finished in rounds:
-            for epoch in finished["epochs"]:
-                on_epoch(epoch)
-            on_round(finished)
-
-        while len(rounds) <= settings.rounds and (first.any() or settings.rule == "control"):
-            number, first_step = len(rounds), rounds[-1]["epochs"][-1]["step"]
-            if settings.rule != "control":
-                verdict = self._judge(verdict, f"Round {number}, counterfactuals")
-            rows, validation = self.training_rows(verdict), self.validation_inputs
-            epochs = self.loop.fit(rows, validation, settings.epochs, number, first_step, on_epoch)
-            del rows
-            whole, entry = self._finish(number, verdict, epochs)
-            rounds.append(entry | {"first_step": first_step})
-            if kept_round() == number:
-                kept = whole
-            self._save(rounds, verdict, kept)
-            on_round(rounds[-1])
-        because = "best on validation" if choosing else "last"
-        return Adapted(kept, verdict.annotation, verdict.outcomes, rounds, kept_round(), because)
-
-    def _judge(self, previous: Verdict, title: str) -> Verdict:
-        verdict = self.test(previous, title)
-        events.note(
-            f"{title}: {verdict.summary['pass_rate']:.2%} of {verdict.summary['tested_words']:,} "
-            f"annotated words passed; lambda is {verdict.contrast:g}"
+    for number in range(len(state.fitted.history.rounds), rounds + 1):
+        model, history = state.fitted.model, state.fitted.history
+        verdicts = state.verdicts if is_control else _test(learner, state, number)
+        if number > 1 and not is_control and verdicts[-1].repeats(state.verdict):
+            events.note(f"Round {number} would repeat round {number - 1}, so adaptation stops.")
+            break
+        step = history.rounds[-1]["epochs"][-1]["step"]
+        epochs, weights = learner.loop.fit(
+            learner.inputs(verdicts), history.fold_weights, plan, number, step, board.log_epoch
         )
-        return verdict
+        entry, arrays = calibrate(learner, weights, verdicts, epochs, board)
+        entries = [*history.rounds, entry | {"first_step": step}]
+        because = plan.criterion if choosing else "last"
+        history = replace(history, rounds=entries, fold_weights=weights, kept_because=because)
+        if not choosing or plan.best(entries) is entries[-1]:
+            model, history = (
+                learner.model.copy(),
+                replace(history, arrays=arrays, kept_round=number),
+            )
+        state = Adapted(Fitted(model, history), verdicts)
+        _save(learner, state)
+        board.log_round(entries[-1])
+    return state
 
-    def _finish(self, number: int, verdict: Verdict, epochs: list[Epoch]) -> tuple[Model, Round]:
-        whole, found = self.complete(verdict, epochs)
-        entry = {"round": number, "lambda": verdict.contrast, "epochs": epochs}
-        return whole, entry | found | verdict.summary
 
-    def _save(self, rounds: list[Round], verdict: Verdict, kept: Model) -> None:
-        facts, arrays = kept.to_state()
-        progress = {"rounds": rounds, "kept": facts}
-        current = {
-            "verdict": [verdict.annotation, verdict.outcomes],
-            "current": self.loop.task.model.get_weights(),
-        }
-        self.loop.checkpoints.save("rounds", State(progress, {**arrays, **current}))
-        self.loop.checkpoints.discard(f"round-{rounds[-1]['round']}")
+def _test(learner: Learner, state: Adapted, number: int) -> list[Verdict]:
+    title, verdicts = f"Round {number}, counterfactuals", []
+    for fold, weights in enumerate(state.fitted.history.fold_weights):
+        learner.loop.load(weights)
+        verdicts.append(learner.test(fold, state.verdicts[fold], title))
+    last = verdicts[-1]
+    events.note(
+        f"{title}: {last.summary['pass_rate']:.2%} of {last.summary['tested_words']:,} "
+        f"annotated words passed; lambda is {last.contrast:g}"
+    )
+    return verdicts
 
-    def _resume(self) -> tuple[list[Round], Verdict, Model] | None:
-        if not (state := self.loop.checkpoints.load("rounds", self.loop.strategy)):
-            return None
-        facts, arrays = state
-        self.loop.task.model.set_weights(arrays["current"])
-        annotation, outcomes = arrays["verdict"]
-        # Only `control` carries its steering into the next round, and it never changes A.
-        verdict = Verdict.untested(annotation, facts["rounds"][-1]["lambda"])
-        kept = self.model.from_state(State(facts["kept"], arrays))
-        return facts["rounds"], verdict._replace(outcomes=outcomes), kept
+
+def _save(learner: Learner, state: Adapted) -> None:
+    if not learner.loop.checkpoints.folder:
+        return
+    history, model = state.fitted.history.to_state(), state.fitted.model.to_state()
+    verdicts = {f"verdict-{n}": verdict.arrays() for n, verdict in enumerate(state.verdicts)}
+    arrays = {**history.arrays, **model.arrays, **verdicts}
+    learner.loop.checkpoints.save("rounds", State([history.facts, model.facts], arrays))
+    learner.loop.checkpoints.discard(f"round-{len(state.fitted.history.rounds) - 1}")
+
+
+def _resume(learner: Learner, fitted: Fitted) -> Adapted | None:
+    if not (state := learner.loop.checkpoints.load("rounds", learner.loop.strategy)):
+        return None
+    history = fitted.history.from_state(State(state.facts[0], state.arrays))
+    model = fitted.model.from_state(State(state.facts[1], state.arrays))
+    last = history.rounds[-1]
+    events.note(f"Resuming after round {last['round']}.")
+    verdicts = [
+        Verdict.from_arrays(state.arrays[f"verdict-{fold}"], last["lambda"])
+        for fold in range(len(learner.folds))
+    ]
+    return Adapted(Fitted(model, history), verdicts)

@@ -39,6 +39,18 @@ class Rows:
         """Maps places in the per-word arrays to their rows."""
         return np.searchsorted(np.cumsum(self.lengths), words, "right")
 
+    def within_limit(self) -> np.ndarray:
+        """Returns True for each word that appears in a batch."""
+        shown = self.lengths.clip(0, self.limit)
+        counts = np.stack([shown, self.lengths - shown], 1).ravel()
+        return np.repeat(np.tile([True, False], len(self)), counts)
+
+    def runs(self, words: int) -> list[np.ndarray]:
+        """Cuts the rows into runs of about equal size, with about `words` words or fewer each."""
+        total = max(int(self.lengths.sum()), 1)
+        run_of = np.minimum(self.starts, total - 1) * -(-total // words) // total
+        return np.split(np.arange(len(self)), np.flatnonzero(np.diff(run_of)) + 1)
+
     def with_words(self, **arrays: np.ndarray) -> "Rows":
         return replace(self, per_word=self.per_word | arrays)
 
@@ -47,9 +59,13 @@ class Rows:
         return np.split(values, self.starts[1:])
 
     def take(self, indices: np.ndarray) -> "Rows":
+        """Returns the rows at `indices`. A run of neighbours shares its words' memory."""
         starts, lengths = self.starts[indices], self.lengths[indices]
+        is_run = len(indices) and (np.diff(indices) == 1).all()
 
         def words(values: np.ndarray) -> np.ndarray:
+            if is_run:
+                return values[starts[0] : starts[-1] + lengths[-1]]
             pieces = (values[start : start + n] for start, n in zip(starts, lengths, strict=True))
             return np.concatenate([values[:0], *pieces])
 
@@ -88,30 +104,23 @@ class Rows:
     def sorted_batches(self, size: int) -> list[np.ndarray]:
         return _chunks(np.argsort(self.lengths, kind="stable"), size)
 
-    def dataset(self, batches: Sequence[np.ndarray], multiple: int = 1) -> tf.data.Dataset:
+    def padded(self, batches: Sequence[np.ndarray], multiple: int = 1) -> Iterator[Batch]:
         """Pads each batch with zeros, and to a `multiple` of rows with rows of `weight` 0."""
         starts = self.starts
-
-        def padded() -> Iterator[dict[str, np.ndarray]]:
-            for indices in batches:
-                rows = np.resize(indices, len(indices) + -len(indices) % multiple)
-                lengths = self.lengths[rows, None].clip(0, self.limit)
-                offsets = np.arange(max(lengths.max(), 1))
-                mask = offsets < lengths
-                source = (starts[rows, None] + offsets)[mask]
-                batch = {name: values[rows] for name, values in self.per_row.items()}
-                batch["weight"] = (np.arange(len(rows)) < len(indices)).astype(np.float32)
-                for name, values in self.per_word.items():
-                    found = values[source]
-                    found = self.tables[name][found] if name in self.tables else found
-                    batch[name] = np.zeros(mask.shape + found.shape[1:], found.dtype)
-                    batch[name][mask] = found
-                yield batch
-
-        options = tf.data.Options()
-        options.autotune.enabled = False  # Its sleeping thread holds up each pass's end by seconds.
-        dataset = tf.data.Dataset.from_generator(padded, output_signature=self.signature())
-        return dataset.prefetch(2).with_options(options)
+        for indices in batches:
+            rows = np.resize(indices, len(indices) + -len(indices) % multiple)
+            lengths = self.lengths[rows, None].clip(0, self.limit)
+            offsets = np.arange(max(lengths.max(), 1))
+            mask = offsets < lengths
+            source = (starts[rows, None] + offsets)[mask]
+            batch = {name: values[rows] for name, values in self.per_row.items()}
+            batch["weight"] = (np.arange(len(rows)) < len(indices)).astype(np.float32)
+            for name, values in self.per_word.items():
+                found = values[source]
+                found = self.tables[name][found] if name in self.tables else found
+                batch[name] = np.zeros(mask.shape + found.shape[1:], found.dtype)
+                batch[name][mask] = found
+            yield {name: tf.constant(values) for name, values in batch.items()}
 
 
 def _digestible(table: np.ndarray) -> np.ndarray | bytes:

@@ -1,20 +1,34 @@
 """What a round makes of the counterfactual tests. Arrays are laid out like the training words."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sana.core.config import AdaptationSettings
-from sana.training.classification.ngram_fitting import Steering
+from sana.core.config import AdaptationSettings, Config
 from sana.training.rows import Rows
 
 _HISTOGRAM_BINS = 20
-# A word's pass rate is drawn toward the list's, as if by this many more texts.
+# A word's record is drawn toward the list's, as if by this many more texts.
 _PRIOR_TEXTS = 5
-# Trust is 0 for a word that passes as often as chance, and 1 for one that passes this often.
-_CHANCE_RATE, _GOOD_RATE = 0.5, 0.7
-_MAX_TRUST = 2.0
+# Trust is 0 for a word that passes as often as chance. It is 1 for one that also passes this share
+# of the tests that chance would fail.
+_GOOD_SKILL, _MAX_TRUST = 0.4, 2.0
+
+
+class Steering(NamedTuple):
+    """How the list steers the n-gram path."""
+
+    annotation: np.ndarray
+    unseen_trust: float = 1.0  # For the entries that training lacks.
+
+
+class Pushes(NamedTuple):
+    """How far each word pushes toward its text's true classes. Exactly 0 means untested."""
+
+    push: np.ndarray
+    chance: np.ndarray  # How often that push would be positive with another text's label.
 
 
 class Outcome(IntEnum):
@@ -28,60 +42,82 @@ class Verdict(NamedTuple):
     contrast: float  # lambda
     steering: Steering  # For the n-gram path.
     outcomes: np.ndarray  # Each word's best Outcome so far.
+    chances: np.ndarray  # Each word's chance of passing by luck.
     summary: dict[str, Any]
 
     @classmethod
     def untested(cls, annotation: np.ndarray, contrast: float) -> "Verdict":
-        outcomes = np.full(len(annotation), Outcome.UNTESTED, np.int8)
-        return cls(annotation, contrast, Steering(annotation), outcomes, {})
+        outcomes, chances = (np.zeros(len(annotation), kind) for kind in (np.int8, np.float16))
+        return cls(annotation, contrast, Steering(annotation), outcomes, chances, {})
+
+    @classmethod
+    def from_arrays(cls, arrays: Sequence[np.ndarray], contrast: float) -> "Verdict":
+        annotation, steering, unseen, outcomes, chances = arrays
+        return cls(annotation, contrast, Steering(steering, float(unseen)), outcomes, chances, {})
+
+    def arrays(self) -> list[np.ndarray]:
+        return [self.annotation, *map(np.asarray, self.steering), self.outcomes, self.chances]
+
+    def repeats(self, previous: "Verdict") -> bool:
+        return self.contrast == previous.contrast and all(
+            map(np.array_equal, self.arrays()[:3], previous.arrays())
+        )
 
 
-def paper_rule(
-    previous: Verdict, tvd: np.ndarray, settings: AdaptationSettings, first_contrast: float
-) -> Verdict:
-    """Algorithm 1: decays A where the prediction hardly moves, and raises lambda as much."""
-    decayed = np.float32(settings.decay) * previous.annotation
-    annotation = np.where(tvd < settings.threshold, decayed, previous.annotation)
-    marked = np.flatnonzero(previous.annotation)
-    contrast, tested = previous.contrast / settings.decay, tvd[marked]
-    summary = _summary(tested >= settings.threshold) | {
-        "tvd_histogram": np.histogram(tested.clip(0, 1), _HISTOGRAM_BINS, (0, 1))[0].tolist()
-    }
-    steering = Steering(annotation * np.float32(contrast / first_contrast))
-    outcomes = _with_outcomes(previous, marked, tested >= settings.threshold)
-    return Verdict(annotation, contrast, steering, outcomes, summary)
+def paper_rule(previous: Verdict, tvd: np.ndarray, read: np.ndarray, config: Config) -> Verdict:
+    """Algorithm 1: decays A where the prediction hardly moves, and raises lambda as much.
+
+    Words that attention did not `read` are not tested, and stay as they were.
+    """
+    settings, marked = config.adaptation, np.flatnonzero((previous.annotation > 0) & read)
+    contrast, passed = previous.contrast / settings.decay, tvd[marked] >= settings.threshold
+    annotation = previous.annotation.copy()
+    annotation[marked[~passed]] *= np.float32(settings.decay)
+    histogram = np.histogram(tvd[marked].clip(0, 1), _HISTOGRAM_BINS, (0, 1))[0]
+    raised = annotation * np.float32(contrast / config.supervision.contrast)
+    return previous._replace(
+        annotation=annotation,
+        contrast=contrast,
+        steering=Steering(np.where(read, raised, annotation)),
+        outcomes=_with_outcomes(previous, marked, passed),
+        summary=_summary(passed) | {"tvd_histogram": histogram.tolist()},
+    )
 
 
 def signed_rule(
-    previous: Verdict, pushes: np.ndarray, train: Rows, settings: AdaptationSettings
+    previous: Verdict, pushes: Pushes, train: Rows, settings: AdaptationSettings
 ) -> Verdict:
-    """A word passes where it pushes toward the true class, and is trusted by its record.
+    """Passes a word where it pushes toward the true class, and trusts it as far as it beats chance.
 
     One text says little about a word, so its tests are pooled over the texts. Each round starts
-    from the first annotation. A word with a push of exactly 0 was not tested.
+    from the first annotation.
     """
-    first = train.per_word["annotation"]
+    first, size = train.per_word["annotation"], len(train.tables["folded"])
     marked = np.flatnonzero(first)
-    words = np.unique(train.tables["folded"], return_inverse=True)[1][
-        train.per_word["word"][marked]
-    ]
-    texts = train.rows_of(marked)
-    size = len(train.tables["folded"])
+    spellings = np.unique(train.tables["folded"], return_inverse=True)[1]
+    words, texts = spellings[train.per_word["word"][marked]], train.rows_of(marked)
     _, places, repeats = np.unique(texts * size + words, return_inverse=True, return_counts=True)
-    tested, passed = pushes[marked] != 0, pushes[marked] > 0
+    push, chance = (values[marked] for values in pushes)
+    tested, passed = push != 0, push > 0
     # A word that a text repeats counts once.
-    tests, passes = (
-        np.bincount(words, flags / repeats[places], size) for flags in (tested, passed)
+    tests, gains, room = (
+        np.bincount(words, values * tested / repeats[places], size)
+        for values in (1, passed - chance, 1 - chance)
     )
-    overall = passes.sum() / tests.sum() if tested.any() else _GOOD_RATE
+    overall, prior = _GOOD_SKILL, float(_PRIOR_TEXTS)
+    if room.sum() > 0:
+        overall, prior = gains.sum() / room.sum(), prior * room.sum() / tests.sum()
     trusted = np.zeros_like(first)
-    trust = _trust((passes + _PRIOR_TEXTS * overall) / (tests + _PRIOR_TEXTS))
-    trusted[marked] = first[marked] * trust[words]
+    trusted[marked] = first[marked] * _trust((gains + prior * overall) / (room + prior))[words]
     annotation = np.minimum(trusted, 1)
     annotation[marked[tested & ~passed]] *= settings.decay
-    steering = Steering(trusted, float(_trust(overall)))
-    outcomes = _with_outcomes(previous, marked[tested], passed[tested])
-    return Verdict(annotation, previous.contrast, steering, outcomes, _summary(passed[tested]))
+    return previous._replace(
+        annotation=annotation,
+        steering=Steering(trusted, float(_trust(overall))),
+        outcomes=_with_outcomes(previous, marked[tested], passed[tested]),
+        chances=pushes.chance.astype(np.float16),
+        summary=_summary(passed[tested]),
+    )
 
 
 def changed_word_rule(
@@ -105,8 +141,8 @@ def _with_outcomes(previous: Verdict, tested: np.ndarray, passed: np.ndarray) ->
     return outcomes
 
 
-def _trust(rate: Any) -> np.ndarray:
-    return np.clip((rate - _CHANCE_RATE) / (_GOOD_RATE - _CHANCE_RATE), 0, _MAX_TRUST)
+def _trust(skill: np.ndarray | float) -> np.ndarray:
+    return np.clip(skill / _GOOD_SKILL, 0, _MAX_TRUST)
 
 
 def _summary(passed: np.ndarray) -> dict[str, Any]:

@@ -9,8 +9,7 @@ from scipy import special
 
 from sana.analysis.explaining.case import Case
 from sana.corpus.words import encode, split_words
-from sana.models.text_model import TextModel
-from sana.serving.both_paths import BothPaths
+from sana.models.classifier.text_classifier import TextClassifier
 
 _SHUFFLES = 100
 _BATCH_TEXTS = 16
@@ -18,17 +17,17 @@ _REACH = 2
 _TINY = 1e-12
 
 
-def permutation_tvds(model: TextModel, texts: Sequence[str], seed: int = 0) -> np.ndarray:
+def permutation_tvds(model: TextClassifier, texts: Sequence[str], seed: int = 0) -> np.ndarray:
     """Returns (texts, 2): the words attended, and the median TVD over 100 shuffles of attention.
 
     The states stay as they are (Jain and Wallace 2019). With several labels, the TVD is the
     largest change in one label's probability.
     """
-    paths, random, found = BothPaths(model, cudnn=False), np.random.default_rng(seed), []
+    random, found = np.random.default_rng(seed), []
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def parts(batch: tf.Tensor) -> list[tf.Tensor]:
-        run = paths.run(split_words(batch).first(model.max_words))
+        run = model.read(split_words(batch).first(model.outline.max_words))
         return [run.logits, *(run.attended[name] for name in ("mask", "attention", "word_logits"))]
 
     for start in range(0, len(texts), _BATCH_TEXTS):
@@ -36,7 +35,7 @@ def permutation_tvds(model: TextModel, texts: Sequence[str], seed: int = 0) -> n
         for logits, mask, attention, word_logits in zip(*arrays, strict=True):
             shuffled = random.permuted(np.tile(attention[mask], (_SHUFFLES, 1)), axis=1)
             moved = logits + (shuffled - attention[mask]) @ word_logits[mask]
-            if model.multi_label:
+            if model.outline.multi_label:
                 tvds = np.abs(special.expit(moved) - special.expit(logits)).max(1)
             else:
                 tvds = np.abs(special.softmax(moved, 1) - special.softmax(logits)).sum(1) / 2

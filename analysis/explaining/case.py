@@ -26,7 +26,9 @@ class Case:
         words, column = self.words, self.predictor.classes.index(self.prediction.label)
         texts = [" ".join(compress(words, flags)) for flags in kept.tolist()]
         distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}
-        return self.predictor.probabilities(distinct)[[distinct[text] for text in texts], column]
+        return self.predictor.probabilities(list(distinct))[
+            [distinct[text] for text in texts], column
+        ]
 
 
 def cases_of(predictor: Predictor, texts: Iterable[str]) -> list[Case]:

@@ -7,22 +7,21 @@ import numpy as np
 import tensorflow as tf
 
 from sana.analysis.explaining.case import Case
-from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, fold
-from sana.models.text_model import TextModel
-from sana.models.word_inputs import WordInputs
-from sana.serving.live_predictor import LivePredictor
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.models.encoders.recurrent import RecurrentEncoder
+from sana.serving.runtime.live_predictor import LivePredictor
 
 Explainer = Callable[[Case], np.ndarray]
 
 
-def explainers(model: TextModel, word_list: WordList, seed: int = 0) -> dict[str, Explainer]:
+def explainers(model: TextClassifier, word_list: WordList, seed: int = 0) -> dict[str, Explainer]:
     """Returns those that apply to the model, by name."""
     random = np.random.default_rng(seed)
     found: dict[str, Explainer] = {"Evidence": evidence, "Attention": attention}
-    if not model.bert:
+    if isinstance(model.encoder, RecurrentEncoder):
         found["Gradient × input"] = GradientTimesInput(model)
     found["Occlusion"] = occlusion
     if word_list.weights:
@@ -52,12 +51,12 @@ class GradientTimesInput:
     The n-gram path is linear, so its part is its evidence.
     """
 
-    def __init__(self, model: TextModel):
-        self._model, self._network, self._inputs = model, model.network(), WordInputs(model)
-        self._ignored = IgnoredWords(model.word_list.ignored)
+    def __init__(self, model: TextClassifier):
+        self._model = model
         signature = [tf.TensorSpec([None], tf.int32), tf.TensorSpec([None])]
         self._products = tf.function(self._vector_products, signature, autograph=False)
-        no_attention = replace(model, calibration=replace(model.calibration, attention=0.0))
+        no_attention = model.copy()
+        no_attention.complete(model.ngrams, replace(model.calibration, attention=0.0))
         self._ngrams = LivePredictor(no_attention) if model.ngrams else None
 
     def __call__(self, case: Case) -> np.ndarray:
@@ -66,21 +65,21 @@ class GradientTimesInput:
         if self._ngrams:
             (alone,) = self._ngrams.predict([case.text], all_classes=True)
             scores += [(word.contributions or {})[label] for word in alone.evidence]
-        read = np.flatnonzero(self._ignored.kept(folded))[: model.settings.attended_words]
+        read = np.flatnonzero(model.ignored.kept(folded))[: model.settings.attended_words]
         if len(read):
             words = tf.gather(folded.values, read)
-            direction = np.array([name == label for name in model.classes], np.float32)
-            direction -= 0 if model.multi_label else direction.mean()
-            products = self._products(self._inputs.ids(words, words), direction)
+            direction = np.array([name == label for name in model.outline.classes], np.float32)
+            direction -= 0 if model.outline.multi_label else direction.mean()
+            products = self._products(model.encoder.inputs(words, words), direction)
             scores[read] += model.calibration.attention * products.numpy()
         return scores
 
     def _vector_products(self, word_ids: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
-        network, positions = self._network, tf.range(tf.size(word_ids))[None]
-        vectors = tf.gather(network.embeddings.value, word_ids)
+        network, positions = self._model, tf.range(tf.size(word_ids))[None]
+        vectors = tf.gather(network.encoder.embeddings.value, word_ids)
         with tf.GradientTape() as tape:
             tape.watch(vectors)
-            states = network.encoder(vectors, positions, tf.shape(word_ids), training=True)
+            states = network.encoder.stack(vectors, positions, tf.shape(word_ids), training=True)
             logits = network.head(network.attention(states, positions >= 0)["context"])
             logit = tf.reduce_sum(logits * direction)
         return tf.reduce_sum(tf.convert_to_tensor(tape.gradient(logit, vectors)) * vectors, 1)

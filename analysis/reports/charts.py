@@ -58,7 +58,7 @@ def epochs(rounds: Sequence[Mapping[str, Any]], metric: str, title: str) -> str:
     for series, (split, name) in enumerate(
         {"validation": "Validation", "train": "Training"}.items()
     ):
-        values = [epoch[split][metric] for epoch in history]
+        values = [epoch[split][metric] for epoch in history if epoch[split]]
         axes.plot(range(1, len(values) + 1), values, label=name, markersize=4, **style(series))
     for end in np.cumsum([len(entry["epochs"]) for entry in rounds[:-1]]):
         axes.axvline(end + 0.5, color=_GREY, linewidth=0.7)

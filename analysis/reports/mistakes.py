@@ -28,20 +28,18 @@ class Mistake(NamedTuple):
     pieces: list[Piece]
 
 
-def worst_mistakes(
-    predictor: Predictor, texts: Sequence[str], answers: Sequence[Answer]
-) -> Iterator[Mistake]:
-    wrong = [(text, one) for text, one in zip(texts, answers, strict=True) if not one.is_right]
-    for text, answer in sorted(wrong, key=lambda pair: -pair[1].confidence)[:_SHOWN_MISTAKES]:
-        (prediction,) = predictor.predict([text], all_classes=bool(predictor.thresholds))
-        about, shares = None, [word.contribution for word in prediction.evidence]
+def worst_mistakes(predictor: Predictor, answers: Sequence[Answer]) -> Iterator[Mistake]:
+    wrong = [answer for answer in answers if not answer.is_right]
+    for answer in sorted(wrong, key=lambda answer: -answer.confidence)[:_SHOWN_MISTAKES]:
+        (prediction,) = predictor.predict([answer.text], all_classes=True)
+        about, shown = None, prediction.label if predictor.thresholds else str(answer.predicted)
         disputed = (set(names_in(answer.true)) ^ set(names_in(answer.predicted))) & set(
             predictor.classes
         )
         if predictor.thresholds and disputed:
-            about = max(sorted(disputed), key=lambda name: abs(prediction.logits[name]))
-            shares = [(word.contributions or {})[about] for word in prediction.evidence]
-        pieces = list(_pieces(text, prediction, np.array(shares)))
+            about = shown = max(sorted(disputed), key=lambda name: abs(prediction.logits[name]))
+        shares = [(word.contributions or {})[shown] for word in prediction.evidence]
+        pieces = list(_pieces(answer.text, prediction, np.array(shares)))
         yield Mistake(_name(answer.true), _name(answer.predicted), answer.confidence, about, pieces)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sana.analysis.evaluation import Labelled, score
+from sana.analysis.evaluation import Answer, summarise
 from sana.analysis.reports import charts
 from sana.analysis.reports.pages import render
 from sana.core.config import flatten
@@ -20,18 +20,18 @@ def write_pair_report(
     folder: Path,
     translator: Translator,
     *,
-    validation: Sequence[Labelled],
+    validation: Sequence[Answer],
     test_metrics: dict[str, Any] | None,
     adaptation: dict[str, Any],
 ) -> None:
-    """`adaptation` is CounterfactualAdapter's report."""
-    metrics = {"Validation": score(translator, validation)}
+    """Writes the page. `adaptation` is the history's report, with the `config`."""
+    metrics = {"Validation": summarise(translator, validation)} if validation else {}
     metrics |= {"Test": test_metrics} if test_metrics else {}
     # Drawn by hash, so that they are neither the best nor the worst.
     rows = heapq.nsmallest(
-        _HEAT_MAPS, validation, lambda row: (len(row[0].split()) > _MAP_WORDS, text_key(row[0]))
+        _HEAT_MAPS, validation, lambda row: (len(row.text.split()) > _MAP_WORDS, text_key(row.text))
     )
-    examples = zip(rows, translator.predict(source for source, _ in rows), strict=True)
+    examples = zip(rows, translator.predict(row.text for row in rows), strict=True)
     page = render(
         "pairs.html",
         metrics=metrics,

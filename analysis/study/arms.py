@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sana.analysis.evaluation import right_answers
-from sana.analysis.experiment import find_entities, hold_out, sample
 from sana.analysis.linear_baseline import linear_answers
 from sana.analysis.saved_runs import SavedRuns, Trained
 from sana.analysis.study.materials import Materials
 from sana.analysis.study.random_list import random_list
 from sana.analysis.study.request import StudyFolder
-from sana.analysis.trials import NO_LIST, Lexicon, Trials
+from sana.analysis.trials import NO_LIST, NamedLexicon, Trials, hold_out, sample
 from sana.core import events
 from sana.core.config import Config
 from sana.core.files import digest
 from sana.corpus.reading.reader import Row
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
+from sana.training.classification.task import entity_finder
 
 TITLES = {
     "linear": "A linear model",
@@ -37,6 +37,10 @@ class Run(NamedTuple):
 
 class Arms:
     def __init__(self, materials: Materials, config: Config, folder: StudyFolder):
+        if config.ngrams.enabled and config.adaptation.rule == "signed":
+            # Its second round would repeat the first, and the other arms must train as long.
+            once = config.adaptation.model_copy(update={"rounds": min(config.adaptation.rounds, 1)})
+            config = config.model_copy(update={"adaptation": once})
         self.materials, self.config = materials, config
         self.names = list(TITLES)[: None if materials.lexicon else 2]
         self.results, self.models = SavedRuns(folder.runs), SavedRuns(folder.models)
@@ -73,7 +77,7 @@ class Arms:
     def trials(self, size: int, seed: int) -> Trials:
         found, config = self.materials, self.config.model_copy(update={"seed": seed})
         name, rows = f"{found.name}-{size}-{seed}", sample(self._rows, size, seed)
-        return Trials(name, rows, config, self.models, found.vectors, found.earlier)
+        return Trials(name, rows, config, self.models, found.start)
 
     def trained(self, run: Run) -> Trained:
         """Every arm has the same rounds of further epochs."""
@@ -82,14 +86,19 @@ class Arms:
             return trials.train(NO_LIST, rule="control")
         if run.arm == "random":
             lexicon = self.random_lexicon(trials, lexicon)
-            if not lexicon.word_list.weights:
-                return trials.train(NO_LIST, rule="control")
-        is_plain = run.arm == "list" or not trials.experiment(lexicon).is_annotated
-        return trials.train(lexicon, rule="control") if is_plain else trials.train(lexicon)
+        if run.arm == "list" or not self.coverage(trials, lexicon):
+            return trials.train(lexicon, rule="control")
+        return trials.train(lexicon)
 
-    def random_lexicon(self, trials: Trials, lexicon: Lexicon) -> Lexicon:
-        drawn = random_list(lexicon.word_list, trials.experiment(lexicon).train, trials.config.seed)
-        return Lexicon(f"random-{lexicon.name}", "list", drawn)
+    def coverage(self, trials: Trials, source: NamedLexicon) -> float:
+        """Returns the share of the words that a lexicon marks."""
+        coverage = trials.annotated(source).coverage
+        return coverage["word_coverage"] if coverage else 0.0
+
+    def random_lexicon(self, trials: Trials, source: NamedLexicon) -> NamedLexicon:
+        annotated, config = trials.annotated(source), trials.config
+        drawn = random_list(annotated.word_list, annotated.data, config.read_words, config.seed)
+        return NamedLexicon(f"random-{source.name}", drawn) if drawn.weights else NO_LIST
 
     @functools.cached_property
     def _rows(self) -> list[Row]:
@@ -97,11 +106,11 @@ class Arms:
         if not lexicon or lexicon.name != "ner":
             return rows
         name = f"{self.materials.name}-entities"
-        spans = self.results.result(name, lambda: find_entities(rows, self.config))
+        spans = self.results.result(name, lambda: entity_finder(self.config)(rows))
         return [row._replace(rationale=found) for row, found in zip(rows, spans, strict=True)]
 
     def _right(self, run: Run, rows: Sequence[Row]) -> np.ndarray:
         if run.arm == "linear":
-            known = hold_out(sample(self.materials.rows, run.size, run.seed), self.config)
+            known = hold_out(sample(self.materials.rows, run.size, run.seed), self.config.data)
             return linear_answers(*known, rows)
         return right_answers(LivePredictor(self.trained(run).model), rows)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from sana.analysis.experiment import hold_out, sample
 from sana.analysis.intervals import paired_difference
 from sana.analysis.reports.study_report import study_report
 from sana.analysis.study import extras
@@ -15,9 +14,11 @@ from sana.analysis.study.estimate import estimate
 from sana.analysis.study.materials import load_materials
 from sana.analysis.study.request import FORMAT_VERSION, Request, StudyFolder
 from sana.analysis.study.verdict import verdict
+from sana.analysis.trials import hold_out, sample
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file, write_json
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.training.devices import strategy_named
 
@@ -65,7 +66,7 @@ def conduct(request: Request, folder: StudyFolder, estimate_only: bool) -> dict[
                 events.warn("Synonyms deceived no model, so robustness is left out. Is it English?")
         study: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
-            "data": Path(request.data).name,
+            "data": Path(request.survey.source).name,
             "lexicon": Path(request.lexicon).name,
             "rows": size,
             "seeds": seeds,
@@ -91,7 +92,9 @@ def _smaller_sizes(arms: Arms, seeds: Sequence[int]) -> list[int]:
     rows = arms.materials.rows
 
     def can_train(chosen: list[Row]) -> bool:
-        return all(len({row.label for row in part}) > 1 for part in hold_out(chosen, arms.config))
+        return all(
+            len({row.label for row in part}) > 1 for part in hold_out(chosen, arms.config.data)
+        )
 
     sizes = [len(rows) // _CURVE_STEP**step for step in range(_CURVE_POINTS, 0, -1)]
     sizes = [
@@ -111,16 +114,13 @@ def _coverage(arms: Arms, seed: int, source: str) -> dict[str, float]:
     with events.without_notes():
         trials = arms.trials(len(arms.materials.rows), seed)
         lexicons = {"list": lexicon, "random": arms.random_lexicon(trials, lexicon)}
-        annotations = {
-            k: trials.experiment(v).train.per_word["annotation"] for k, v in lexicons.items()
-        }
-    if not annotations["list"].any() and not lexicon.word_list.ignored:
+        coverage = {name: arms.coverage(trials, found) for name, found in lexicons.items()}
+    ignores = isinstance(lexicon.lexicon, WordList) and lexicon.lexicon.ignored
+    if not coverage["list"] and not ignores:
         raise SanaError(
             f"--lexicon {source} marks no word in the training texts; check it with `sana check`."
         )
-    return {
-        name: np.count_nonzero(found) / max(len(found), 1) for name, found in annotations.items()
-    }
+    return coverage
 
 
 def _compare(scores: Scores, size: int, test: str) -> dict[str, Any]:

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from sana.analysis.experiment import Experiment, sample
 from sana.analysis.study import extras
 from sana.analysis.study.arms import Arms, Run
 from sana.analysis.study.request import Request
+from sana.analysis.trials import sample
 from sana.core.errors import count
-from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.dataset import Dataset
 from sana.corpus.splits import MIN_RELIABLE_ROWS
-from sana.models.training import loop_rows, make_loop
-from sana.training.classification.ngram_fitting import NgramFitter, Steering
+from sana.training.checkpoints import Checkpoints
+from sana.training.classification.ngram_fitting import NgramFitter
+from sana.training.path import annotate, task_for
+from sana.training.plan import Plan
+from sana.training.rounds import untested
 
 _TRIAL_ROWS, _TRIAL_BATCHES = 600, 6
 # Rough factors. A run traces its graphs about this many times over a first training step's worth,
@@ -37,11 +40,13 @@ def estimate(arms: Arms, pending: Sequence[Run], request: Request) -> dict[str, 
                 low, high = (bound + 2 * ngrams * run.size + scoring for bound in (low, high))
                 continue
             most = least = config.training.epochs * (run.arm != "adapted")
-            if run.size * config.data.validation_share >= MIN_RELIABLE_ROWS:
+            is_small = run.size * config.data.validation_share < MIN_RELIABLE_ROWS
+            rows = run.size * (config.data.folds if is_small else 1)
+            if rows >= MIN_RELIABLE_ROWS:
                 least = min(most, config.training.patience + 2)
-            fixed = _TRACINGS * tracing + _NGRAM_FITS * ngrams * run.size + scoring
-            low += fixed + (least + extra) * epoch * run.size
-            high += fixed + (most + extra) * epoch * run.size
+            fixed = _TRACINGS * tracing + _NGRAM_FITS * ngrams * rows + scoring
+            low += fixed + (least + extra) * epoch * rows
+            high += fixed + (most + extra) * epoch * rows
         queries = request.robustness * extras.TRANSFERS * _QUERIES_PER_ATTACK * _THREAT_COST
         if request.faithfulness:
             per_text = min(words, extras.EXPLAINED_WORDS) + 100
@@ -58,17 +63,24 @@ def _trial(arms: Arms) -> tuple[float, float, float, float]:
     """Returns the seconds to trace, to train on a row and to fit its n-grams, and a row's words."""
     found, config = arms.materials, arms.config
     rows = sample(found.rows, _TRIAL_ROWS)
-    start = Experiment.of(rows, WordList(), config, vectors=found.vectors, earlier=found.earlier)
-    inputs = loop_rows(start.model, start.train)
-    loop, _ = make_loop(start.model, inputs, config)
+    annotated, task, plan = (
+        annotate(Dataset.of(rows), "none", config),
+        task_for(config),
+        Plan.unjudged(len(rows)),
+    )
+    model = task.start(annotated.data, annotated.word_list, found.start, config)
+    encoded = task.rows(model, annotated.data, plan.order)
+    learner = task.learner(model, encoded, plan, config, Checkpoints(), None)
+    loop, verdicts = learner.loop, untested(learner)
+    inputs = learner.inputs(verdicts)[0].train
     order = np.random.default_rng(0).permutation(len(inputs))
     first, steady = (
         inputs.take(order[:n]) for n in (1, _TRIAL_BATCHES * config.training.batch_size)
     )
     tracing = _seconds(lambda: loop.train_epoch(first, (0,), "Timing"))
     epoch = _seconds(lambda: loop.train_epoch(steady, (0,), "Timing")) / len(steady)
-    steering = Steering(start.train.per_word["annotation"])
-    ngrams = _seconds(lambda: NgramFitter(start.model, start.train, config).fit(steering))
+    steering = verdicts[0].steering
+    ngrams = _seconds(lambda: NgramFitter(model.outline, None, encoded, config).fit(steering))
     return tracing, epoch, ngrams / len(inputs), float(inputs.lengths.mean())
 
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from sana.analysis.attack import find_transfers, threat_config
-from sana.analysis.experiment import sample
 from sana.analysis.explaining.attention_tests import permutation_tvds, shapley_divergences
 from sana.analysis.explaining.case import cases_of
 from sana.analysis.explaining.explainers import explainers
 from sana.analysis.explaining.faithfulness import judge
 from sana.analysis.study.arms import TITLES, Arms, Run
-from sana.analysis.trials import NO_LIST
+from sana.analysis.trials import NO_LIST, sample
 from sana.core.code_digest import code_digest
 from sana.core.files import digest
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import Synonyms
-from sana.corpus.words import encode, split_words
-from sana.serving.live_predictor import LivePredictor
+from sana.corpus.words import split_texts
+from sana.serving.runtime.live_predictor import LivePredictor
+from sana.training.task import Start
 
 # Occlusion and C-Shapley take time by the square of a text's length.
 EXPLAINED_TEXTS, EXPLAINED_WORDS = 100, 200
@@ -40,7 +40,8 @@ def faithfulness(arms: Arms, seed: int) -> dict[str, Any]:
         model = arms.trained(run).model
         predictor = LivePredictor(model)
         cases = cases_of(predictor, texts)
-        listed = found.lexicon.word_list if found.lexicon and run.arm != "none" else WordList()
+        lexicon = found.lexicon.lexicon if found.lexicon and run.arm != "none" else None
+        listed = lexicon if isinstance(lexicon, WordList) else WordList()
         judged = {
             name: judge(explainer, cases, rationales)
             for name, explainer in explainers(model, listed).items()
@@ -69,7 +70,9 @@ def adversarial_tests(arms: Arms, synonyms: Synonyms, seed: int) -> dict[str, li
     def search() -> list:
         trials = arms.trials(len(found.rows), seed)
         config = threat_config(trials.config)
-        trials = replace(trials, name=f"{trials.name}-threat", config=config, earlier=None)
+        trials = replace(
+            trials, name=f"{trials.name}-threat", config=config, start=Start(found.start.vectors)
+        )
         threat = trials.train(NO_LIST, rounds=0).model
         return find_transfers(threat, rows, synonyms, TRANSFERS).pairs
 
@@ -84,5 +87,5 @@ def adversarial_tests(arms: Arms, synonyms: Synonyms, seed: int) -> dict[str, li
 
 def _openings(rows: list[Row], words: int) -> list[Row]:
     """Leaves out texts with no word."""
-    ends = split_words(encode([row.text for row in rows])).first(words).ends.to_list()
+    ends = split_texts([row.text for row in rows], words).ends.to_list()
     return [row._replace(text=row.text[: e[-1]]) for row, e in zip(rows, ends, strict=True) if e]

@@ -4,21 +4,27 @@ import bisect
 
 import numpy as np
 
+from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
-from sana.training.rows import Rows
 
 _NEIGHBOURS = 5
 
 
-def random_list(word_list: WordList, train: Rows, seed: int) -> WordList:
-    """Swaps each marked word of `train` for an unlisted one that is about as common.
+def random_list(word_list: WordList, data: Dataset, max_words: int, seed: int) -> WordList:
+    """Swaps each marked word of the annotated `data` for an unlisted one that is about as common.
 
     Each swap makes up for what the earlier ones missed, so the totals agree.
     """
-    words, of_spelling = np.unique(train.tables["folded"], return_inverse=True)
-    words = [word.decode() for word in words]
-    places, annotation = of_spelling[train.per_word["word"]], train.per_word["annotation"]
+    numbers: dict[str, int] = {}
+    places = [
+        numbers.setdefault(word, len(numbers))
+        for chunk in chunks(data)
+        for text in folded_words([row.text for row in chunk])
+        for word in text[:max_words]
+    ]
+    words = list(numbers)
+    annotation = np.concatenate([(row.marks or {})["annotation"] for row in data])
     counts, marked, weights = (
         np.bincount(places, values, len(words)) for values in (None, annotation > 0, annotation)
     )

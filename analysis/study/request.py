@@ -7,7 +7,9 @@ from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.owned_folder import OwnedFolder
 from sana.core.run_folder import REPORT_PAGE
+from sana.corpus.dataset import Dataset
 from sana.corpus.reading.options import ReadOptions
+from sana.corpus.survey import Survey
 
 FORMAT_VERSION = 1
 _MAX_SEEDS = 100
@@ -15,8 +17,9 @@ _MAX_SEEDS = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    data: str
-    test: str | None
+    rows: Dataset
+    survey: Survey
+    test: Dataset | None
     lexicon: str
     vectors: str | None
     earlier: str | None

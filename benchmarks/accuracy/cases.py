@@ -20,7 +20,7 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.models.model_file import read_model
 from sana.models.text_model import TextModel
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 
 
 def through_the_pipeline(

@@ -14,7 +14,7 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
 from sana.models.adaptation import adapt
 from sana.models.training import train_model
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 
 OTHER_DOMAIN = {"yelp-hat": "imdb-cad", "sst2": "yelp-hat"}
 # Each list's arms share its first fit.

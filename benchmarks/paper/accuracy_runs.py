@@ -11,7 +11,7 @@ from sana.analysis.trials import NO_LIST, Trials
 from sana.core.settings import resolve_config
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import encode, split_words
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 
 _CURVE_TEST_ROWS = 2000
 _CURVE_SETTINGS = {"training__epochs": 30, "adaptation__rounds": 3, "adaptation__epochs": 2}

@@ -13,7 +13,7 @@ from sana.analysis.explaining.case import cases_of
 from sana.analysis.trials import NO_LIST
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import wordnet_synonyms
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 
 TRANSFERS = {"sst2": 500, "imdb": 100, "20ng": 100}
 TVD_EDGES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.4, 1])

@@ -19,7 +19,7 @@ from sana.core.config import Config
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Row
 from sana.models.text_model import TextModel
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 
 # Movies has no highlighted test split.
 SPLITS = {"yelp-hat": "test", "movies": "dev"}

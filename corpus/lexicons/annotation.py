@@ -1,45 +1,71 @@
-"""Applies an annotation source to batches of words, and keeps count of its coverage."""
+"""Gives each word of a text the paper's annotation A, and keeps count of the coverage."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypedDict
 
 import numpy as np
-import tensorflow as tf
 
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.checks import no_rationales
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
 from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.reader import Marks, Row
+from sana.corpus.words import by_row, split_texts
+
+
+class Coverage(TypedDict):
+    source: str
+    entries: int
+    matched_entries: int
+    unmatched: list[str]
+    row_coverage: float
+    word_coverage: float
+
+
+class Marker(Protocol):
+    """Marks the words of rows, by a word list or a glossary."""
+
+    def mark(self, rows: Sequence[Row]) -> list[Marks]: ...
+
+    def report(self) -> Coverage: ...
 
 
 class Annotator:
-    def __init__(self, source: str, word_list: WordList):
-        self._source = source
+    """Marks the words that a list holds, or those within the `spans` found for each row."""
+
+    def __init__(
+        self,
+        source: str,
+        word_list: WordList,
+        max_words: int,
+        spans: Callable[[Sequence[Row]], list] | None = None,
+    ):
+        self._source, self._max_words, self._spans = source, max_words, spans
         entries = word_list.weights | dict.fromkeys(word_list.ignored, 0.0)
         self._entries = len(entries)
         self._matcher = LexiconMatcher(entries) if entries else None
         self._rows = self._marked_rows = self._words = self._marked_words = 0
 
-    def annotate(
-        self,
-        words: tf.RaggedTensor,
-        starts: tf.RaggedTensor,
-        ends: tf.RaggedTensor,
-        spans: Sequence[Sequence[Sequence[int]]],
-    ) -> np.ndarray:
-        """Returns the paper's A for each of `words.values`. `spans` are rationales or entities."""
+    def mark(self, rows: Sequence[Row]) -> list[Marks]:
+        words = split_texts([row.text for row in rows], self._max_words)
         if self._matcher:
-            return self._matcher.annotate(words)
-        return span_annotation(starts, ends, spans if self._source in ("rationales", "ner") else [])
+            flat = self._matcher.annotate(words.folded)
+        else:
+            flat = span_annotation(
+                words.starts, words.ends, self._spans(rows) if self._spans else []
+            )
+        return self.counted(by_row(flat, words.folded))
 
-    def count(self, annotation: np.ndarray, words: tf.RaggedTensor) -> None:
-        marked = annotation > 0
-        self._rows += int(words.nrows())
-        self._marked_rows += len(np.unique(words.value_rowids().numpy()[marked]))
-        self._words += len(marked)
-        self._marked_words += int(marked.sum())
+    def counted(self, annotations: list[np.ndarray]) -> list[Marks]:
+        """Adds some rows' annotations to the coverage, and returns them as marks."""
+        marked = list(map(np.count_nonzero, annotations))
+        self._rows += len(marked)
+        self._marked_rows += np.count_nonzero(marked)
+        self._words += sum(map(len, annotations))
+        self._marked_words += sum(marked)
+        return [{"annotation": annotation} for annotation in annotations]
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> Coverage:
         """Returns the coverage, or raises if a source that should mark words marked none."""
         unmatched = self._matcher.unmatched() if self._matcher else []
         if not self._marked_words and self._source == "rationales":
@@ -62,3 +88,7 @@ class Annotator:
             "row_coverage": self._marked_rows / max(self._rows, 1),
             "word_coverage": self._marked_words / max(self._words, 1),
         }
+
+
+def rationales(rows: Sequence[Row]) -> list:
+    return [row.rationale or [] for row in rows]

@@ -1,15 +1,20 @@
 """Links the words of a source and its target that a glossary pairs."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from sana.core.errors import SanaError, quote_all
+from sana.corpus.lexicons.annotation import Coverage
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.reading.reader import Marks, Row
+from sana.corpus.words import by_row, split_texts
 
+LINK_MARKS = ("links", "target_links", "annotation")
 Found = dict[int, list[slice]]  # Where each phrase of one text stands among the batch's words.
 
 
@@ -24,8 +29,8 @@ class Links(NamedTuple):
 class Linker:
     """A pair counts in a row that holds both of its sides. Longer and heavier pairs come first."""
 
-    def __init__(self, name: str, glossary: Glossary):
-        self._name, self._glossary = name, glossary
+    def __init__(self, name: str, glossary: Glossary, max_words: int = 2**31):
+        self._name, self._glossary, self._max_words = name, glossary, max_words
         self._matchers = [
             LexiconMatcher({pair[side]: 1.0 for pair in glossary}) for side in (0, 1) if glossary
         ]
@@ -35,6 +40,13 @@ class Linker:
             self._weights[source][target] = max(weight, self._weights[source].get(target, 0))
         self._matched: set[tuple[int, ...]] = set()
         self._rows = self._marked_rows = self._words = self._marked_words = 0
+
+    def mark(self, rows: Sequence[Row]) -> list[Marks]:
+        """Returns each source's `links`, and each target's `target_links` and `annotation`."""
+        sources = split_texts([row.text for row in rows], self._max_words).folded
+        targets = split_texts([str(row.label) for row in rows], self._max_words).folded
+        parts = map(by_row, self.link(sources, targets), (sources, targets, targets))
+        return [dict(zip(LINK_MARKS, row, strict=True)) for row in zip(*parts, strict=True)]
 
     def link(self, sources: tf.RaggedTensor, targets: tf.RaggedTensor) -> Links:
         """Takes folded words."""
@@ -49,7 +61,7 @@ class Linker:
         self._marked_words += int(np.count_nonzero(links.target))
         return links
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> Coverage:
         """Returns the coverage of the targets, or raises if no pair was found."""
         unmatched = [" = ".join(p) for p in self._glossary if self._nodes(p) not in self._matched]
         if self._glossary and not self._matched:

@@ -3,11 +3,13 @@
 import csv
 import math
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from sana.core.errors import SanaError, quote
+from sana.core.errors import BadInputError, SanaError, quote
 from sana.corpus.reading import names
 from sana.corpus.reading.source import first_bytes
 from sana.corpus.reading.table import Notify
@@ -67,9 +69,35 @@ def read_word_list(path: Path, notify: Notify) -> WordList:
                 sides[entry] = side
     if not sides and not ignored:
         raise SanaError(f"{path} has no entries; put one word or phrase on each line.")
+    return _scaled(sides, list(ignored))
+
+
+def word_list_of(entries: Mapping) -> WordList:
+    """Takes `{class: [words]}` or `{word: weight}`. The class `ignore` hides its words."""
+    sides, ignored = dict[str, tuple[str, float]](), list[str]()
+    for key, value in entries.items():
+        if isinstance(key, str) and isinstance(value, Real) and math.isfinite(value):
+            sides |= {key: sign_side(float(value))} if value else {}
+            continue
+        words = (
+            list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [None]
+        )
+        if not all(isinstance(word, str) for word in words):
+            raise BadInputError(
+                f"The lexicon has {quote(value)} for {quote(key)}; give a list of words for a "
+                "class, or a number for a word."
+            )
+        if str(key).casefold() == _IGNORE:
+            ignored += words
+        else:
+            sides |= {word: (str(key).casefold(), 1.0) for word in words if word not in sides}
+    return _scaled({entry: side for entry, side in sides.items() if entry not in ignored}, ignored)
+
+
+def _scaled(sides: dict[str, tuple[str, float]], ignored: list[str]) -> WordList:
     scale = max([1.0, *(weight for _, weight in sides.values())])
     sides = {entry: (side, weight / scale) for entry, (side, weight) in sides.items()}
-    return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, list(ignored))
+    return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, ignored)
 
 
 def read_lines(path: Path, notify: Notify) -> list[Line]:

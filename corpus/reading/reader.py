@@ -2,16 +2,20 @@
 
 import json
 import math
+import os
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sana.core.errors import SanaError, quote
+import numpy as np
+
+from sana.core.errors import BadInputError, SanaError, quote
 from sana.corpus.labels import Label
 from sana.corpus.reading.columns import choose_columns
 from sana.corpus.reading.delimited import read_cells
 from sana.corpus.reading.folders import folder_records
+from sana.corpus.reading.frames import FRAME_NAME, Frame, frame_records
 from sana.corpus.reading.grid import grid_records
 from sana.corpus.reading.json_records import json_records, looks_like_json
 from sana.corpus.reading.label_lists import choose_separators, holds_several, label_values
@@ -22,7 +26,9 @@ from sana.corpus.reading.source import extension, first_bytes
 from sana.corpus.reading.table import SAMPLE_ROWS, Record, Records
 from sana.corpus.reading.text import TextFile
 
+Source = str | Path | Frame
 Spans = list[tuple[int, int]]
+Marks = dict[str, np.ndarray]  # A value for each word, such as its `annotation`.
 
 
 class Row(NamedTuple):
@@ -31,6 +37,7 @@ class Row(NamedTuple):
     label: Label = ""
     id: str | None = None
     rationale: Spans | None = None
+    marks: Marks | None = None
 
 
 class Reader:
@@ -44,14 +51,15 @@ class Reader:
 
     def __init__(
         self,
-        source: str | Path,
+        source: Source,
         options: ReadOptions | None = None,
         *,
         labelled: bool = True,
         split: str = "train",
         pairs: bool = False,
     ):
-        self.source, self.pairs = str(source), pairs
+        self.source, self.pairs = source_name(source), pairs
+        self._frame = source if isinstance(source, Frame) else None
         self._options = options or ReadOptions()
         if pairs:
             self._options = for_pairs(self._options)
@@ -110,6 +118,8 @@ class Reader:
 
     def _records(self) -> Records:
         options = self._options
+        if self._frame is not None:
+            return frame_records(self._frame)
         if self.source.startswith("tfds:"):
             from sana.corpus.reading.tfds_records import tfds_records
 
@@ -180,6 +190,15 @@ class Reader:
             f"{self._place(record)}: the rationale {quote(value)} does not fit the text; give "
             f"[[start, end], ...] with character offsets from 0 to {len(text)}."
         )
+
+
+def source_name(source: Source) -> str:
+    """Returns what messages call a source."""
+    if isinstance(source, Frame):
+        return FRAME_NAME
+    if not isinstance(source, str | os.PathLike):
+        raise BadInputError(f"The data is a {type(source).__name__}; give a path or a DataFrame.")
+    return str(source)
 
 
 def _binary_format(path: Path) -> str | None:

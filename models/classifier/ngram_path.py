@@ -1,6 +1,6 @@
 """The fitted n-gram path, and its scores in the graph."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import tensorflow as tf
@@ -15,7 +15,8 @@ from sana.models.classifier.ngram_features import (
 )
 
 
-class NgramPath(NamedTuple):
+@dataclass(frozen=True)
+class NgramPath:
     keys: np.ndarray  # (features,), sorted
     rarity: np.ndarray  # (features,)
     kernel: np.ndarray  # (features, classes); under softmax, centred over the classes.
@@ -23,10 +24,10 @@ class NgramPath(NamedTuple):
 
 
 class NgramScorer(tf.Module):
-    def __init__(self, path: NgramPath):
+    def __init__(self, keys: np.ndarray, rarity: np.ndarray, kernel: np.ndarray):
         super().__init__()
         self.keys, self.rarity, self.kernel = (
-            tf.Variable(values, trainable=False) for values in (path.keys, path.rarity, path.kernel)
+            tf.Variable(values, trainable=False) for values in (keys, rarity, kernel)
         )
 
     def features(self, words: tf.RaggedTensor) -> Features:

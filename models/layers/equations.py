@@ -47,6 +47,14 @@ def counterfactual_logits(
     return bias + tf.where(top[..., None], rest_of_top, rest)
 
 
-def dropout(values: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
-    """Depends on `seed` alone, so that a resumed run repeats it."""
+def dropout(values: tf.Tensor, rate: float, seed: tf.Tensor | None) -> tf.Tensor:
+    """Drops values by `seed` alone, so that a resumed run repeats it. No seed means no dropout."""
+    if seed is None:
+        return values
     return tf.nn.experimental.stateless_dropout(values, rate, seed, rng_alg="philox")
+
+
+def split_seed(seed: tf.Tensor | None, count: int) -> list[tf.Tensor | None]:
+    if seed is None:
+        return [None] * count
+    return tf.unstack(tf.random.experimental.stateless_split(seed, count, alg="philox"))

@@ -12,7 +12,7 @@ _CELLS = {"gru": keras.layers.GRU, "lstm": keras.layers.LSTM, "rnn": keras.layer
 
 
 @keras.saving.register_keras_serializable("sana")
-class RecurrentEncoder(keras.layers.Layer):
+class RecurrentStack(keras.layers.Layer):
     """Encodes `vectors[positions]`, right-padded, into (batch, words, features).
 
     States at padding are unspecified but finite. With `cudnn`, Keras's layers do the work and use
@@ -44,7 +44,7 @@ class RecurrentEncoder(keras.layers.Layer):
         ]
 
     @classmethod
-    def of(cls, settings: ModelSettings, cudnn: bool, mixed_precision: bool) -> "RecurrentEncoder":
+    def of(cls, settings: ModelSettings, cudnn: bool, mixed_precision: bool) -> "RecurrentStack":
         """Returns a built encoder."""
         encoder = cls(
             settings.encoder,

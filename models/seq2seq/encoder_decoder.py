@@ -8,8 +8,8 @@ import tensorflow as tf
 from sana.core.config import ModelSettings
 from sana.corpus.pieces import END_ID
 from sana.corpus.vocabulary import PADDING_ID
-from sana.models.layers.equations import dropout, masked_softmax
-from sana.models.layers.recurrent_stack import RecurrentEncoder
+from sana.models.layers.equations import dropout, masked_softmax, split_seed
+from sana.models.layers.recurrent_stack import RecurrentStack
 from sana.models.layers.supervised_attention import SupervisedAttention
 
 _CELLS = {
@@ -54,7 +54,7 @@ class EncoderDecoder(keras.Model):
         initializer = keras.initializers.RandomNormal(stddev=size**-0.5)
         self.embeddings = self.add_weight((vocabulary_size, size), initializer, name="embeddings")
         self.output_bias = self.add_weight((written,), "zeros", name="output_bias")
-        self.encoder = RecurrentEncoder.of(settings, cudnn, mixed_precision)
+        self.encoder = RecurrentStack.of(settings, cudnn, mixed_precision)
         width = self.encoder.features
         self.bridge = keras.layers.Dense(width, "tanh")
         self.cell = _CELLS[settings.encoder](width)
@@ -74,9 +74,7 @@ class EncoderDecoder(keras.Model):
         Returns the `memory`, and for each step the `hidden` state, the attention's `scores`, the
         `attention`, and the `features` that `logits` takes.
         """
-        seeds = [None] * 4
-        if dropout_seed is not None:
-            seeds = tf.unstack(tf.random.experimental.stateless_split(dropout_seed, 4, "philox"))
+        seeds = split_seed(dropout_seed, 4)
         memory = self.encode(source, seeds[0])
         previous = tf.pad(target[:, :-1], [[0, 0], [1, 0]], constant_values=END_ID)
         hidden, scores = self._unroll(memory, self._embed(tf.transpose(previous), seeds[1]))
@@ -168,4 +166,4 @@ class EncoderDecoder(keras.Model):
         return dropout(vectors, settings.embedding_dropout, seed)
 
     def _drop(self, values: tf.Tensor, seed: tf.Tensor | None) -> tf.Tensor:
-        return values if seed is None else dropout(values, self.settings.dropout, seed)
+        return dropout(values, self.settings.dropout, seed)

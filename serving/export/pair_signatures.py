@@ -12,12 +12,11 @@ from sana.serving.export.signatures import Endpoints, Outputs
 
 class PairSignatures:
     def __init__(self, model: PairModel, beam_width: int):
-        self._model, self._network = model, model.network()
-        self._splitter = PieceSplitter(model.pieces)
-        self.resources = [self._network, self._splitter.table]
+        self._model, self._splitter = model, PieceSplitter(model.outline.pieces)
+        self.resources, self.words = [model, self._splitter.table], model.outline.words
         self.facts = {
             "task": "seq2seq",
-            "max_words": model.max_words,
+            "max_words": model.outline.max_words,
             "beam_width": beam_width,
             "encoder": model.settings.encoder,
         }
@@ -31,18 +30,18 @@ class PairSignatures:
         }
 
     def _translate(self, text: tf.Tensor, width: tf.Tensor) -> Outputs:
-        model = self._model
+        outline = self._model.outline
         # One more, empty, row keeps every dimension above 0.
         whole = split_words(tf.pad(text, [[0, 1]], constant_values=""))
-        ids, numbers = self._splitter.split(whole.first(model.max_words))
-        ids, numbers, uncut = ids[:, : model.max_pieces], numbers[:, : model.max_pieces], ids
+        ids, numbers = self._splitter.split(whole.first(outline.max_words))
+        ids, numbers, uncut = ids[:, : outline.max_pieces], numbers[:, : outline.max_pieces], ids
         words = _leading(whole, tf.maximum(tf.reduce_max(numbers, 1), -1) + 1)
         source, lengths = _padded(ids, 0), tf.cast(ids.row_lengths(), tf.int32)
-        limits = tf.clip_by_value(2 * lengths + 10, model.longest_target, model.max_pieces + 1)
+        limits = tf.clip_by_value(2 * lengths + 10, outline.longest_target, outline.max_pieces + 1)
         limits *= tf.sign(lengths)
-        written = beam_search(self._network, source, limits, width)
+        written = beam_search(self._model, source, limits, width)
 
-        output, starts, ends = join_pieces(model.pieces, written)
+        output, starts, ends = join_pieces(outline.pieces, written)
         output_words = split_words(output)
         in_word = (starts[:, None] < output_words.ends.to_tensor()[..., None]) & (
             ends[:, None] > output_words.starts.to_tensor()[..., None]
@@ -50,7 +49,7 @@ class PairSignatures:
         shares = tf.cast(in_word, tf.float32)
         shares = tf.math.divide_no_nan(shares, tf.reduce_sum(shares, 2, keepdims=True))
         owners = tf.one_hot(_padded(numbers, -1), tf.maximum(tf.reduce_max(numbers.values), 0) + 1)
-        alignment = shares @ self._network(source, written)["attention"] @ owners
+        alignment = shares @ self._model(source, written)["attention"] @ owners
 
         ran_out = (tf.math.count_nonzero(written > END_ID, 1, dtype=tf.int32) == limits) & (
             limits > 0

@@ -12,8 +12,9 @@ from sana.core.code_digest import code_digest
 from sana.core.config import ExportSettings
 from sana.core.errors import SanaError, quote_all
 from sana.core.files import digest
-from sana.models.model_file import AnyModel
+from sana.models.encoders.encoder import Compute
 from sana.models.seq2seq.pair_model import PairModel
+from sana.models.text_model import TextModel
 from sana.serving import model_info
 from sana.serving.export.pair_signatures import PairSignatures
 from sana.serving.export.signatures import Outputs, Signatures
@@ -25,15 +26,15 @@ _UNSERVABLE_PREFIXES = ("PyFunc", "EagerPyFunc", "Xla")
 
 
 def export_model(
-    model: AnyModel, folder: Path, settings: ExportSettings | None = None, cudnn: bool = False
+    model: TextModel, folder: Path, settings: ExportSettings | None = None, cudnn: bool = False
 ) -> None:
-    """With `cudnn`, the model must be exported where a GPU is visible, and runs only on one."""
+    """Writes `model` to `folder`. With `cudnn`, exporting and serving both need a GPU."""
     settings = settings or ExportSettings()
     graph: PairSignatures | Signatures
     if isinstance(model, PairModel):
         graph = PairSignatures(model, settings.beam_width)
     else:
-        graph = Signatures(model, cudnn, settings.abstain_below)
+        graph = Signatures(model.copy(Compute(cudnn)) if cudnn else model, settings.abstain_below)
 
     def from_examples(examples: tf.Tensor) -> Outputs:
         features = tf.io.parse_example(examples, {"text": tf.io.FixedLenFeature([], tf.string)})
@@ -54,8 +55,8 @@ def export_model(
     info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}
     (folder / model_info.INFO_FILE).parent.mkdir()
     (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")
-    (folder / model_info.VOCABULARY_FILE).write_text("\n".join(model.words), "utf-8")
-    _write_warmup(folder, list(endpoints), " ".join(model.words[:40]))
+    (folder / model_info.VOCABULARY_FILE).write_text("\n".join(graph.words), "utf-8")
+    _write_warmup(folder, list(endpoints), " ".join(graph.words[:40]))
 
 
 def graph_ops(folder: Path) -> set[str]:

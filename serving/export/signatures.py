@@ -6,8 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from sana.corpus.words import split_words
-from sana.models.text_model import TextModel
-from sana.serving.both_paths import BothPaths
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.export.evidence_json import evidence_json, joined, number, quoted
 
 Outputs = dict[str, tf.Tensor]
@@ -15,24 +14,28 @@ Endpoints = dict[str, Callable[[tf.Tensor], Outputs]]  # Each takes `text`.
 
 
 class Signatures:
-    def __init__(self, model: TextModel, cudnn: bool = False, abstain_below: float = 0.0):
-        self.paths = BothPaths(model, cudnn)
+    def __init__(self, model: TextClassifier, abstain_below: float = 0.0):
         self._model, self._abstain_below = model, abstain_below
-        self.resources = self.paths.resources
+        self._outline = outline = model.outline
+        self.resources, self.words = model.resources(), model.encoder.blueprint.words
         # What a caller of the signatures needs to know.
         self.facts: dict[str, Any] = {
             "task": "classification",
-            "classes": model.classes,
-            "max_words": model.max_words,
-            "thresholds": model.calibration.thresholds if model.multi_label else None,
+            "classes": outline.classes,
+            "max_words": outline.max_words,
+            "thresholds": model.calibration.thresholds if outline.multi_label else None,
             "abstain_below": abstain_below,
             "encoder": model.settings.encoder,
+            "costly": model.encoder.is_costly,
         }
         names = ("serving_default", "explain", "explain_all")
         self.endpoints: Endpoints = {name: getattr(self, name) for name in names}
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
-        return self._answer(self.paths.run(split_words(text).first(self._model.max_words)).logits)
+        return self._answer(self.logits(text)["logits"])
+
+    def logits(self, text: tf.Tensor) -> Outputs:
+        return {"logits": self._model.read(split_words(text).first(self._outline.max_words)).logits}
 
     def explain(self, text: tf.Tensor) -> Outputs:
         return self._explain(text, every_class=False)
@@ -42,35 +45,35 @@ class Signatures:
 
     def _explain(self, text: tf.Tensor, every_class: bool) -> Outputs:
         whole = split_words(text)
-        words = whole.first(self._model.max_words)
-        run = self.paths.run(words)
-        logits, columns, wanted = run.logits, tf.argmax(run.logits, 1)[:, None], None
-        if every_class or self._model.multi_label:
+        words = whole.first(self._outline.max_words)
+        reading = self._model.read(words)
+        logits, columns, wanted = reading.logits, tf.argmax(reading.logits, 1)[:, None], None
+        if every_class or self._outline.multi_label:
             wanted = tf.ones_like(logits, tf.bool) if every_class else self._given(logits)
             others, wanted = _true_columns(wanted)
             columns = tf.concat([columns, others], 1)
-        attention, contributions = self.paths.by_word(run, columns)
+        attention, contributions = self._model.evidence(reading, columns)
         fields = {"attention": number(attention), "contribution": number(contributions[:, 0])}
         if wanted is not None:
             rows = words.raw.value_rowids()
             cells = tf.where(tf.gather(wanted, rows))
-            names = tf.gather(quoted(self._model.classes), tf.gather(others, rows))
+            names = tf.gather(quoted(self._outline.classes), tf.gather(others, rows))
             values = number(tf.gather_nd(contributions[:, 1:], cells))
             items = tf.strings.join([tf.gather_nd(names, cells), values], ":")
             fields["contributions"] = joined(items, cells[:, 0], tf.size(rows), "{}")
         return self._answer(logits) | {
             "evidence": evidence_json(words, fields),
-            "classes": tf.tile([self._model.classes], [tf.shape(logits)[0], 1]),
+            "classes": tf.tile([self._outline.classes], [tf.shape(logits)[0], 1]),
             "logits": logits,
-            "bias": tf.tile(self.paths.bias[None], [tf.shape(logits)[0], 1]),
-            "truncated": whole.folded.row_lengths() > self._model.max_words,
+            "bias": tf.tile(self._model.bias()[None], [tf.shape(logits)[0], 1]),
+            "truncated": whole.folded.row_lengths() > self._outline.max_words,
         }
 
     def _answer(self, logits: tf.Tensor) -> Outputs:
-        outputs = {"label": tf.gather(self._model.classes, tf.argmax(logits, 1))}
-        if self._model.multi_label:
+        outputs = {"label": tf.gather(self._outline.classes, tf.argmax(logits, 1))}
+        if self._outline.multi_label:
             probabilities, cells = tf.sigmoid(logits), tf.where(self._given(logits))
-            names = tf.gather(quoted(self._model.classes), cells[:, 1])
+            names = tf.gather(quoted(self._outline.classes), cells[:, 1])
             outputs["labels"] = joined(names, cells[:, 0], tf.shape(logits)[0], "[]")
             confidence = tf.reduce_min(tf.maximum(probabilities, 1 - probabilities), 1)
         else:

@@ -7,8 +7,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from sana.core.errors import SanaError, quote
+from sana.corpus.reading.frames import text_list
 from sana.serving.model_info import MODEL_NAME
-from sana.serving.runtime.prediction import explain_signature, predictions_from, text_list
+from sana.serving.runtime.prediction import (
+    Prediction,
+    Predictions,
+    explain_signature,
+    predictions_from,
+)
 from sana.serving.runtime.translation import translations_from
 from sana.serving.runtime.transports import GrpcTransport, RestTransport, TransportError
 
@@ -34,7 +40,8 @@ class Client:
         """
         signature = "greedy" if greedy else explain_signature(all_classes)
         batches = self._batches(text_list(texts))
-        return [found for batch in batches for found in self._ask(signature, batch)]
+        found = [one for batch in batches for one in self._ask(signature, batch)]
+        return Predictions(found) if found and isinstance(found[0], Prediction) else found
 
     def close(self) -> None:
         self._transport.close()

@@ -1,9 +1,12 @@
 """A prediction and its evidence, from a local model or a server alike."""
 
+import html
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+_SHOWN = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +43,31 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         return _present(self) | {"evidence": [_present(word) for word in self.evidence]}
 
+    def _repr_html_(self) -> str:
+        """Shows the answer in a notebook: blue words push toward it, and orange ones against."""
+        largest = max((abs(word.contribution) for word in self.evidence), default=0) or 1
+        words, done = [], 0
+        for word in self.evidence:
+            colour = "86,180,233" if word.contribution >= 0 else "230,159,0"
+            style = f"background:rgba({colour},{0.9 * abs(word.contribution) / largest:.2f})"
+            span = f'<span style="{style}" title="{word.contribution:+.3f}">'
+            words.append(f"{' ' * (word.start > done)}{span}{html.escape(word.text)}</span>")
+            done = word.end
+        names = [self.label] if self.labels is None else self.labels
+        answer = ", ".join(f"{name} ({self.probabilities[name]:.1%})" for name in names)
+        return (
+            f'<p class="tex2jax_ignore mathjax_ignore"><b><bdi>{html.escape(answer or "No label")}'
+            f"</bdi></b><br><bdi>{''.join(words)}{' …' * self.truncated}</bdi></p>"
+        )
+
+
+class Predictions(list[Prediction]):
+    """A list that shows its first predictions in a notebook."""
+
+    def _repr_html_(self) -> str:
+        rest = f"<p>and {len(self) - _SHOWN:,} more</p>" * (len(self) > _SHOWN)
+        return "".join(prediction._repr_html_() for prediction in self[:_SHOWN]) + rest
+
 
 def explain_signature(all_classes: bool) -> str:
     return "explain_all" if all_classes else "explain"
@@ -61,16 +89,6 @@ def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
             evidence=[Evidence(**word) for word in json.loads(outputs["evidence"][row])],
             **by_class,
         )
-
-
-def text_list(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise TypeError("Give a list of texts, such as [text], and not one string.")
-    listed = list(texts)
-    for index, text in enumerate(listed):
-        if not isinstance(text, str):
-            raise TypeError(f"Text {index} is {text!r}; give strings only.")
-    return listed
 
 
 def _present(record: Evidence | Prediction) -> dict[str, Any]:

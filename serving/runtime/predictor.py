@@ -1,5 +1,6 @@
 """Runs an exported model in this process."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,14 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core.errors import SanaError
+from sana.corpus.reading.frames import text_list
 from sana.corpus.words import encode
 from sana.serving.model_info import has_pairs, read_info
 from sana.serving.runtime.prediction import (
     Prediction,
+    Predictions,
     explain_signature,
     predictions_from,
-    text_list,
 )
 from sana.serving.runtime.translation import Translation, translations_from
 
@@ -24,13 +26,13 @@ _LARGE_BATCH, _SMALL_BATCH = 150_000, 6_000  # Characters.
 
 
 class _Loaded:
-    def __init__(self, model: Any, batch_characters: int):
-        self._model, self._budget = model, batch_characters
+    def __init__(self, load: Callable[[], Any], batch_characters: int):
+        self._load, self._budget = load, batch_characters
 
     def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
         texts = text_list(texts)
         for indices in _batches(texts, self._budget):
-            outputs = self._model.signatures[signature](text=encode([texts[i] for i in indices]))
+            outputs = self._load().signatures[signature](text=encode([texts[i] for i in indices]))
             yield indices, {name: values.numpy() for name, values in outputs.items()}
 
     def _unpacked(self, signature: str, texts: Iterable[str], unpack: Callable) -> list:
@@ -43,39 +45,43 @@ class _Loaded:
 class Predictor(_Loaded):
     """A loaded classifier. Get one from `sana.load`."""
 
-    def __init__(self, info: dict[str, Any], model: Any):
-        super().__init__(model, _SMALL_BATCH if info["encoder"] == "bert" else _LARGE_BATCH)
+    def __init__(self, info: dict[str, Any], load: Callable[[], Any]):
+        super().__init__(load, _SMALL_BATCH if info["costly"] else _LARGE_BATCH)
+        self.is_costly: bool = info["costly"]
         self.classes: list[str] = info["classes"]
         self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
         self.abstain_below: float = info["abstain_below"]
 
     def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
-        return self._unpacked(explain_signature(all_classes), texts, predictions_from)
+        return Predictions(self._unpacked(explain_signature(all_classes), texts, predictions_from))
 
     def probabilities(self, texts: Iterable[str]) -> np.ndarray:
         """Returns (texts, classes), in the order of `classes`, without the cost of evidence."""
-        texts = text_list(texts)
-        probabilities = np.zeros((len(texts), len(self.classes)), np.float32)
-        for indices, outputs in self._run("serving_default", texts):
-            probabilities[indices] = outputs["probabilities"]
-        return probabilities
+        return self._by_class("serving_default", "probabilities", texts)
+
+    def _by_class(self, signature: str, output: str, texts: Iterable[str]) -> np.ndarray:
+        rows = self._unpacked(signature, texts, lambda outputs: outputs[output])
+        return np.array(rows, np.float32).reshape(-1, len(self.classes))
 
 
 class Translator(_Loaded):
     """A loaded encoder-decoder. Get one from `sana.load`."""
 
-    def __init__(self, model: Any):
-        super().__init__(model, _SMALL_BATCH)
+    def __init__(self, load: Callable[[], Any]):
+        super().__init__(load, _SMALL_BATCH)
 
     def predict(self, texts: Iterable[str], *, greedy: bool = False) -> list[Translation]:
         """Returns an output with its alignment for each text, in order."""
         return self._unpacked("greedy" if greedy else "explain", texts, translations_from)
 
 
-def load_predictor(folder: Path) -> Predictor | Translator:
-    info, model = read_info(folder), load_saved_model(folder)
-    return Translator(model) if has_pairs(info) else Predictor(info, model)
+def load_predictor(folder: Path, lazily: bool = False) -> Predictor | Translator:
+    """Loads an exported model. With `lazily`, its graph waits until it is first asked."""
+    info, load = read_info(folder), functools.cache(lambda: load_saved_model(folder))
+    if not lazily:
+        load()
+    return Translator(load) if has_pairs(info) else Predictor(info, load)
 
 
 def _batches(texts: list[str], characters: int) -> Iterator[list[int]]:

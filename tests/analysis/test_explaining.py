@@ -14,7 +14,7 @@ from sana.analysis.explaining.case import Case, cases_of
 from sana.analysis.explaining.explainers import GradientTimesInput, explainers, occlusion
 from sana.analysis.explaining.faithfulness import agreement, deletion_scores, judge
 from sana.corpus.lexicons.word_list import WordList
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 from sana.serving.runtime.predictor import load_predictor
 from support import CUES, TEXTS, reviews, tiny_config, untrained
 

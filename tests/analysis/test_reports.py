@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from sana.analysis.audit import Record
 from sana.analysis.reports.training_report import write_training_report
 from sana.corpus.lexicons.word_list import WordList
-from sana.serving.live_predictor import LivePredictor
+from sana.serving.runtime.live_predictor import LivePredictor
 from support import reviews, tiny_config
 
 MARKUP = "<img src=x onerror=alert(1)>"

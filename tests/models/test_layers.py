@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sana.models.layers.recurrent_stack import RecurrentEncoder
+from sana.models.layers.recurrent_stack import RecurrentStack
 from sana.models.layers.supervised_attention import SupervisedAttention
 from sana.training.lazy_adam import LazyAdam
 from support import tiny_config, untrained
@@ -38,7 +38,7 @@ def test_the_classifier_is_additive_and_ignores_padding(encoder, bidirectional, 
 def test_the_gru_equals_keras_in_outputs_and_gradients(compiled, cudnn):
     random = np.random.default_rng(0)
     stock = keras.layers.Bidirectional(keras.layers.GRU(5, return_sequences=True))
-    ours = RecurrentEncoder("gru", 5, bidirectional=True, cudnn=cudnn)
+    ours = RecurrentStack("gru", 5, bidirectional=True, cudnn=cudnn)
     stock.build((None, None, 3))
     ours.build((None, 3))
     weights = [random.normal(size=weight.shape) for weight in stock.weights]
@@ -67,8 +67,8 @@ def test_the_gru_equals_keras_in_outputs_and_gradients(compiled, cudnn):
 
 @pytest.mark.parametrize("residual", [False, True])
 def test_a_second_layer_reads_the_first_and_may_add_to_it(residual):
-    both = RecurrentEncoder("gru", 2, True, depth=2, residual=residual)
-    first, second = RecurrentEncoder("gru", 2, True), RecurrentEncoder("gru", 2, True)
+    both = RecurrentStack("gru", 2, True, depth=2, residual=residual)
+    first, second = RecurrentStack("gru", 2, True), RecurrentStack("gru", 2, True)
     for layer, width in ((both, 3), (first, 3), (second, 4)):
         layer.build((None, width))
     both.set_weights(first.get_weights() + second.get_weights())

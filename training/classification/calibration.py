@@ -1,11 +1,15 @@
-"""Weighs the two paths on validation rows, which also calibrates the probabilities."""
+"""Weighs the two paths on the judged rows, which also calibrates the probabilities."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
+from sana.core.config import Config
 from sana.corpus.splits import MIN_RELIABLE_ROWS
+from sana.models.classifier.calibration import Calibration
+from sana.models.classifier.text_classifier import TextClassifier
 
 # Standard deviations of the priors, which decide when validation rows are few.
 _LOG_SCALE_SPREAD, _OFFSET_SPREAD, _LABEL_OFFSET_SPREAD = 0.5, 0.1, 0.3
@@ -13,31 +17,52 @@ _THRESHOLDS = np.array(sorted(np.arange(2, 19) / 20, key=lambda value: abs(value
 _MIN_POSITIVES = 20
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """logits = attention * its path's logits + ngrams * theirs + offsets."""
+class Truth(NamedTuple):
+    """The judged rows' labels, and how a model's logits for them are scored."""
 
-    attention: float
-    ngrams: float
-    offsets: list[float]
-    thresholds: list[float]  # With several labels, the probability at which each is given.
+    labels: np.ndarray  # (rows, classes)
+    class_weights: np.ndarray
+    multi_label: bool
 
-    @classmethod
-    def fixed(cls, attention: float, ngrams: float, classes: int) -> "Calibration":
-        return cls(attention, ngrams, [0.0] * classes, [0.5] * classes)
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        return special.expit(logits) if self.multi_label else special.softmax(logits, 1)
 
-    def mix(self, attention_logits: np.ndarray, ngram_logits: np.ndarray) -> np.ndarray:
-        return self.attention * attention_logits + self.ngrams * ngram_logits + self.offsets
+    def loss(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each row's log loss, and its gradient in the logits."""
+        labels, errors = self.labels, self.probabilities(logits) - self.labels
+        if self.multi_label:
+            weights = np.where(labels, self.class_weights, 1)
+            losses = weights * np.logaddexp(0, np.where(labels, -logits, logits))
+            return losses.sum(1), weights * errors
+        weights = labels @ self.class_weights
+        return -weights * special.log_softmax(logits, 1)[labels], weights[:, None] * errors
+
+    def metrics(self, logits: np.ndarray, thresholds: Sequence[float]) -> dict[str, float]:
+        """Returns the same figures as the training loop does."""
+        if self.multi_label:
+            weighted = right = ((special.expit(logits) >= thresholds) == self.labels).all(1)
+        else:
+            right = self.labels[np.arange(len(logits)), logits.argmax(1)]
+            weighted = right * (self.labels @ self.class_weights)
+        return {
+            "accuracy": float(right.mean()),
+            "weighted_accuracy": float(weighted.mean()),
+            "task_loss": float(self.loss(logits)[0].mean()),
+        }
 
 
-def calibrate(
-    prior: Calibration,
-    paths: tuple[np.ndarray, np.ndarray],
-    labels: np.ndarray,
-    class_weights: np.ndarray,
-    multi_label: bool,
+def usual_calibration(model: TextClassifier, config: Config) -> Calibration:
+    """Returns what validation rows typically choose where there are plenty."""
+    scales = (0.5, 2.0) if model.encoder.is_pretrained else (0.15, 4.0)
+    attention, ngrams = scales if config.ngrams.enabled else (1.0, 0.0)
+    return Calibration.fixed(attention, ngrams, len(model.outline.classes))
+
+
+def weigh_paths(
+    prior: Calibration, paths: tuple[np.ndarray, np.ndarray], truth: Truth
 ) -> Calibration:
-    """Maximises the posterior. `paths` and the true `labels` are (rows, classes)."""
+    """Returns the likeliest calibration, given `prior` and both paths' (rows, classes) logits."""
+    labels, _, multi_label = truth
     stacked, usual = np.stack(paths).astype(float), np.array([prior.attention, prior.ngrams])
     each_class = [_LABEL_OFFSET_SPREAD if multi_label else _OFFSET_SPREAD] * labels.shape[1]
     # The third parameter is an offset that all classes share.
@@ -50,7 +75,7 @@ def calibrate(
     def objective(standard: np.ndarray) -> tuple[float, np.ndarray]:
         scales, offsets = unpack(standard)
         logits = np.tensordot(scales, stacked, 1) + offsets
-        losses, slopes = _log_loss(logits, labels, class_weights, multi_label)
+        losses, slopes = truth.loss(logits)
         gradient = np.r_[scales * np.tensordot(stacked, slopes), slopes.sum(), slopes.sum(0)]
         return losses.sum() + standard @ standard / 2, gradient * spreads + standard
 
@@ -70,36 +95,3 @@ def best_thresholds(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray
     sizes = np.array([answers.sum(0) + labels.sum(0) for answers in given]).clip(1)
     own, common = (hits / sizes).argmax(0), (hits.sum(1) / sizes.sum(1)).argmax()
     return _THRESHOLDS[np.where(labels.sum(0) >= _MIN_POSITIVES, own, common)]
-
-
-def validation_metrics(
-    calibration: Calibration,
-    logits: np.ndarray,
-    labels: np.ndarray,
-    class_weights: np.ndarray,
-    multi_label: bool,
-) -> dict[str, float]:
-    """The same figures as the loop's, for both paths together."""
-    if multi_label:
-        right = ((special.expit(logits) >= calibration.thresholds) == labels).all(1)
-        weighted = right
-    else:
-        right = labels[np.arange(len(labels)), logits.argmax(1)]
-        weighted = right * (labels @ class_weights)
-    return {
-        "accuracy": float(right.mean()),
-        "weighted_accuracy": float(weighted.mean()),
-        "task_loss": float(_log_loss(logits, labels, class_weights, multi_label)[0].mean()),
-    }
-
-
-def _log_loss(
-    logits: np.ndarray, labels: np.ndarray, class_weights: np.ndarray, multi_label: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns each row's loss, and its gradient in the logits."""
-    if multi_label:
-        weights = np.where(labels, class_weights, 1)
-        losses = weights * np.logaddexp(0, np.where(labels, -logits, logits))
-        return losses.sum(1), weights * (special.expit(logits) - labels)
-    weights, logs = labels @ class_weights, special.log_softmax(logits, 1)
-    return -weights * logs[labels], weights[:, None] * (np.exp(logs) - labels)

@@ -18,16 +18,16 @@ from sana.core import events
 from sana.core.config import Config
 from sana.models.classifier.ngram_features import NO_KEY, SPANS
 from sana.models.classifier.ngram_path import NgramPath
-from sana.models.text_model import TextModel
+from sana.models.classifier.text_classifier import Outline
 from sana.training.classification.ngram_matrix import (
     FeatureMatrix,
     choose_features,
     feature_matrix,
     phrase_keys,
-    runs_of_rows,
 )
-from sana.training.classification.text_rows import class_weights, label_table
+from sana.training.classification.text_rows import class_weights, label_shares, label_table
 from sana.training.rows import Rows
+from sana.training.rules import Pushes, Steering
 
 # More words than this are fitted in parts, whose weights are averaged, so that memory stays flat.
 _PART_WORDS = 7_000_000
@@ -36,13 +36,8 @@ _RATIO_FLOOR = 0.5
 _EMPHASIS = 0.5
 # The typical size of a shared column, where a text's own features together have size 1.
 _SIDE_SIZE, _EARLIER_SIZE = 0.3, 1.0
-_FOLDS = 4
+_FOLDS, _CHUNK_WORDS = 4, 20_000
 _OWN_SLOTS = [slot for slot, span in enumerate(SPANS) if span == 1]
-
-
-class Steering(NamedTuple):
-    annotation: np.ndarray  # Laid out like the training words.
-    unseen_trust: float = 1.0  # For the entries that training lacks.
 
 
 class _Part(NamedTuple):
@@ -52,25 +47,25 @@ class _Part(NamedTuple):
 
 
 class NgramFitter:
-    """If `model` has an n-gram path already, each new fit builds on it."""
+    """Fits n-gram paths to one set of rows. Each builds on the `earlier` path, if there is one."""
 
-    def __init__(self, model: TextModel, train: Rows, config: Config):
+    def __init__(self, outline: Outline, earlier: NgramPath | None, train: Rows, config: Config):
         self._train, self._cost = train, config.ngrams.cost
-        self._multi_label = model.multi_label
-        self._labels = label_table(train, len(model.classes))
-        self._class_weights = class_weights(train, model.classes, config)
-        self._runs = runs_of_rows(train, _PART_WORDS)
-        sides, earlier = model.word_list.sides, model.ngrams
+        self._multi_label = outline.multi_label
+        self._labels = label_table(train, len(outline.classes))
+        self._class_weights = class_weights(train, outline.classes, config)
+        self._runs = train.runs(_PART_WORDS)
+        sides = outline.word_list.sides
         listed = phrase_keys(list(sides))
         required = np.r_[listed[listed != NO_KEY], earlier.keys if earlier else listed[:0]]
-        limit = min(config.ngrams.max_features, _MAX_WEIGHTS // len(model.classes))
+        limit = min(config.ngrams.max_features, _MAX_WEIGHTS // len(outline.classes))
         self.keys, self.rarity = choose_features(train.take(self._runs[0]), limit, required)
         self._sides = self._side_columns(listed, list(sides.values()))
         self._earlier = None
         if earlier:
             places = np.searchsorted(self.keys, earlier.keys)
             self.rarity[places] = earlier.rarity
-            self._earlier = np.zeros((len(self.keys), len(model.classes)), np.float32)
+            self._earlier = np.zeros((len(self.keys), len(outline.classes)), np.float32)
             self._earlier[places] = earlier.kernel
         self._only_part: _Part | None = None
 
@@ -79,32 +74,37 @@ class NgramFitter:
         bias = np.zeros(kernel.shape[1], np.float32)
         for part in self._parts():
             steered = self._steer(part, steering)
-            weights, offsets = self._solve(part, np.arange(len(part.rows)), *steered)
+            weights, offsets = self._solve(part, np.arange(len(part.rows)), *steered, self._earlier)
             kernel += weights / len(self._runs)
             bias += offsets / len(self._runs)
             del part  # Before the next is built.
         return NgramPath(self.keys, self.rarity, kernel, bias)
 
-    def held_out_pushes(self, steering: Steering) -> np.ndarray:
+    def held_out_pushes(self) -> Pushes:
         """Returns how much of its text's true classes' score each annotated word's own slots give.
 
-        Each text is judged by a fit that left it out, since a fit agrees with every row it saw.
+        A fit agrees with every row that it saw. So each text is judged by one that left out the
+        text and its duplicates, and the earlier path too, which may have seen it.
         """
-        pushes = np.zeros(len(steering.annotation), np.float32)
+        annotation, (sets, shares) = self._train.per_word["annotation"], label_shares(self._labels)
+        pushes = Pushes(np.zeros_like(annotation), np.zeros_like(annotation))
+        all_folds = np.unique(self._train.per_row["key"], return_inverse=True)[1] % _FOLDS
         for part in self._parts():
-            words = np.flatnonzero(self._train.per_word["annotation"][part.words])
-            rows = self._train.rows_of(part.words.start + words) - part.rows[0]
-            steered = self._steer(part, steering)
-            folds = np.arange(len(part.rows)) % _FOLDS
-            for fold in range(min(_FOLDS, len(part.rows))):
+            words = np.flatnonzero(annotation[part.words])
+            rows = self._train.rows_of(part.words.start + words)
+            steered, folds = self._steer(part, Steering(annotation)), all_folds[part.rows]
+            for fold in np.unique(all_folds[rows]):
                 kernel, _ = self._solve(part, np.flatnonzero(folds != fold), *steered)
-                inside = folds[rows] == fold
-                judged, classes = np.nonzero(self._labels[part.rows[rows[inside]]])
-                places = words[inside][judged]
-                ids = part.matrix.slot_ids[places][:, _OWN_SLOTS]
-                shares = part.matrix.slot_shares[places][:, _OWN_SLOTS]
-                scores = (kernel[ids, classes[:, None]] * shares).sum(1)
-                np.add.at(pushes[part.words], places, scores)
+                inside = np.flatnonzero(all_folds[rows] == fold)
+                for chunk in np.split(inside, range(_CHUNK_WORDS, len(inside), _CHUNK_WORDS)):
+                    places, matrix = words[chunk], part.matrix
+                    scores = sum(
+                        kernel[matrix.slot_ids[places, slot]]
+                        * matrix.slot_shares[places, slot, None]
+                        for slot in _OWN_SLOTS
+                    )
+                    pushes.push[part.words][places] = (scores * self._labels[rows[chunk]]).sum(1)
+                    pushes.chance[part.words][places] = (scores @ sets.T > 0) @ shares
             del part  # Before the next is built.
         return pushes
 
@@ -142,7 +142,12 @@ class NgramFitter:
         return 1 + _EMPHASIS * mean, sparse.diags(trust) @ self._sides
 
     def _solve(
-        self, part: _Part, chosen: np.ndarray, emphasis: np.ndarray, sides: sparse.csr_matrix
+        self,
+        part: _Part,
+        chosen: np.ndarray,
+        emphasis: np.ndarray,
+        sides: sparse.csr_matrix,
+        base: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         values, labels = part.matrix.values, self._labels[part.rows[chosen]]
         values = values if len(chosen) == len(part.rows) else values[chosen]
@@ -155,8 +160,8 @@ class NgramFitter:
         for column in range(is_binary, count):
             events.progress("N-grams", column + 1, count)
             positive, shared = labels[:, column], sides
-            if self._earlier is not None:
-                earlier = self._earlier[:, column : column + 1]
+            if base is not None:
+                earlier = base[:, column : column + 1]
                 # A class that the new rows lack keeps these weights.
                 kernel[:, column] = earlier[:, 0] * (1 + is_binary)
                 scaled = earlier * (_EARLIER_SIZE / _typical_size(values @ earlier))

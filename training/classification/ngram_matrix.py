@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from sana.corpus.words import encode, split_words
+from sana.corpus.words import split_texts
 from sana.models.classifier.ngram_features import (
     NO_KEY,
     SLOT_BITS,
@@ -34,13 +34,6 @@ class FeatureMatrix(NamedTuple):
     values: sparse.csr_matrix  # (rows, features)
     slot_ids: np.ndarray  # (words, slots): each slot's feature, or 0 with a share of 0.
     slot_shares: np.ndarray  # (words, slots): its part of that feature's value in its text.
-
-
-def runs_of_rows(rows: Rows, words: int) -> list[np.ndarray]:
-    """Cuts rows into runs of about equal size, with about `words` words or fewer in each."""
-    total = max(int(rows.lengths.sum()), 1)
-    run_of = np.minimum(rows.starts, total - 1) * -(-total // words) // total
-    return np.split(np.arange(len(rows)), np.flatnonzero(np.diff(run_of)) + 1)
 
 
 def choose_features(rows: Rows, limit: int, required: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +63,7 @@ def phrase_keys(entries: list[str]) -> np.ndarray:
     """Returns each entry's key, or NO_KEY for one that is longer than any n-gram."""
     if not entries:
         return np.zeros(0, np.int64)
-    words = split_words(encode(entries)).folded
+    words = split_texts(entries).folded
     keys = _slot_keys(word_hashes(words.values), words.value_rowids()).numpy()
     lengths, ends = words.row_lengths().numpy(), words.row_limits().numpy()
     fits = (lengths > 0) & (lengths <= max(SPANS))
@@ -98,11 +91,13 @@ def _chunk_keys(rows: Rows) -> Iterator[tuple[int, tf.Tensor, np.ndarray]]:
     """Yields a run's number of rows, its words' keys, and each word's row within the run."""
     hashes = word_hashes(tf.constant(rows.tables["folded"], tf.string)).numpy()
     starts = rows.starts
-    for run in runs_of_rows(rows, _CHUNK_WORDS):
+    for run in rows.runs(_CHUNK_WORDS):
         texts = np.repeat(np.arange(len(run)), rows.lengths[run])
         words = rows.per_word["word"][starts[run[0]] :][: len(texts)]
         yield len(run), _slot_keys(hashes[words], texts), texts
 
 
 def path_logits(path: NgramPath, rows: Rows) -> np.ndarray:
+    if not len(rows):
+        return path.kernel[:0]
     return feature_matrix(rows, path.keys, path.rarity).values @ path.kernel + path.bias

@@ -1,30 +1,32 @@
-"""Classification as a task for the loop: Eq. 2, and the counterfactual test of each word."""
+"""A classifier's loss (Eq. 2), and the counterfactual test of each word."""
 
 import numpy as np
 import tensorflow as tf
 
-from sana.models.attention_classifier import AttentionClassifier
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.layers.equations import counterfactual_logits, total_variation
 from sana.training.rows import Batch
 
 
-class Classification:
-    """Batches hold `word_ids`, `salience` (lambda * A) and `label`, a 0 or 1 a class if several."""
+class ClassifierObjective:
+    """Batches hold `word_ids`, `annotation` (A), `contrast` (lambda) and `label`."""
 
     def __init__(
         self,
-        model: AttentionClassifier,
+        model: TextClassifier,
         class_weights: np.ndarray,
+        label_shares: tuple[np.ndarray, np.ndarray],
         supervision_weight: float,
         skip_unlisted_texts: bool,
     ):
         self.model = model
-        self.pretrained_weights = model.encoder.weights if model.is_pretrained else []
-        self.class_weights = class_weights
+        self.pretrained_weights = model.encoder.weights if model.encoder.is_pretrained else []
+        self.class_weights, self._label_shares = class_weights, label_shares
         self._supervision_weight, self._skip_unlisted = supervision_weight, skip_unlisted_texts
 
     def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
-        outputs = self.model(batch["word_ids"], batch["salience"], dropout_seed)
+        salience = batch["contrast"][:, None] * batch["annotation"]
+        outputs = self.model(batch["word_ids"], salience, dropout_seed)
         logits, labels = outputs["logits"], batch["label"]
         if _is_multi_label(batch):
             weights, right = 1.0, tf.reduce_all((logits > 0) == (labels > 0), 1)
@@ -38,7 +40,7 @@ class Classification:
             task_loss = weights * tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
         attention_loss = outputs["attention_loss"]
         if self._skip_unlisted:
-            attention_loss = tf.where(tf.reduce_any(batch["salience"] > 0, 1), attention_loss, 0.0)
+            attention_loss = tf.where(tf.reduce_any(salience > 0, 1), attention_loss, 0.0)
         accuracy = tf.cast(right, tf.float32)
         return {
             "loss": task_loss + self._supervision_weight * attention_loss,
@@ -62,13 +64,17 @@ class Classification:
         return {"attention": outputs["attention"], "tvd": tvd}
 
     def word_pushes(self, batch: Batch) -> Batch:
-        """Returns how much the true classes' logits fall without each word."""
+        """Returns the parts of `Pushes`, by how much the logits fall without each word."""
         outputs, without = self._counterfactuals(batch)
         fall, labels = outputs["logits"][:, None] - without, batch["label"]
         if not _is_multi_label(batch):
             fall -= tf.reduce_mean(fall, -1, keepdims=True)
             labels = tf.one_hot(labels, fall.shape[-1])
-        return {"push": tf.reduce_sum(fall * tf.cast(labels, tf.float32)[:, None], -1)}
+        sets, shares = self._label_shares
+        return {
+            "push": tf.reduce_sum(fall * tf.cast(labels, tf.float32)[:, None], -1),
+            "chance": tf.linalg.matvec(tf.cast(fall @ sets.T > 0, tf.float32), shares),
+        }
 
     def _counterfactuals(self, batch: Batch) -> tuple[Batch, tf.Tensor]:
         outputs = self.model(batch["word_ids"])

@@ -1,69 +1,68 @@
-"""Builds the rows that training starts from.
+"""Builds the rows that a classifier trains on.
 
-They hold `word` and `annotation` for each word, and `label` for each row. `word` indexes the
-tables `folded` and `typed`. A label is a class's index, or a 0 or 1 for every class.
+They hold `word` and `annotation` for each word, and `label` and `key` for each row. `word` indexes
+the tables `folded` and `typed`. A label is a class's index, or a 0 or 1 for every class.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
 
 from sana.core.config import Config
+from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import Label, named_weights
-from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
-from sana.corpus.words import fold
-from sana.models.text_model import TextModel
+from sana.corpus.lexicons.ignoring import keep_words
+from sana.corpus.splits import text_key
+from sana.corpus.words import fold, split_texts
+from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.training.rows import Rows
+from sana.training.task import marks_of
+
+_MAX_LABEL_SETS = 500
 
 
-class RowsBuilder:
-    def __init__(self, model: TextModel):
-        self._ignored = IgnoredWords(model.word_list.ignored)
-        self._classes = {name: index for index, name in enumerate(model.classes)}
-        self._multi_label = model.multi_label
-        self._spellings: dict[bytes, int] = {}
-        self._parts: dict[str, list[np.ndarray]] = {}
+def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
+    """Encodes annotated rows, without their ignored words, and puts them in `order`."""
+    spellings: dict[bytes, int] = {}
+    parts = defaultdict(list)
+    for chunk in chunks(data):
+        words = split_texts([row.text for row in chunk], model.outline.max_words)
+        annotation = marks_of(chunk, "annotation", words.folded.row_lengths().numpy())
+        kept = model.ignored.kept(words.folded)
+        typed = keep_words(words.typed(), kept)
+        distinct, positions = tf.unique(typed.values)
+        ids = [spellings.setdefault(word, len(spellings)) for word in distinct.numpy()]
+        parts["lengths"].append(typed.row_lengths().numpy())
+        parts["word"].append(np.array(ids, np.int32)[positions.numpy()])
+        parts["annotation"].append(annotation[kept.numpy()].astype(np.float32))
+        parts["label"].append(_encoded([row.label for row in chunk], model.outline))
+        parts["key"].append(np.array([text_key(row.text) for row in chunk], np.uint64))
+    joined = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+    # Sorted, the tables do not depend on the order in which the rows came.
+    table = np.array(sorted(spellings), object)
+    joined["word"] = np.argsort([spellings[word] for word in table]).astype("i4")[joined["word"]]
+    tables = {"typed": table, "folded": fold(tf.constant(table, tf.string)).numpy()}
+    per_row = {name: joined.pop(name) for name in ("label", "key")}
+    return Rows(joined.pop("lengths"), joined, per_row, tables).take(order)
 
-    def add(
-        self,
-        folded: tf.RaggedTensor,
-        typed: tf.RaggedTensor | None,
-        annotation: np.ndarray,
-        labels: Sequence[Label],
-    ) -> None:
-        """Only a pretrained encoder needs the words as `typed`. Ignored words are dropped."""
-        kept = self._ignored.kept(folded)
-        words = keep_words(folded if typed is None else typed, kept)
-        distinct, positions = tf.unique(words.values)
-        known = self._spellings
-        ids = np.array([known.setdefault(word, len(known)) for word in distinct.numpy()], np.int32)
-        arrays = {
-            "lengths": words.row_lengths().numpy(),
-            "word": ids[positions.numpy()],
-            "annotation": annotation[kept.numpy()],
-            "label": self._encode(labels),
-        }
-        for name, values in arrays.items():
-            self._parts.setdefault(name, []).append(values)
 
-    def build(self, order: np.ndarray | None = None) -> Rows:
-        joined = {name: np.concatenate(self._parts.pop(name)) for name in list(self._parts)}
-        # Sorted, the tables do not depend on the order in which the rows came.
-        typed = np.array(sorted(self._spellings), object)
-        renumbered = np.argsort([self._spellings[word] for word in typed]).astype(np.int32)
-        joined["word"] = renumbered[joined["word"]]
-        tables = {"typed": typed, "folded": fold(tf.constant(typed, tf.string)).numpy()}
-        rows = Rows(joined.pop("lengths"), joined, {"label": joined.pop("label")}, tables)
-        return rows if order is None else rows.take(order)
+def _encoded(labels: Sequence[Label], outline: Outline) -> np.ndarray:
+    classes = {name: index for index, name in enumerate(outline.classes)}
+    if not outline.multi_label:
+        return np.array([classes[str(label)] for label in labels], np.int32)
+    table = np.zeros((len(labels), len(classes)), np.int8)
+    for row, names in enumerate(labels):
+        table[row, [classes[name] for name in names]] = 1
+    return table
 
-    def _encode(self, labels: Sequence[Label]) -> np.ndarray:
-        if not self._multi_label:
-            return np.array([self._classes[str(label)] for label in labels], np.int32)
-        table = np.zeros((len(labels), len(self._classes)), np.int8)
-        for row, names in enumerate(labels):
-            table[row, [self._classes[name] for name in names]] = 1
-        return table
+
+def label_shares(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the commonest rows of a `label_table` that have a label, and the share of each."""
+    sets, counts = np.unique(labels[labels.any(1)], axis=0, return_counts=True)
+    common = np.argsort(-counts, kind="stable")[:_MAX_LABEL_SETS]
+    return sets[common].astype("f4"), (counts[common] / counts[common].sum()).astype("f4")
 
 
 def label_table(rows: Rows, class_count: int) -> np.ndarray:

@@ -10,61 +10,59 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from sana.corpus.lexicons.glossary import Links
+from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.pieces import END_ID, PieceSplitter
-from sana.corpus.words import split_words
-from sana.models.seq2seq.pair_model import PairModel
+from sana.corpus.reading.reader import Row
+from sana.corpus.words import split_texts
+from sana.models.seq2seq.pair_model import PairModel, PairOutline
 from sana.training.rows import Batch, Rows
+from sana.training.task import marks_of
 
-_NO_WORD = -1
+_LAST = {"id": END_ID, "word": -1, "link": 0, "annotation": 0.0}  # The values of a row's END_ID.
 
 
-class PairRowsBuilder:
-    def __init__(self, model: PairModel):
-        self._model = model
-        self._splitters = PieceSplitter(model.pieces), PieceSplitter(model.pieces[: model.written])
-        self._parts: list[dict[str, np.ndarray]] = []
-
-    def add(self, sources: tf.Tensor, targets: tf.Tensor, links: Links | None = None) -> None:
-        """`links` covers the first `max_words` of each text."""
-        source, source_cut = self._side(0, sources, links and links.source, None)
-        target, target_cut = self._side(1, targets, links and links.target, links and links.weights)
-        joined = {}
-        for name, last in {"id": END_ID, "word": _NO_WORD, "link": 0, "annotation": 0.0}.items():
-            joined[name] = tf.concat(
-                [source[name], target[name], tf.fill([len(sources), 1], last)], 1
-            )
+def pair_rows(model: PairModel, data: Dataset, order: np.ndarray) -> Rows:
+    """Encodes pairs that a `Linker` has marked, and puts them in `order`."""
+    outline, parts = model.outline, []
+    splitters = PieceSplitter(outline.pieces), PieceSplitter(outline.pieces[: outline.written])
+    for chunk in chunks(data):
+        source, source_cut = _side(outline, splitters[0], chunk, is_target=False)
+        target, target_cut = _side(outline, splitters[1], chunk, is_target=True)
+        joined = {
+            name: tf.concat([source[name], target[name], tf.fill([len(chunk), 1], last)], 1)
+            for name, last in _LAST.items()
+        }
         arrays = {name: values.values for name, values in joined.items()} | {
             "lengths": joined["id"].row_lengths(),
             "source_length": tf.cast(source["id"].row_lengths(), tf.int32),
             "target_length": tf.cast(target["id"].row_lengths(), tf.int32) + 1,
             "cut": source_cut | target_cut,
         }
-        self._parts.append({name: values.numpy() for name, values in arrays.items()})
+        parts.append({name: values.numpy() for name, values in arrays.items()})
+    whole = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    per_row = {name: whole.pop(name) for name in ("source_length", "target_length", "cut")}
+    return Rows(whole.pop("lengths"), whole, per_row, sorted_by="target_length").take(order)
 
-    def build(self, order: np.ndarray | None = None) -> Rows:
-        joined = {k: np.concatenate([part[k] for part in self._parts]) for k in self._parts[0]}
-        per_row = {name: joined.pop(name) for name in ("source_length", "target_length", "cut")}
-        rows = Rows(joined.pop("lengths"), joined, per_row, sorted_by="target_length")
-        return rows if order is None else rows.take(order)
 
-    def _side(
-        self, side: int, texts: tf.Tensor, links: np.ndarray | None, weights: np.ndarray | None
-    ) -> tuple[dict[str, tf.RaggedTensor], tf.Tensor]:
-        """Returns the arrays by piece, and which texts were too long."""
-        model, whole = self._model, split_words(texts)
-        words = whole.first(model.max_words)
-        ids, numbers = self._splitters[side].split(words)
-        places = numbers.values.numpy() + words.raw.row_starts().numpy()[ids.value_rowids().numpy()]
-
-        def by_piece(values: np.ndarray | None, dtype: type) -> tf.RaggedTensor:
-            found = np.zeros(len(places)) if values is None else values[places]
-            return ids.with_values(found.astype(dtype))
-
-        arrays = {"id": ids, "word": numbers}
-        arrays |= {"link": by_piece(links, np.int32), "annotation": by_piece(weights, np.float32)}
-        cut = (whole.raw.row_lengths() > model.max_words) | (ids.row_lengths() > model.max_pieces)
-        return {name: values[:, : model.max_pieces] for name, values in arrays.items()}, cut
+def _side(
+    outline: PairOutline, splitter: PieceSplitter, rows: list[Row], is_target: bool
+) -> tuple[dict[str, tf.RaggedTensor], tf.Tensor]:
+    """Returns the arrays by piece, and which texts were too long."""
+    whole = split_texts([str(row.label) if is_target else row.text for row in rows])
+    words = whole.first(outline.max_words)
+    ids, numbers = splitter.split(words)
+    places = numbers.values.numpy() + words.raw.row_starts().numpy()[ids.value_rowids().numpy()]
+    lengths = words.raw.row_lengths().numpy()
+    links = marks_of(rows, "target_links" if is_target else "links", lengths)
+    weights = marks_of(rows, "annotation", lengths) if is_target else np.zeros(len(links))
+    arrays = {
+        "id": ids,
+        "word": numbers,
+        "link": ids.with_values(links[places].astype(np.int32)),
+        "annotation": ids.with_values(weights[places].astype(np.float32)),
+    }
+    cut = (whole.raw.row_lengths() > outline.max_words) | (ids.row_lengths() > outline.max_pieces)
+    return {name: values[:, : outline.max_pieces] for name, values in arrays.items()}, cut
 
 
 class Sides(NamedTuple):

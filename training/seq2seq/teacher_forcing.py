@@ -1,4 +1,4 @@
-"""Writing the target as a task for the loop, and the counterfactual test of each glossary pair."""
+"""An encoder-decoder's loss, and the counterfactual test of each glossary pair."""
 
 import tensorflow as tf
 
@@ -12,7 +12,7 @@ _LABEL_SMOOTHING = 0.1
 
 
 class TeacherForcing:
-    """Batches come from `PairRowsBuilder`."""
+    """Scores batches of `pair_rows`, with the true pieces so far given to the decoder."""
 
     def __init__(
         self, model: EncoderDecoder, supervision: SupervisionSettings, usual_length: float

@@ -1,0 +1,38 @@
+"""Judge: writes each judged row with the answer of a model that did not train on it."""
+
+import json
+
+from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
+from tfx.dsl.component.experimental.decorators import component
+from tfx.types.standard_artifacts import Examples, Model
+
+from sana.analysis.evaluation import Answer, judged_answers
+from sana.components.artifacts import read_report, reading, write_report
+from sana.components.examples import serialize, write_splits
+from sana.components.model_artifact import export_in, read_annotated
+from sana.corpus.labels import label_from_json
+from sana.serving.runtime.predictor import load_predictor
+from sana.training.fitted import History
+
+
+@component
+def Judge(
+    examples: InputArtifact[Examples],
+    model: InputArtifact[Model],
+    answers: OutputArtifact[Examples],
+    code_digest: Parameter[str],
+) -> None:
+    with reading(model.uri) as folder:
+        rows = read_annotated(examples.uri).rows
+        predictor = load_predictor(export_in(folder), lazily=True)
+        found = judged_answers(predictor, rows, History.read(folder))
+    cells = ({"label": json.dumps(a.true), "answer": json.dumps(a.predicted)} for a in found)
+    write_splits(answers, {"eval": map(serialize, cells)})
+    write_report(answers.uri, found)
+
+
+def read_answers(uri: str) -> list[Answer]:
+    return [
+        Answer(text, label_from_json(true), label_from_json(predicted), confidence)
+        for text, true, predicted, confidence in read_report(uri)
+    ]

@@ -1,0 +1,23 @@
+"""The encoders that `model.encoder` can name. Their modules are imported only when used."""
+
+from importlib import metadata
+
+ENCODERS = {
+    "gru": "sana.models.encoders.recurrent:RecurrentEncoder",
+    "lstm": "sana.models.encoders.recurrent:RecurrentEncoder",
+    "rnn": "sana.models.encoders.recurrent:RecurrentEncoder",
+    "bert": "sana.models.encoders.transformer.encoder:TransformerEncoder",
+}
+RECURRENT = ("gru", "lstm", "rnn")
+PRETRAINED = ("bert",)  # These start from `model.pretrained`.
+_GROUP = "sana.encoders"
+
+
+def find_encoder(name: str) -> metadata.EntryPoint:
+    """Finds one of ours, or one that an installed package lists under `sana.encoders`."""
+    if name in ENCODERS:
+        return metadata.EntryPoint(name, ENCODERS[name], _GROUP)
+    added = metadata.entry_points(group=_GROUP)
+    if name not in added.names:
+        raise ValueError(f"it should be one of {', '.join([*ENCODERS, *sorted(added.names)])}")
+    return added[name]

@@ -1,0 +1,186 @@
+"""SANA as a scikit-learn estimator. TensorFlow is imported at the first fit."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_is_fitted, check_random_state
+
+from sana.core import events
+from sana.core.earlier_run import inherited_settings
+from sana.core.errors import BadInputError, count, quote_all
+from sana.core.run_folder import RunFolder
+from sana.core.settings import resolve_config
+from sana.corpus.dataset import Dataset
+from sana.corpus.label_coding import LabelCoding, encode_labels
+from sana.corpus.labels import names_in
+from sana.corpus.lexicons.word_list import word_list_of
+from sana.corpus.reading.frames import text_list
+from sana.corpus.reading.reader import Row
+from sana.serving.runtime.prediction import Prediction
+
+if TYPE_CHECKING:
+    from sana.analysis.bundle import Report
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A text classifier that a word list steers, and that shows the words behind each answer.
+
+    Args:
+        lexicon: a built-in name, a path, `{class: [words]}` or `{word: weight}`.
+        preset: a name from docs/configuration.md.
+        settings: overrides such as `{"training.epochs": 3}`.
+        random_state: the seed.
+        classes: classes to predict that `y` need not hold.
+
+    >>> clf = Classifier({"pos": ["warm"], "neg": ["dull"]})
+    >>> clf.fit(["A warm film.", "A dull film."], ["pos", "neg"]).predict(["So warm."]).tolist()
+    ['pos']
+    """
+
+    def __init__(
+        self,
+        lexicon: str | Path | Mapping | None = None,
+        preset: str = "default",
+        settings: Mapping[str, object] | None = None,
+        random_state: int | None = 0,
+        classes: Sequence | None = None,
+    ):
+        self.lexicon = lexicon
+        self.preset = preset
+        self.settings = settings
+        self.random_state = random_state
+        self.classes = classes
+
+    def fit(self, X: Iterable[str], y: Any = None) -> "Classifier":
+        """Trains on texts and their labels, paired by position. Nothing is written to disk."""
+        config = resolve_config(self.preset, None, self.settings, self._seed())
+        if config.has_pairs:
+            raise BadInputError("Classifier only classifies; use sana.train for seq2seq.")
+        lexicon = self.lexicon or "none"
+        source = word_list_of(lexicon) if isinstance(lexicon, Mapping) else str(lexicon)
+        rows, coding = _labelled_rows(X, y, () if self.classes is None else self.classes)
+        from sana.analysis.bundle import Bundle
+        from sana.training.path import adapt, annotate, fit
+        from sana.training.task import Start
+
+        start = Start(classes=coding.names)
+        annotated = annotate(Dataset.of(rows), source, config, start=start)
+        fitted = adapt(annotated, fit(annotated, config, start), config)
+        self._bundle, self._coding = Bundle.of(fitted, annotated, config), coding
+        self.classes_ = coding.classes
+        if not self._bundle.data.judged:
+            events.warn("Nothing could be measured: that takes two texts in each of two classes.")
+        return self
+
+    def predict(self, X: Iterable[str]) -> Any:
+        """Returns each text's class, or its classes, in the form that `y` had."""
+        probabilities = self.predict_proba(X)
+        if thresholds := self._bundle.predictor.thresholds:
+            return self._coding.decode(probabilities >= self._by_class(np.array(thresholds, "f4")))
+        return self._coding.decode(probabilities)
+
+    def predict_proba(self, X: Iterable[str]) -> np.ndarray:
+        """Returns (texts, classes), in the order of `classes_`."""
+        check_is_fitted(self)
+        found = self._by_class(self._bundle.predictor.probabilities(X)).astype(float)
+        return found / found.sum(1, keepdims=True) if self._coding.form == "one" else found
+
+    def decision_function(self, X: Iterable[str]) -> np.ndarray:
+        """Returns the logits. With two classes, it returns the second's less the first's."""
+        check_is_fitted(self)
+        logits = self._by_class(self._bundle.predictor.logits(X)).astype(float)
+        is_binary = self._coding.form == "one" and len(self.classes_) == 2
+        return logits[:, 1] - logits[:, 0] if is_binary else logits
+
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """Returns the accuracy. With several labels, a text is right when all of them are."""
+        answers, truth = self.predict(X), y if hasattr(y, "__len__") else list(y)
+        _require_as_many(
+            len(answers), np.shape(truth)[0] if hasattr(truth, "shape") else len(truth)
+        )
+        if self._coding.form == "lists":
+            right = [set(given) == set(true) for given, true in zip(answers, truth, strict=True)]
+            return float(np.average(right, weights=sample_weight))
+        return float(accuracy_score(truth, answers, sample_weight=sample_weight))
+
+    def explain(self, X: Iterable[str]) -> list[Prediction]:
+        """Returns a prediction with evidence for each text. Its class names are strings."""
+        check_is_fitted(self)
+        return self._bundle.predictor.predict(X)
+
+    @property
+    def report_(self) -> "Report":
+        """The training report: its `html`, and the `validation` metrics."""
+        check_is_fitted(self)
+        return self._bundle.report()
+
+    def save(self, run: str | Path, *, force: bool = False) -> int:
+        """Publishes a version in the folder `run`, as `sana train` does, and returns its number."""
+        check_is_fitted(self)
+        coding = {"classes": self.classes_.tolist(), "form": self._coding.form}
+        return self._bundle.publish(RunFolder(run), force, {"coding": coding})
+
+    @classmethod
+    def load(cls, run: str | Path) -> "Classifier":
+        """Returns a run's latest model, fitted, with the settings that it was trained with."""
+        folder = RunFolder(run)
+        settings = inherited_settings(folder.path)
+        from sana.analysis.bundle import Bundle
+
+        bundle = Bundle.read(folder)
+        outline = bundle.model.outline
+        usual = {"classes": outline.classes, "form": "lists" if outline.multi_label else "one"}
+        coding = bundle.record.get("coding", usual)
+        loaded = cls(random_state=bundle.config.seed, settings=settings)
+        loaded._bundle, loaded.classes_ = bundle, np.array(coding["classes"])
+        loaded._coding = LabelCoding(loaded.classes_, coding["form"])
+        return loaded
+
+    def _by_class(self, values: np.ndarray) -> np.ndarray:
+        """Puts the model's columns, which are sorted as text, in the order of `classes_`."""
+        columns = {name: index for index, name in enumerate(self._bundle.model.outline.classes)}
+        return values[..., [columns[name] for name in self._coding.names]]
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _more_tags(self) -> dict[str, object]:
+        return {"X_types": ["string"], "multilabel": True}
+
+    def __sklearn_tags__(self) -> Any:
+        """Gives the same tags to scikit-learn 1.6 and later."""
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.classifier_tags.multi_label = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def _labelled_rows(X: Iterable[str], y: Any, classes: Sequence) -> tuple[list[Row], LabelCoding]:
+    if y is None:
+        raise BadInputError("Classifier requires y to be passed, but the target y is None.")
+    if isinstance(X, set | frozenset):
+        raise BadInputError("A set of texts has no order to pair with labels; give a list.")
+    texts, (labels, coding) = text_list(X), encode_labels(y, classes)
+    _require_as_many(len(texts), len(labels))
+    rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]
+    if blank := len(texts) - len(rows):
+        events.warn(f"Skipped {count(blank, 'row')} with a blank text.")
+    if len(found := {name for row in rows for name in names_in(row.label)}) < 2:
+        raise BadInputError(
+            f"The texts have {len(found)} class ({quote_all(found)}); give at least two classes."
+        )
+    return rows, coding
+
+
+def _require_as_many(texts: int, labels: int) -> None:
+    if texts != labels:
+        raise BadInputError(
+            f"There are {count(texts, 'text')} and {count(labels, 'label')}; give one label for "
+            "each text."
+        )

@@ -1,0 +1,198 @@
+"""The whole classifier: from a text's words to its logits, and each word's part in them."""
+
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from sana.core.config import ModelSettings
+from sana.core.state import State
+from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
+from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.words import Words
+from sana.models.classifier.calibration import Calibration
+from sana.models.classifier.ngram_features import Features
+from sana.models.classifier.ngram_path import NgramPath, NgramScorer
+from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
+from sana.models.layers.equations import dropout, split_seed
+from sana.models.layers.supervised_attention import SupervisedAttention
+from sana.models.text_model import TextModel
+
+Tensors = dict[str, tf.Tensor]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outline:
+    """What a classifier reads and answers."""
+
+    classes: list[str]
+    multi_label: bool
+    max_words: int
+    word_list: WordList  # Its sides and ignored words.
+
+
+class Reading(NamedTuple):
+    """A batch of texts after both paths."""
+
+    logits: tf.Tensor  # (texts, classes)
+    kept: tf.Tensor | None  # For each word read, whether it is not ignored.
+    words: tf.RaggedTensor  # The kept words.
+    attended: Tensors
+    features: Features | None
+
+
+class TextClassifier(TextModel):
+    """Computes logits and per-word evidence from the attention and n-gram paths.
+
+    `call` and `attend` run the attention path alone (Eq. 1), which the training loop fits.
+    `read` and `evidence` run the whole model, as it is served.
+    """
+
+    def __init__(self, encoder: Encoder, outline: Outline):
+        super().__init__()
+        self.encoder, self.outline, self.settings = encoder, outline, encoder.blueprint.settings
+        units = self.settings.attention_size if self.settings.attention else 0
+        self.attention = SupervisedAttention(units)
+        self.head = keras.layers.Dense(len(outline.classes))
+        self.attention.build((None, None, encoder.features))
+        self.head.build((None, encoder.features))
+        self.ignored = IgnoredWords(outline.word_list.ignored)
+        self.complete(None, Calibration.fixed(1.0, 0.0, len(outline.classes)))
+        self.built = True
+
+    def complete(self, ngrams: NgramPath | None, calibration: Calibration) -> None:
+        """Sets the parts that are fitted outside the training loop."""
+        self.ngrams, self.calibration, self._scorer = ngrams, calibration, None
+        if ngrams:
+            kernel = calibration.ngrams * self._centred(ngrams.kernel)
+            self._scorer = NgramScorer(ngrams.keys, ngrams.rarity, kernel)
+        # One trace serves every signature.
+        self._attention_path = tf.function(self._calibrated, autograph=False)
+
+    def call(
+        self,
+        word_ids: tf.Tensor,
+        salience: tf.Tensor | None = None,
+        dropout_seed: tf.Tensor | None = None,
+    ) -> Tensors:
+        """Encodes right-padded ids from `encoder.inputs`, and attends to their states.
+
+        Dropout depends on `dropout_seed` alone, so that a resumed run repeats it.
+        """
+        states = self.encoder(word_ids, dropout_seed=dropout_seed)
+        return self.attend(states, word_mask(word_ids), salience, dropout_seed)
+
+    def attend(
+        self,
+        states: tf.Tensor,
+        mask: tf.Tensor,
+        salience: tf.Tensor | None = None,
+        dropout_seed: tf.Tensor | None = None,
+    ) -> Tensors:
+        """Pools (batch, words, features) states into `logits`, (batch, classes).
+
+        They equal `bias` plus the sum over the words of `attention` times `word_logits`.
+        """
+        attended = self.attention(states, mask, salience=salience)
+        context = dropout(
+            attended["context"], self.settings.dropout, split_seed(dropout_seed, 3)[1]
+        )
+        outputs = {
+            "logits": self.head(context),
+            "bias": tf.identity(self.head.bias.value),
+            "mask": mask,
+            "scores": attended["scores"],
+            "attention": attended["attention"],
+            "word_logits": tf.tensordot(states, self.head.kernel.value, 1),
+        }
+        return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
+
+    def bias(self) -> np.ndarray:
+        """Returns the logits of a text with no words."""
+        ngram_bias = self.ngrams.bias if self.ngrams else np.zeros(1)
+        return self._centred(self.calibration.mix(self.head.bias.numpy(), ngram_bias)).astype("f4")
+
+    def read(self, words: Words) -> Reading:
+        """Runs both paths on at most `max_words` words a text."""
+        folded, typed, kept = words.folded, words.typed(), None
+        if self.outline.word_list.ignored:
+            kept = self.ignored.kept(folded)
+            folded, typed = keep_words(folded, kept), keep_words(typed, kept)
+        attended = self._attention_path(self._word_ids(folded, typed))
+        logits, features = attended["logits"] + self.bias(), None
+        if self._scorer:
+            features = self._scorer.features(folded)
+            logits += self._scorer.scores(features, folded.nrows())
+        return Reading(logits, kept, folded, attended, features)
+
+    def evidence(self, reading: Reading, columns: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns each word's attention, and its contributions to its text's class `columns`."""
+        rows, attention = reading.words.value_rowids(), reading.attended["attention"][..., None]
+        count = tf.size(rows, tf.int64)
+        chosen = tf.gather(reading.attended["word_logits"], columns, axis=2, batch_dims=1)
+        dense = tf.concat([attention, attention * chosen], 2)
+        # Words that attention did not reach read a last column of zeros.
+        places = tf.range(count) - tf.gather(reading.words.row_starts(), rows)
+        places = tf.minimum(places, tf.shape(dense, tf.int64)[1])
+        values = tf.gather_nd(tf.pad(dense, [[0, 0], [0, 1], [0, 0]]), tf.stack([rows, places], 1))
+        if self._scorer and reading.features:
+            shares = self._scorer.word_scores(reading.features, count, columns)
+            values += tf.pad(shares, [[0, 0], [1, 0]])
+        if reading.kept is not None:
+            read = tf.size(reading.kept, tf.int64)
+            values = tf.math.unsorted_segment_sum(values, tf.where(reading.kept)[:, 0], read)
+        return values[:, 0], values[:, 1:]
+
+    def resources(self) -> list:
+        """Returns what an export must keep."""
+        scorer = [self._scorer] if self._scorer else []
+        return [self, *self.encoder.resources(), self.ignored.table, *scorer]
+
+    def to_state(self) -> State:
+        facts = vars(self.outline) | vars(self.encoder.blueprint)
+        facts["settings"], facts["calibration"] = (
+            self.settings.model_dump(),
+            asdict(self.calibration),
+        )
+        facts["word_list"] = vars(self.outline.word_list)
+        ngrams = list(vars(self.ngrams).values()) if self.ngrams else []
+        return State(facts, {"weights": self.get_weights(), "ngrams": ngrams})
+
+    @classmethod
+    def from_state(cls, state: State, compute: Compute = Compute()) -> "TextClassifier":
+        facts, arrays = state
+        blueprint = Blueprint(ModelSettings(**facts["settings"]), facts["words"], facts["shape"])
+        outline = Outline(
+            word_list=WordList.from_json(facts["word_list"]),
+            **{name: facts[name] for name in ("classes", "multi_label", "max_words")},
+        )
+        model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)
+        model.set_weights(arrays["weights"])
+        ngrams = NgramPath(*arrays["ngrams"]) if arrays.get("ngrams") else None
+        model.complete(ngrams, Calibration(**facts["calibration"]))
+        return model
+
+    def _calibrated(self, word_ids: tf.Tensor) -> Tensors:
+        """Runs the attention path at its calibrated scale, without the bias."""
+        outputs, scale = self(word_ids), self.calibration.attention
+        return outputs | {
+            "logits": scale * self._centred(outputs["logits"] - outputs["bias"]),
+            "word_logits": scale * self._centred(outputs["word_logits"]),
+        }
+
+    def _centred(self, values: np.ndarray | tf.Tensor) -> np.ndarray | tf.Tensor:
+        # Softmax ignores a shift common to all classes, so such a shift is no evidence.
+        if self.outline.multi_label:
+            return values
+        mean = np.mean if isinstance(values, np.ndarray) else tf.reduce_mean
+        return values - mean(values, axis=-1, keepdims=True)
+
+    def _word_ids(self, folded: tf.RaggedTensor, typed: tf.RaggedTensor) -> tf.Tensor:
+        if (limit := self.settings.attended_words) < self.outline.max_words:
+            folded, typed = folded[:, :limit], typed[:, :limit]
+        ids = folded.with_values(self.encoder.inputs(folded.values, typed.values)).to_tensor()
+        # The encoder needs one step even when no text has a word.
+        missing = tf.maximum(1 - tf.shape(ids)[1], 0)
+        return tf.pad(ids, [[0, 0], [0, missing], [0, 0]][: ids.shape.rank])

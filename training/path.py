@@ -1,0 +1,142 @@
+"""The one training path: annotate, fit, adapt and calibrate.
+
+The pipeline, the estimator, studies and benchmarks all call these functions. The first fit and
+each round of adaptation end in a calibration, so either gives a model that can be served.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+
+import numpy as np
+
+from sana.core.config import Config
+from sana.core.earlier_run import require_same_task
+from sana.corpus.dataset import Dataset, chunks
+from sana.corpus.lexicons.annotation import Annotator, Coverage
+from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.reader import Marks
+from sana.models.seq2seq.pair_model import PairModel
+from sana.training.classification.task import Classification, distil
+from sana.training.devices import strategy_named
+from sana.training.fitted import Fitted, History
+from sana.training.plan import make_plan
+from sana.training.rounds import calibrate, planned_rounds, run_rounds, untested
+from sana.training.seq2seq.task import Seq2Seq
+from sana.training.task import Lexicon, Start, Task
+from sana.training.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """Rows whose words are marked, and the list that marked them."""
+
+    data: Dataset
+    validation: Dataset | None = None  # Only ever judged on.
+    word_list: WordList = field(default_factory=WordList)
+    coverage: Coverage | None = None
+
+    @property
+    def rows(self) -> Dataset:
+        return self.data + (self.validation or Dataset())
+
+
+def task_for(config: Config) -> Task:
+    """Also sets up the devices, which must come before any other TensorFlow work."""
+    strategy_named(config.runtime.strategy)
+    return Seq2Seq() if config.has_pairs else Classification()
+
+
+def annotate(
+    data: Dataset,
+    lexicon: Lexicon,
+    config: Config,
+    validation: Dataset | None = None,
+    start: Start = Start(),
+    workspace: Workspace = Workspace(),
+    strict: bool = True,
+) -> Annotated:
+    """Gives each word its annotation. If `strict`, a lexicon that marks no word is an error.
+
+    Only `distill`, which trains a model, uses `start` and `workspace`.
+    """
+    marker, word_list = task_for(config).marker(lexicon, config)
+    parts = [data, *([validation] if validation else [])]
+
+    def mark(part: Dataset) -> list[Marks]:
+        return [marks for chunk in chunks(part) for marks in marker.mark(chunk)]
+
+    marks = [mark(data)]
+    coverage = marker.report() if strict or any(m["annotation"].any() for m in marks[0]) else None
+    marks += map(mark, parts[1:])
+    annotated = Annotated(*map(_marked, parts, marks))
+    if lexicon == "distill":
+        teacher = (
+            start.teacher or fit(annotated, config, start, replace(workspace, logs=False)).model
+        )
+        counter = Annotator("distill", word_list, config.read_words)
+        marks = [counter.counted(distil(teacher, part, config)) for part in _parts(annotated)]
+        annotated, coverage = Annotated(*map(_marked, parts, marks)), counter.report()
+    return replace(annotated, word_list=word_list, coverage=coverage)
+
+
+def fit(
+    annotated: Annotated, config: Config, start: Start = Start(), workspace: Workspace = Workspace()
+) -> Fitted:
+    """Trains a new model with its attention supervised (Eq. 2), and calibrates it."""
+    task = task_for(config)
+    if start.earlier:
+        require_same_task(isinstance(start.earlier, PairModel), config)
+    plan = make_plan(annotated.data, annotated.validation, config, start.seen)
+    train = Dataset(lambda: compress(annotated.data, plan.trained))
+    model = task.start(train, annotated.word_list, start, config)
+    rows = task.rows(model, annotated.rows, plan.order)
+    name = workspace.name(__name__, config, model, rows, plan)
+    with workspace.opened(name, config) as (checkpoints, board):
+        learner = task.learner(model, rows, plan, config, checkpoints, None)
+        verdicts = untested(learner)
+        epochs, weights = learner.loop.fit(
+            learner.inputs(verdicts), learner.first_weights(), plan, on_epoch=board.log_epoch
+        )
+        entry, arrays = calibrate(learner, weights, verdicts, epochs, board)
+        board.log_round(entry)
+    history = History(
+        name=name,
+        plan=plan,
+        trained_keys=np.union1d(plan.keys[plan.trained], np.fromiter(start.seen, np.uint64)),
+        rounds=[entry],
+        arrays=arrays,
+        fold_weights=weights,
+    )
+    return Fitted(learner.model.copy(), history)
+
+
+def adapt(
+    annotated: Annotated, fitted: Fitted, config: Config, workspace: Workspace = Workspace()
+) -> Fitted:
+    """Tests each annotated word by a counterfactual, changes its annotation and trains on."""
+    task, first, plan = task_for(config), fitted.history, fitted.history.plan
+    if not (annotated.word_list.weights or planned_rounds(annotated.data, config)):
+        return Fitted(fitted.model, replace(first, fold_weights=[]))
+    rows = task.rows(fitted.model, annotated.rows, plan.order)
+    name = workspace.name(__name__, config, fitted.model, rows, plan)
+    with workspace.opened(name, config, replacing=first.name) as (checkpoints, board):
+        learner = task.learner(fitted.model, rows, plan, config, checkpoints, first.arrays)
+        adapted = run_rounds(learner, fitted, planned_rounds(annotated.data, config), board)
+    history = replace(
+        adapted.fitted.history,
+        name=name,
+        fold_weights=[],
+        entries=learner.entry_records(annotated.word_list, adapted.verdict),
+    )
+    trained = compress(annotated.data, plan.trained)
+    annotations = list(learner.word_annotations(trained, adapted.verdict))
+    return Fitted(adapted.fitted.model, history, annotations)
+
+
+def _marked(data: Dataset, marks: Sequence[Marks]) -> Dataset:
+    return Dataset(lambda: (row._replace(marks=m) for row, m in zip(data, marks, strict=True)))
+
+
+def _parts(annotated: Annotated) -> list[Dataset]:
+    return [part for part in (annotated.data, annotated.validation) if part]

@@ -1,0 +1,122 @@
+"""What the training path needs of a task. Classification and seq2seq each provide it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, Protocol
+
+import numpy as np
+
+from sana.core.config import Config
+from sana.core.errors import SanaError, quote
+from sana.corpus.dataset import Dataset
+from sana.corpus.lexicons.annotation import Marker
+from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.reader import Row
+from sana.models.text_model import Model, TextModel
+from sana.training.checkpoints import Checkpoints
+from sana.training.loop import Epoch, TrainingLoop, Weights
+from sana.training.plan import Fold, Plan
+from sana.training.rows import Rows
+from sana.training.rules import Verdict
+
+Round = dict[str, Any]  # round, lambda, epochs, validation, and what its test found.
+Arrays = dict[str, list[np.ndarray]]
+Lexicon = str | WordList  # A list itself, or a value of `--lexicon`.
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a training begins with, besides its rows."""
+
+    vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    earlier: TextModel | None = None
+    seen: Set[int] = frozenset()  # Keys of the texts that `earlier` trained on.
+    teacher: TextModel | None = None  # For `distill`, in place of training one.
+    classes: Sequence[str] = ()  # Classes that no row need have.
+
+
+class Calibrated(NamedTuple):
+    """What ends a round, once the model is whole."""
+
+    entry: Round  # At least the metrics under `validation`.
+    arrays: Arrays  # A classifier's `probabilities` for the judged rows, and what it will reuse.
+
+
+class Learner(ABC, Generic[Model]):
+    """The task-specific steps of a training: its loss, its counterfactual test and its refit."""
+
+    loop: TrainingLoop
+
+    def __init__(self, model: Model, rows: Rows, plan: Plan, config: Config):
+        self.model, self.rows, self.plan, self.config = model, rows, plan, config
+        self.folds = plan.split(rows)
+
+    @abstractmethod
+    def inputs(self, verdicts: Sequence[Verdict]) -> list[Fold]:
+        """Returns each fold's rows for the loop, annotated as its verdict says."""
+
+    @abstractmethod
+    def test(self, fold: int, previous: Verdict, title: str) -> Verdict:
+        """Tests the annotated words of a fold's training rows, whose weights are in the model."""
+
+    @abstractmethod
+    def calibrate(
+        self, weights: Sequence[Weights], verdicts: Sequence[Verdict], epochs: list[Epoch]
+    ) -> Calibrated:
+        """Makes the model whole from the last fold's weights, and judges it by every fold's."""
+
+    @abstractmethod
+    def word_annotations(self, rows: Iterable[Row], verdict: Verdict) -> Iterable[np.ndarray]:
+        """Returns the last fold's annotation, by word, for `rows`: those that it trained on."""
+
+    def entry_records(self, word_list: WordList, verdict: Verdict) -> dict[str, Any]:
+        """Returns how each entry of the list fared in the last fold's tests."""
+        return {}
+
+    def first_weights(self) -> list[Weights]:
+        """Returns the weights that each fold's first fit starts from."""
+        return [self.loop.weights()] * len(self.folds)
+
+    def samples(self) -> list[list[tuple[str, float]]]:
+        """Returns a few texts' words with their attention, for TensorBoard."""
+        return []
+
+    def by_trained_row(self, values: np.ndarray) -> list[np.ndarray]:
+        """Cuts values for the last fold's training words into rows, in the data's own order."""
+        parts, order = self.folds[-1].train.split(values), self.plan.order
+        return [parts[index] for index in np.argsort(order[self.plan.trained[order]])]
+
+
+class Task(Protocol[Model]):
+    def marker(self, lexicon: Lexicon, config: Config) -> tuple[Marker, WordList]:
+        """Returns what annotates rows from `lexicon`, and the list that steers the model."""
+
+    def start(self, train: Dataset, word_list: WordList, start: Start, config: Config) -> Model:
+        """Returns the untrained model."""
+
+    def rows(self, model: Model, data: Dataset, order: np.ndarray) -> Rows:
+        """Encodes annotated rows, and puts them in `order`."""
+
+    def learner(
+        self,
+        model: Model,
+        rows: Rows,
+        plan: Plan,
+        config: Config,
+        checkpoints: Checkpoints,
+        resumed: Arrays | None,
+    ) -> Learner[Model]:
+        """Sets up training. For adaptation, `resumed` holds the first fit's `Calibrated.arrays`."""
+
+
+def marks_of(rows: Sequence[Row], name: str, lengths: np.ndarray) -> np.ndarray:
+    """Joins one of the rows' marks, after checking that there is one for each word."""
+    found = [(row.marks or {}).get(name, ()) for row in rows]
+    for row, values, length in zip(rows, found, lengths, strict=True):
+        if len(values) != length:
+            raise SanaError(
+                f"The row {quote(row.text)} has {len(values)} values of `{name}` for {length} "
+                "words; annotate it with LexiconAnnotator, and give every step the same config."
+            )
+    return np.concatenate(found)
