@@ -1,4 +1,4 @@
-"""Named entities from a BERT token classifier: the paper's annotation for news."""
+"""Named entities from a pretrained token classifier: the paper's annotation for news."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from sana.core.errors import SanaError, quote
 from sana.corpus.words import encode, split_words
 from sana.models.encoders.transformer.checkpoint import load_checkpoint
 from sana.models.encoders.transformer.network import BertEncoder
-from sana.models.encoders.transformer.word_pieces import WordPieces
+from sana.models.encoders.transformer.word_pieces import make_tokenizer, spaced
 
 _OUTSIDE = "O"
 _WINDOW = 256
@@ -31,7 +31,7 @@ class EntityTagger:
         self._kernel, self._bias = map(tf.constant, checkpoint.tag_head)
         self._encoder = BertEncoder(checkpoint.shape, _WINDOW)
         self._encoder.set_weights(checkpoint.weights)
-        self._pieces, self._max_words = WordPieces(checkpoint.shape), max_words
+        self._pieces, self._max_words = make_tokenizer(checkpoint.shape), max_words
         self._tag = tf.function(self._entities, [tf.TensorSpec([None], tf.string)], autograph=False)
 
     def spans(self, texts: Sequence[str]) -> list[list[list[int]]]:
@@ -48,7 +48,7 @@ class EntityTagger:
 
     def _entities(self, texts: tf.Tensor) -> tf.Tensor:
         words = split_words(texts).first(self._max_words)
-        ids = self._pieces.ids(words.raw.values)
+        ids = self._pieces.ids(spaced(words))
         is_piece = tf.reshape(ids > 0, [-1])
         counts = tf.reduce_sum(tf.cast(ids > 0, tf.int64), 1)
         # Given to the encoder as words of their own, the pieces keep their separate states.

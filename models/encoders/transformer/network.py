@@ -1,15 +1,21 @@
-"""BERT (Devlin et al. 2019) over windows of pieces, giving one state for each word."""
+"""BERT (Devlin et al. 2019) and its relatives over windows of pieces, giving a state a word."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
-from sana.models.encoders.transformer.checkpoint import BertShape
+from sana.models.encoders.transformer.shape import BertShape
+from sana.models.encoders.transformer.windows import Windows, cut_windows
+from sana.models.encoders.transformer.word_pieces import prompt_ids
 from sana.models.layers.equations import dropout
 
 _DROPOUT = 0.1
+_FAR = 128  # MPNet treats all greater distances alike.
+# The most tokens, padding included, that go through the layers together when not training.
+_CPU_GROUP, _GPU_GROUP = 1024, 32_768
 _ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
     "gelu": tf.nn.gelu,
     "gelu_new": lambda values: tf.nn.gelu(values, approximate=True),
@@ -18,30 +24,37 @@ _ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 }
 
 
-class _Windows(NamedTuple):
-    """Tokens lie end to end, so that only self-attention pays for padding."""
+class _Grid(NamedTuple):
+    """Windows side by side. Only self-attention needs them so, and pays for their padding."""
 
-    ids: tf.Tensor  # (tokens,), with [CLS] and [SEP] around each window.
-    positions: tf.Tensor  # (tokens,)
-    piece_tokens: tf.Tensor  # (pieces,): each piece's token.
-    grid: tf.Tensor  # (windows, longest): the token in each cell.
-    mask: tf.Tensor  # (windows, longest)
+    tokens: tf.Tensor  # (windows, longest): the token in each cell.
     cells: tf.Tensor  # (tokens,): each token's place in the flattened grid.
+    offsets: tf.Tensor  # Added to the scores, which are (windows, heads, longest, longest).
 
 
 class BertEncoder(keras.layers.Layer):
     """Maps piece ids, (batch, words, pieces) with 0 for padding, to (batch, words, width).
 
-    A text is cut into the fewest windows of equal size that fit `window`. A word's state is the
-    mean of its pieces'. With `half`, the large products are taken in float16.
+    A text is cut into the fewest windows of equal size that fit `window`, each led by the model's
+    prompt. A word's state is the mean of its pieces'. With `share_specials` it is their sum plus an
+    equal share of the special and prompt tokens' states, scaled so that the mean of a text's words
+    is the mean of all its tokens. With `half`, the large products are taken in float16.
     """
 
-    def __init__(self, shape: BertShape, window: int, half: bool = False, **kwargs: Any):
+    def __init__(
+        self,
+        shape: BertShape,
+        window: int,
+        half: bool = False,
+        share_specials: bool = False,
+        **kwargs: Any,
+    ):
         super().__init__(**kwargs)
         self.features, self.heads, self.epsilon = shape.width, shape.heads, shape.epsilon
         self.window, self.half = min(window, shape.positions), half
-        self.activation = shape.activation
-        self.start_id, self.end_id = shape.pieces.index("[CLS]"), shape.pieces.index("[SEP]")
+        self.activation, self.share_specials = shape.activation, share_specials
+        self.opening_ids = (shape.pieces.index(shape.start_piece), *prompt_ids(shape))
+        self.end_id = shape.pieces.index(shape.end_piece)
         width, inner = shape.width, shape.inner_width
 
         def pair(*kernel_shape: int) -> list[keras.Variable]:
@@ -52,66 +65,102 @@ class BertEncoder(keras.layers.Layer):
         self.first_norm = pair(width)
         sizes = [(width, 3 * width), (width, width), (width,), (width, inner), (inner, width)]
         self.blocks = [[pair(*size) for size in [*sizes, (width,)]] for _ in range(shape.layers)]
+        self.distance_biases = None
+        if shape.distance_buckets:
+            self.distance_biases = self.add_weight((shape.distance_buckets, shape.heads), "zeros")
         self.built = True
 
     def call(self, piece_ids: tf.Tensor, dropout_seed: tf.Tensor | None = None) -> tf.Tensor:
         batch, words, most = tf.unstack(tf.shape(piece_ids))
         flat = tf.reshape(piece_ids, [-1])
         places = tf.cast(tf.where(flat > 0)[:, 0], tf.int32)
-        windows = self._windows(tf.gather(flat, places) - 1, places // (words * most), batch)
-        states = tf.gather(self._encode(windows, dropout_seed), windows.piece_tokens)
-        means = tf.math.unsorted_segment_mean(states, places // most, batch * words)
-        return tf.reshape(means, [batch, words, self.features])
+        pieces, rows = tf.gather(flat, places) - 1, places // (words * most)
+        windows = cut_windows(pieces, rows, batch, self.window, self.opening_ids, self.end_id)
+        states = tf.gather(self.piece_embeddings.value, windows.ids)  # (tokens, width)
+        states += tf.gather(self.position_embeddings.value, windows.positions)
+        if dropout_seed is None:
+            states = self._encode_in_groups(states, windows.sizes)
+        else:
+            states = self._encode(states, windows.sizes, dropout_seed)
+        return self._word_states(states, windows, places // most, piece_ids)
 
-    def _windows(self, pieces: tf.Tensor, rows: tf.Tensor, batch: tf.Tensor) -> _Windows:
-        lengths = tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, batch)
-        counts = tf.maximum(-(-lengths // (self.window - 2)), 1)
-        order = tf.range(tf.size(pieces))
-        offsets = order - tf.gather(tf.cumsum(lengths, exclusive=True), rows)
-        window_of = tf.gather(tf.cumsum(counts, exclusive=True), rows)
-        window_of += offsets // tf.gather(-(-lengths // counts), rows)
-        sizes = 2 + tf.math.unsorted_segment_sum(
-            tf.ones_like(rows), window_of, tf.reduce_sum(counts)
+    def _word_states(
+        self, states: tf.Tensor, windows: Windows, piece_words: tf.Tensor, piece_ids: tf.Tensor
+    ) -> tf.Tensor:
+        batch, words, _ = tf.unstack(tf.shape(piece_ids))
+        # Each token's word, or -1, which a segment sum leaves out.
+        owners = tf.scatter_nd(windows.piece_tokens[:, None], piece_words + 1, tf.shape(states)[:1])
+        owners -= 1
+        sums = tf.math.unsorted_segment_sum(states, owners, batch * words)
+        sums = tf.reshape(sums, [batch, words, self.features])
+        pieces = tf.reduce_sum(tf.cast(piece_ids > 0, tf.float32), 2, keepdims=True)
+        if not self.share_specials:
+            return sums / tf.maximum(pieces, 1.0)
+        specials = tf.math.unsorted_segment_sum(
+            states, tf.where(owners < 0, windows.rows, -1), batch
         )
-        starts, longest = tf.cumsum(sizes, exclusive=True), tf.reduce_max(tf.pad(sizes, [[1, 0]]))
-        mask = tf.sequence_mask(sizes, longest)
-        cells = tf.cast(tf.where(tf.reshape(mask, [-1]))[:, 0], tf.int32)
-        positions, piece_tokens = cells % longest, order + 2 * window_of + 1
-        ids = tf.where(positions == 0, self.start_id, self.end_id)
-        ids = tf.tensor_scatter_nd_update(ids, piece_tokens[:, None], pieces)
-        grid = tf.where(mask, starts[:, None] + tf.range(longest), 0)
-        return _Windows(ids, positions, piece_tokens, grid, mask, cells)
+        tokens = tf.math.unsorted_segment_sum(tf.ones_like(owners, tf.float32), windows.rows, batch)
+        present = tf.minimum(pieces, 1.0)  # (batch, words, 1)
+        counts = tf.maximum(tf.reduce_sum(present, 1, keepdims=True), 1.0)
+        scale = present * counts / tf.maximum(tokens, 1.0)[:, None, None]
+        return (sums + specials[:, None] / counts) * scale
 
-    def _encode(self, windows: _Windows, seed: tf.Tensor | None) -> tf.Tensor:
+    def _encode_in_groups(self, states: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+        """Encodes a few like-sized windows at a time, which pads little and stays in the cache."""
+        budget = _GPU_GROUP if tf.config.get_visible_devices("GPU") else _CPU_GROUP
+        bounds, count = tf.pad(tf.cumsum(sizes), [[1, 0]]), tf.size(sizes)
+
+        def step(group: tf.Tensor, first: tf.Tensor, done: tf.TensorArray) -> tuple[Any, ...]:
+            last = tf.minimum(first + tf.maximum(budget // sizes[first], 1), count)
+            encoded = self._encode(states[bounds[first] : bounds[last]], sizes[first:last], None)
+            return group + 1, last, done.write(group, encoded)
+
+        done = tf.TensorArray(
+            tf.float32, 1, dynamic_size=True, infer_shape=False, element_shape=[None, self.features]
+        ).write(0, states[:0])  # With this there is something to join even if no text has a word.
+        _, _, done = tf.while_loop(lambda _, first, __: first < count, step, (1, 0, done))
+        return done.concat()
+
+    def _encode(self, states: tf.Tensor, sizes: tf.Tensor, seed: tf.Tensor | None) -> tf.Tensor:
         def drop(values: tf.Tensor, place: int) -> tf.Tensor:
             if seed is None:
                 return values
             folded = tf.random.experimental.stateless_fold_in(seed, place, alg="philox")
             return dropout(values, _DROPOUT, folded)
 
-        states = tf.gather(self.piece_embeddings.value, windows.ids)  # (tokens, width)
-        states += tf.gather(self.position_embeddings.value, windows.positions)
+        grid = self._grid(sizes)
         states = drop(self._normalise(states, self.first_norm), 0)
         for index, (project, merge, norm, widen, narrow, last_norm) in enumerate(self.blocks):
-            attended = self._dense(self._attend(self._dense(states, project), windows), merge)
+            attended = self._dense(self._attend(self._dense(states, project), grid), merge)
             states = self._normalise(states + drop(attended, 2 * index + 1), norm)
             inner = _ACTIVATIONS[self.activation](self._dense(states, widen))
             states += drop(self._dense(inner, narrow), 2 * index + 2)
             states = self._normalise(states, last_norm)
         return states
 
-    def _attend(self, projected: tf.Tensor, windows: _Windows) -> tf.Tensor:
-        count, longest = tf.unstack(tf.shape(windows.grid))
+    def _grid(self, sizes: tf.Tensor) -> _Grid:
+        columns = tf.range(tf.reduce_max(tf.pad(sizes, [[1, 0]])))
+        mask = columns < sizes[:, None]
+        tokens = tf.where(mask, tf.cumsum(sizes, exclusive=True)[:, None] + columns, 0)
+        cells = tf.where(tf.reshape(mask, [-1]))[:, 0]
+        # No window is empty, so a plain offset masks safely, and is cheaper than selecting.
+        offsets = tf.where(mask, 0.0, -1e9)[:, None, None]
+        if self.distance_biases is not None:
+            distances = tf.clip_by_value(columns - columns[:, None], -_FAR, _FAR)
+            buckets = tf.gather(_distance_buckets(self.distance_biases.shape[0]), distances + _FAR)
+            offsets += tf.transpose(tf.gather(self.distance_biases.value, buckets), [2, 0, 1])
+        return _Grid(tokens, cells, offsets)
+
+    def _attend(self, projected: tf.Tensor, grid: _Grid) -> tf.Tensor:
+        count, longest = tf.unstack(tf.shape(grid.tokens))
         size = self.features // self.heads
-        padded = tf.gather(projected, windows.grid)
+        padded = tf.gather(projected, grid.tokens)
         padded = tf.reshape(padded, [count, longest, 3, self.heads, size])
         # Each is (windows, heads, longest, size).
         query, key, value = tf.unstack(tf.transpose(padded, [2, 0, 3, 1, 4]))
-        scores = tf.matmul(query * size**-0.5, key, transpose_b=True)
-        # Every window holds [CLS], so a plain offset masks safely, and is cheaper than selecting.
-        scores += tf.where(windows.mask, 0.0, -1e9)[:, None, None]
+        scores = tf.matmul(query * size**-0.5, key, transpose_b=True) + grid.offsets
         mixed = tf.transpose(tf.nn.softmax(scores) @ value, [0, 2, 1, 3])
-        return tf.gather(tf.reshape(mixed, [-1, self.features]), windows.cells)
+        return tf.gather(tf.reshape(mixed, [-1, self.features]), grid.cells)
 
     def _dense(self, values: tf.Tensor, weights: list[keras.Variable]) -> tf.Tensor:
         kernel, bias = (weight.value for weight in weights)
@@ -124,3 +173,15 @@ class BertEncoder(keras.layers.Layer):
         centred = values - tf.reduce_mean(values, 1, keepdims=True)
         variance = tf.reduce_mean(tf.square(centred), 1, keepdims=True)
         return tf.nn.bias_add(centred * tf.math.rsqrt(variance + self.epsilon) * scale, shift)
+
+
+def _distance_buckets(buckets: int) -> np.ndarray:
+    """Returns MPNet's bucket for each distance from -_FAR to _FAR, from a query to its key.
+
+    Each direction has half of the buckets: one for each short distance, then a logarithmic scale.
+    """
+    distances, exact = np.arange(-_FAR, _FAR + 1), buckets // 4
+    spans = np.abs(distances)
+    far = exact + np.log2(np.maximum(spans, exact) / exact) / np.log2(_FAR / exact) * exact
+    near = np.where(spans < exact, spans, np.minimum(far, 2 * exact - 1))
+    return near.astype(np.int32) + 2 * exact * (distances > 0)

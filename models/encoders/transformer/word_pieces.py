@@ -1,40 +1,85 @@
-"""WordPiece in the graph, one word of ours at a time."""
+"""A checkpoint's tokenizer in the graph, one word of ours at a time."""
+
+import re
 
 import tensorflow as tf
 import tensorflow_text
 
-from sana.models.encoders.transformer.checkpoint import BertShape
+from sana.corpus.words import Words
+from sana.models.encoders.transformer.sentence_pieces import SentencePieces
+from sana.models.encoders.transformer.shape import BertShape
 
 MAX_PIECES = 12
 
 
 class WordPieces:
-    """Piece ids count from 1, so that 0 is padding whatever the checkpoint's vocabulary."""
+    """Cuts words into the checkpoint's own ids, as BERT does. A leading space is ignored."""
 
     def __init__(self, shape: BertShape):
-        self._shape = shape
+        self._strip_accents = shape.strip_accents
         ids = {piece: index for index, piece in enumerate(shape.pieces)}
-        self._unknown = ids["[UNK]"]
         initializer = tf.lookup.KeyValueTensorInitializer(
             list(ids), tf.constant(list(ids.values()), tf.int64)
         )
-        self.table = tf.lookup.StaticHashTable(initializer, -1)
+        self.resource = tf.lookup.StaticHashTable(initializer, -1)
         self._tokenizer = tensorflow_text.WordpieceTokenizer(
-            self.table, max_bytes_per_word=200, token_out_type=tf.string
+            self.resource,
+            max_bytes_per_word=200,
+            token_out_type=tf.string,
+            unknown_token=shape.unknown_piece,
         )
 
-    def ids(self, words: tf.Tensor) -> tf.Tensor:
-        """Maps a vector of words as typed to (words, MAX_PIECES). Each has at least one piece."""
-        if self._shape.lower_case:
-            words = tf.strings.lower(words, "utf-8")
-        if self._shape.strip_accents:
+    def cut(self, words: tf.Tensor) -> tf.RaggedTensor:
+        if self._strip_accents:
             words = tensorflow_text.normalize_utf8(words, "NFD")
             words = tf.strings.regex_replace(words, r"\p{Mn}", "")
         words = tf.strings.regex_replace(words, r"\p{Cf}", "")
         # BERT cuts at the apostrophes that our words hold.
         parts = tf.strings.split(tf.strings.regex_replace(words, r"\p{P}", r" \0 "))
         pieces = self._tokenizer.tokenize(parts).merge_dims(1, 2)
-        ids = pieces.with_values(tf.cast(self.table.lookup(pieces.values), tf.int32) + 1)
-        ids = ids.to_tensor(shape=[None, MAX_PIECES])
+        return pieces.with_values(tf.cast(self.resource.lookup(pieces.values), tf.int32))
+
+
+class Tokenizer:
+    """Piece ids count from 1, so that 0 is padding whatever the checkpoint's vocabulary."""
+
+    def __init__(self, shape: BertShape):
+        self._lower_case = shape.lower_case
+        self._unknown = shape.pieces.index(shape.unknown_piece)
+        self._cutter = (WordPieces if shape.tokenizer == "wordpiece" else SentencePieces)(shape)
+        self.resources = [self._cutter.resource]  # An export must track these.
+
+    def ids(self, words: tf.Tensor) -> tf.Tensor:
+        """Maps a vector of words as typed to (words, MAX_PIECES). Each has at least one piece.
+
+        A word begins with a space unless it touches the word before it.
+        """
+        if self._lower_case:
+            words = tf.strings.lower(words, "utf-8")
+        ids = (self._cutter.cut(words) + 1).to_tensor(shape=[None, MAX_PIECES])
         first = tf.where(ids[:, :1] > 0, ids[:, :1], self._unknown + 1)
         return tf.ensure_shape(tf.concat([first, ids[:, 1:]], 1), [None, MAX_PIECES])
+
+
+def make_tokenizer(shape: BertShape) -> Tokenizer:
+    """Returns the checkpoint's tokenizer, whose resources outlive any function being traced."""
+    with tf.init_scope():
+        return Tokenizer(shape)
+
+
+def spaced(words: Words) -> tf.Tensor:
+    """Returns `words.raw.values` as `Tokenizer.ids` takes them."""
+    rows, ends = words.raw.value_rowids(), words.ends.values
+    touches = words.starts.values == tf.pad(ends, [[1, 0]])[:-1]
+    touches &= rows == tf.pad(rows, [[1, 0]], constant_values=-1)[:-1]
+    return tf.strings.join([tf.where(touches, "", " "), words.raw.values])
+
+
+def prompt_ids(shape: BertShape) -> list[int]:
+    """Returns the checkpoint's own ids, counted from 0, for its prompt."""
+    words = re.findall(r" ?(?:\w+|\S)", " " + shape.prompt)
+    if not words:
+        return []
+    with tf.init_scope():
+        ids = Tokenizer(shape).ids(tf.constant(words)).numpy()
+    return (ids[ids > 0] - 1).tolist()
