@@ -33,7 +33,7 @@ TEXTS = [
     "Очень хороший фильм, sehr schön 好 ok 😀",
     "The plot drags, but the acting is superb. " * 16,  # Beyond MPNet's greatest distance.
 ]
-# We cut every word alone, so runs of punctuation and scripts without spaces may get other pieces.
+# WordPiece and byte pairs cut each of our words alone, which may give other pieces for these.
 CUT_OTHERWISE = [
     "Wait... only 3.5/10?!",
     "这部电影非常好看，演员的表演也很出色。",

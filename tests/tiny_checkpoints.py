@@ -100,6 +100,7 @@ def _tensors(family: str, pieces: list[str]) -> dict[str, np.ndarray]:
 
 def _unigram() -> tuple[list[str], dict]:
     usable = [*(f"▁{word}" for word in _WORDS + _NAMES), "▁", *string.ascii_lowercase, "'", ":"]
+    usable += ["电", "影", "好", "电影"]
     vocabulary = [[piece, 0.0] for piece in _SPECIALS] + [[piece, -5.0] for piece in usable]
     model = {"type": "Unigram", "unk_id": 3, "vocab": vocabulary}
     return _SPECIALS + usable, {"model": model, "pre_tokenizer": {"type": "Metaspace"}}

@@ -88,6 +88,19 @@ def test_states_follow_the_definition_across_windows_words_and_padding(tmp_path,
     assert not states[1].any()
 
 
+def test_words_without_spaces_share_the_longer_pieces_of_a_unigram_model(tmp_path):
+    folder = write_checkpoint(tmp_path / "model", "multilingual-minilm")
+    shape, encoder = load(folder, 12)
+    tokenizer = make_tokenizer(shape)
+    tf.random.set_seed(0)  # This clears the kernels, and any resource that one of them owns.
+    ids = tokenizer.ids(tf.constant([" film", "电", "影", "好", "☃"]))[None]
+    whole = [shape.pieces.index(p) for p in ["<s>", "▁film", "电影", "好", "<unk>", "</s>"]]
+    expected = plain_states(folder, "bert", whole)
+    np.testing.assert_allclose(encoder(ids)[0], expected[[1, 2, 2, 3, 4]], atol=1e-5)
+    shared = load(folder, 12, share_specials=True)[1](ids)
+    np.testing.assert_allclose(np.mean(shared[0], 0), expected.mean(0), atol=1e-5)
+
+
 def test_the_prompt_leads_every_window_and_is_shared_among_the_words(tmp_path):
     folder = write_checkpoint(tmp_path / "model", prompt="query: ")
     shape, encoder = load(folder, window=7)
@@ -107,9 +120,10 @@ def test_the_prompt_leads_every_window_and_is_shared_among_the_words(tmp_path):
     assert not shared[1].any()
 
 
-def test_groups_batches_and_tracing_change_nothing(tmp_path, monkeypatch):
+@pytest.mark.parametrize("family", ["mpnet", "xlm-roberta"])
+def test_groups_batches_and_tracing_change_nothing(tmp_path, monkeypatch, family):
     monkeypatch.setattr(network, "_CPU_GROUP", 16)
-    _, encoder = load(write_checkpoint(tmp_path / "model", "mpnet"), 12, share_specials=True)
+    _, encoder = load(write_checkpoint(tmp_path / "model", family), 12, share_specials=True)
     traced = tf.function(encoder, [tf.TensorSpec([None] * 3, tf.int32)], autograph=False)
     ids = np.random.default_rng(0).integers(5, 20, (6, 25, 1), np.int32)
     ids[np.arange(25) >= np.c_[[2, 25, 0, 9, 1, 3]]] = 0
@@ -120,9 +134,9 @@ def test_groups_batches_and_tracing_change_nothing(tmp_path, monkeypatch):
             np.testing.assert_array_equal(states, np.zeros((*empty.shape[:2], 8)))
 
 
-@pytest.mark.parametrize("seed", [None, [1, 2]])
-def test_gradients_reach_every_weight(tmp_path, seed):
-    _, encoder = load(write_checkpoint(tmp_path / "model", "mpnet"), share_specials=True)
+@pytest.mark.parametrize(("family", "seed"), [("mpnet", None), ("xlm-roberta", [1, 2])])
+def test_gradients_reach_every_weight(tmp_path, family, seed):
+    _, encoder = load(write_checkpoint(tmp_path / "model", family), share_specials=True)
 
     @tf.function(autograph=False)
     def gradients(ids):
@@ -178,6 +192,8 @@ def test_an_export_needs_no_checkpoint_and_only_servable_ops(tmp_path, family):
     saved = saved_model_pb2.SavedModel.FromString((tmp_path / "export/saved_model.pb").read_bytes())
     ops = {op.name for op in saved.meta_graphs[0].meta_info_def.stripped_op_list.op}
     text_ops = {"SentencepieceOp", "SentencepieceTokenizeOp"}
+    if family == "xlm-roberta":
+        text_ops |= {"SentencepieceIdToStringOp", "SentencepieceTokenizeWithOffsetsOp"}
     if family == "bert":
         text_ops = {"NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
     assert {op for op in ops if not hasattr(tf.raw_ops, op) or "Xla" in op} == text_ops

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from sana.models.encoders.transformer.sentence_pieces import Overlaps, SentencePieces
 from sana.models.encoders.transformer.shape import BertShape
 from sana.models.encoders.transformer.windows import Windows, cut_windows
 from sana.models.encoders.transformer.word_pieces import prompt_ids
@@ -39,6 +40,8 @@ class BertEncoder(keras.layers.Layer):
     prompt. A word's state is the mean of its pieces'. With `share_specials` it is their sum plus an
     equal share of the special and prompt tokens' states, scaled so that the mean of a text's words
     is the mean of all its tokens. With `half`, the large products are taken in float16.
+
+    A unigram vocabulary's pieces may span several of our words, which then share the piece's state.
     """
 
     def __init__(
@@ -55,6 +58,8 @@ class BertEncoder(keras.layers.Layer):
         self.activation, self.share_specials = shape.activation, share_specials
         self.opening_ids = (shape.pieces.index(shape.start_piece), *prompt_ids(shape))
         self.end_id = shape.pieces.index(shape.end_piece)
+        self._unigram = SentencePieces(shape) if shape.tokenizer == "unigram" else None
+        self._resource = self._unigram and self._unigram.resource  # Here an export finds it.
         width, inner = shape.width, shape.inner_width
 
         def pair(*kernel_shape: int) -> list[keras.Variable]:
@@ -75,6 +80,9 @@ class BertEncoder(keras.layers.Layer):
         flat = tf.reshape(piece_ids, [-1])
         places = tf.cast(tf.where(flat > 0)[:, 0], tf.int32)
         pieces, rows = tf.gather(flat, places) - 1, places // (words * most)
+        overlaps = Overlaps(tf.range(tf.size(pieces)), places // most, tf.ones(tf.shape(pieces)))
+        if self._unigram:
+            pieces, rows, overlaps = self._unigram.cut_again(pieces, overlaps.words, rows, batch)
         windows = cut_windows(pieces, rows, batch, self.window, self.opening_ids, self.end_id)
         states = tf.gather(self.piece_embeddings.value, windows.ids)  # (tokens, width)
         states += tf.gather(self.position_embeddings.value, windows.positions)
@@ -82,25 +90,34 @@ class BertEncoder(keras.layers.Layer):
             states = self._encode_in_groups(states, windows.sizes)
         else:
             states = self._encode(states, windows.sizes, dropout_seed)
-        return self._word_states(states, windows, places // most, piece_ids)
+        return self._word_states(states, windows, overlaps, batch, words)
 
     def _word_states(
-        self, states: tf.Tensor, windows: Windows, piece_words: tf.Tensor, piece_ids: tf.Tensor
+        self,
+        states: tf.Tensor,
+        windows: Windows,
+        overlaps: Overlaps,
+        batch: tf.Tensor,
+        words: tf.Tensor,
     ) -> tf.Tensor:
-        batch, words, _ = tf.unstack(tf.shape(piece_ids))
-        # Each token's word, or -1, which a segment sum leaves out.
-        owners = tf.scatter_nd(windows.piece_tokens[:, None], piece_words + 1, tf.shape(states)[:1])
-        owners -= 1
-        sums = tf.math.unsorted_segment_sum(states, owners, batch * words)
-        sums = tf.reshape(sums, [batch, words, self.features])
-        pieces = tf.reduce_sum(tf.cast(piece_ids > 0, tf.float32), 2, keepdims=True)
-        if not self.share_specials:
-            return sums / tf.maximum(pieces, 1.0)
-        specials = tf.math.unsorted_segment_sum(
-            states, tf.where(owners < 0, windows.rows, -1), batch
+        def by_word(values: tf.Tensor) -> tf.Tensor:
+            sums = tf.math.unsorted_segment_sum(values, overlaps.words, batch * words)
+            return tf.reshape(sums, [batch, words, values.shape[1]])
+
+        in_words, shares = (
+            tf.gather(windows.piece_tokens, overlaps.pieces),
+            overlaps.shares[:, None],
         )
-        tokens = tf.math.unsorted_segment_sum(tf.ones_like(owners, tf.float32), windows.rows, batch)
-        present = tf.minimum(pieces, 1.0)  # (batch, words, 1)
+        sums, pieces = by_word(tf.gather(states, in_words) * shares), by_word(shares)
+        if not self.share_specials:
+            return sums / tf.where(pieces > 0, pieces, 1.0)
+        # A segment sum leaves out the tokens whose row is -1.
+        special_rows = tf.tensor_scatter_nd_update(
+            windows.rows, in_words[:, None], tf.fill(tf.shape(in_words), -1)
+        )
+        specials = tf.math.unsorted_segment_sum(states, special_rows, batch)
+        tokens = tf.math.unsorted_segment_sum(tf.ones(tf.shape(windows.rows)), windows.rows, batch)
+        present = tf.sign(pieces)  # (batch, words, 1)
         counts = tf.maximum(tf.reduce_sum(present, 1, keepdims=True), 1.0)
         scale = present * counts / tf.maximum(tokens, 1.0)[:, None, None]
         return (sums + specials[:, None] / counts) * scale
