@@ -13,7 +13,7 @@ import numpy as np
 from sana.corpus.words import encode, split_words
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint, load_checkpoint
 from sana.models.encoders.transformer.network import BertEncoder
-from sana.models.encoders.transformer.word_pieces import make_tokenizer, spaced
+from sana.models.encoders.transformer.word_pieces import make_tokenizer
 
 MODELS = [
     "sentence-transformers/all-MiniLM-L6-v2",
@@ -79,7 +79,7 @@ def main(peer_python: str, *models: str) -> None:
         inner = slice(len(encoder.opening_ids), -1)
         state_gap, mean_gap, cosines = 0.0, 0.0, []
         for text, (their_ids, states) in zip(TEXTS + CUT_OTHERWISE, theirs, strict=False):
-            ids = tokenizer.ids(spaced(split_words(encode([text])))).numpy()
+            ids = tokenizer.ids(split_words(encode([text])).typed().values).numpy()
             encoder.share_specials = True
             mean, their_mean = encoder(ids[None]).numpy()[0].mean(0), states.mean(0)
             if text in CUT_OTHERWISE:

@@ -63,11 +63,13 @@ class TextClassifier(TextModel):
         self.built = True
 
     def complete(self, ngrams: NgramPath | None, calibration: Calibration) -> None:
-        """Sets the parts that are fitted outside the training loop."""
+        """Sets the parts that are fitted after the training loop, which makes the model whole."""
         self.ngrams, self.calibration, self._scorer = ngrams, calibration, None
         if ngrams:
             kernel = calibration.ngrams * self._centred(ngrams.kernel)
             self._scorer = NgramScorer(ngrams.keys, ngrams.rarity, kernel)
+        bias = calibration.mix(self.head.bias.numpy(), ngrams.bias if ngrams else np.zeros(1))
+        self.bias = self._centred(bias).astype(np.float32)  # The logits of a text with no words.
         # One trace serves every signature.
         self._attention_path = tf.function(self._calibrated, autograph=False)
 
@@ -109,11 +111,6 @@ class TextClassifier(TextModel):
         }
         return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
 
-    def bias(self) -> np.ndarray:
-        """Returns the logits of a text with no words."""
-        ngram_bias = self.ngrams.bias if self.ngrams else np.zeros(1)
-        return self._centred(self.calibration.mix(self.head.bias.numpy(), ngram_bias)).astype("f4")
-
     def read(self, words: Words) -> Reading:
         """Runs both paths on at most `max_words` words a text."""
         folded, typed, kept = words.folded, words.typed(), None
@@ -121,7 +118,7 @@ class TextClassifier(TextModel):
             kept = self.ignored.kept(folded)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
         attended = self._attention_path(self._word_ids(folded, typed))
-        logits, features = attended["logits"] + self.bias(), None
+        logits, features = attended["logits"] + self.bias, None
         if self._scorer:
             features = self._scorer.features(folded)
             logits += self._scorer.scores(features, folded.nrows())

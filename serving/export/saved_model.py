@@ -22,6 +22,9 @@ from sana.serving.export.signatures import Outputs, Signatures
 _EXAMPLES_SIGNATURE = "serving_examples"
 # Every server from 2.16 on links these tensorflow-text ops.
 _TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
+_TEXT_OPS |= {
+    f"Sentencepiece{name}Op" for name in ("", "Tokenize", "TokenizeWithOffsets", "IdToString")
+}
 _UNSERVABLE_PREFIXES = ("PyFunc", "EagerPyFunc", "Xla")
 
 

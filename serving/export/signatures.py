@@ -65,7 +65,7 @@ class Signatures:
             "evidence": evidence_json(words, fields),
             "classes": tf.tile([self._outline.classes], [tf.shape(logits)[0], 1]),
             "logits": logits,
-            "bias": tf.tile(self._model.bias()[None], [tf.shape(logits)[0], 1]),
+            "bias": tf.tile(self._model.bias[None], [tf.shape(logits)[0], 1]),
             "truncated": whole.folded.row_lengths() > self._outline.max_words,
         }
 

@@ -25,7 +25,7 @@ from sana.models.encoders.transformer import network
 from sana.models.encoders.transformer.checkpoint import BertShape, folder_digest, load_checkpoint
 from sana.models.encoders.transformer.entity_tagger import EntityTagger
 from sana.models.encoders.transformer.network import BertEncoder
-from sana.models.encoders.transformer.word_pieces import MAX_PIECES, make_tokenizer, spaced
+from sana.models.encoders.transformer.word_pieces import MAX_PIECES, make_tokenizer
 
 # Two words, no word, and six pieces in five words.
 IDS = np.zeros((3, 5, 2), np.int32)
@@ -68,7 +68,7 @@ def plain_states(folder, family, ids):
 
 
 def pieces_of(shape, text):
-    ids = make_tokenizer(shape).ids(spaced(split_words(encode([text])))).numpy()
+    ids = make_tokenizer(shape).ids(split_words(encode([text])).typed().values).numpy()
     return [" ".join(shape.pieces[i - 1] for i in row if i) for row in ids]
 
 

@@ -7,7 +7,7 @@ import tensorflow as tf
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, Hints
 from sana.models.encoders.transformer.checkpoint import BertShape, load_checkpoint
 from sana.models.encoders.transformer.network import BertEncoder
-from sana.models.encoders.transformer.word_pieces import WordPieces
+from sana.models.encoders.transformer.word_pieces import make_tokenizer
 from sana.models.layers.equations import split_seed
 
 
@@ -18,7 +18,7 @@ class TransformerEncoder(Encoder):
         super().__init__(blueprint, compute)
         shape = BertShape(**blueprint.shape)
         self.network = BertEncoder(shape, blueprint.settings.window, compute.mixed_precision)
-        self.features, self._tokenizer = shape.width, WordPieces(shape)
+        self.features, self._tokenizer = shape.width, make_tokenizer(shape)
 
     @classmethod
     def start(cls, blueprint: Blueprint, hints: Hints) -> "TransformerEncoder":
@@ -30,7 +30,7 @@ class TransformerEncoder(Encoder):
         return encoder
 
     def resources(self) -> list:
-        return [self._tokenizer.table]
+        return self._tokenizer.resources
 
     def inputs(self, folded: tf.Tensor, typed: tf.Tensor) -> tf.Tensor:
         return self._tokenizer.ids(typed)

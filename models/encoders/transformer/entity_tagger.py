@@ -10,7 +10,7 @@ from sana.core.errors import SanaError, quote
 from sana.corpus.words import encode, split_words
 from sana.models.encoders.transformer.checkpoint import load_checkpoint
 from sana.models.encoders.transformer.network import BertEncoder
-from sana.models.encoders.transformer.word_pieces import make_tokenizer, spaced
+from sana.models.encoders.transformer.word_pieces import make_tokenizer
 
 _OUTSIDE = "O"
 _WINDOW = 256
@@ -48,7 +48,7 @@ class EntityTagger:
 
     def _entities(self, texts: tf.Tensor) -> tf.Tensor:
         words = split_words(texts).first(self._max_words)
-        ids = self._pieces.ids(spaced(words))
+        ids = self._pieces.ids(words.typed().values)
         is_piece = tf.reshape(ids > 0, [-1])
         counts = tf.reduce_sum(tf.cast(ids > 0, tf.int64), 1)
         # Given to the encoder as words of their own, the pieces keep their separate states.

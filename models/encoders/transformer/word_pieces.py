@@ -5,7 +5,6 @@ import re
 import tensorflow as tf
 import tensorflow_text
 
-from sana.corpus.words import Words
 from sana.models.encoders.transformer.sentence_pieces import SentencePieces
 from sana.models.encoders.transformer.shape import BertShape
 
@@ -65,14 +64,6 @@ def make_tokenizer(shape: BertShape) -> Tokenizer:
     """Returns the checkpoint's tokenizer, whose resources outlive any function being traced."""
     with tf.init_scope():
         return Tokenizer(shape)
-
-
-def spaced(words: Words) -> tf.Tensor:
-    """Returns `words.raw.values` as `Tokenizer.ids` takes them."""
-    rows, ends = words.raw.value_rowids(), words.ends.values
-    touches = words.starts.values == tf.pad(ends, [[1, 0]])[:-1]
-    touches &= rows == tf.pad(rows, [[1, 0]], constant_values=-1)[:-1]
-    return tf.strings.join([tf.where(touches, "", " "), words.raw.values])
 
 
 def prompt_ids(shape: BertShape) -> list[int]:
