@@ -34,7 +34,7 @@ class Comparison:
         """At least a point lower, and beyond luck by a one-sided exact sign test (McNemar's)."""
         if not self.rows or self.old.mean() - self.new.mean() < _MIN_DROP:
             return False
-        return _beyond_luck(np.sum(self.new > self.old), np.sum(self.new != self.old))
+        return _beyond_luck(sum(self.new > self.old), sum(self.new != self.old))
 
 
 def compare(old: Model, old_data: VersionData, new: Model, new_data: VersionData) -> Comparison:
@@ -49,9 +49,10 @@ def compare(old: Model, old_data: VersionData, new: Model, new_data: VersionData
     ]
     if isinstance(old, Translator) or isinstance(new, Translator):
         pairs = ([(str(row[side]), str(row[0])) for row in both] for side in (1, 2))
-        return Comparison(*(row_scores(found) / 100 for found in pairs))
+        was, now = (row_scores(found) / 100 for found in pairs)
+        return Comparison(was, now)
     keyed = [tuple(map(_keys, row)) for row in both]
-    scores = (np.array([row[0] == row[side] for row in keyed], float) for side in (1, 2))
+    was, now = (np.array([row[0] == row[side] for row in keyed], float) for side in (1, 2))
 
     def is_lost(key: str) -> bool:
         """The new model lacks the class, or never finds it where the old one often did."""
@@ -59,7 +60,7 @@ def compare(old: Model, old_data: VersionData, new: Model, new_data: VersionData
         is_known = key in map(label_key, new.classes)
         return not is_known or (not found_now and _beyond_luck(0, found_before))
 
-    return Comparison(*scores, [name for name in old.classes if is_lost(label_key(name))])
+    return Comparison(was, now, [name for name in old.classes if is_lost(label_key(name))])
 
 
 def _beyond_luck(wins: int, disagreements: int) -> bool:

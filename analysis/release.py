@@ -105,7 +105,7 @@ def _is_published(run: RunFolder, candidate: Candidate) -> bool:
 def _require_no_worse(run: RunFolder, candidate: Candidate) -> None:
     version, model = run.latest(), load_predictor(candidate.export)
     published = load_predictor(run.model(version)), VersionData.read(run.record_folder(version))
-    result, faults = compare(*published, model, candidate.data), []
+    result, faults = compare(*published, model, candidate.data), list[str]()
     if result.rows:
         unit = " chrF" if isinstance(model, Translator) else "%"
         new, old = (f"{100 * scores.mean():.1f}{unit}" for scores in (result.new, result.old))

@@ -33,7 +33,9 @@ class VersionData:
             with gzip.open(folder / _HELD_OUT, "rt", encoding="utf-8") as stream:
                 judged = [
                     Answer(
-                        row["text"], *map(label_from_json, (row["label"], row.get("answer", "")))
+                        row["text"],
+                        label_from_json(row["label"]),
+                        label_from_json(row.get("answer", "")),
                     )
                     for row in map(json.loads, stream)
                 ]

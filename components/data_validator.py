@@ -44,7 +44,7 @@ def DataValidator(
     data, run = read_split(examples.uri, "train"), RunFolder(run_dir)
     # Each set of several labels, or each target, would count as a new value.
     is_plain = isinstance(next(iter(data)).label, str) and not pairs
-    skipped, warnings = _FREE_TEXT if is_plain else (*_FREE_TEXT, "label"), []
+    skipped, warnings = _FREE_TEXT if is_plain else (*_FREE_TEXT, "label"), list[str]()
     if read_split(examples.uri, "eval"):
         with reading(f"{artifact_utils.get_split_uri([anomalies], 'eval')}/SchemaDiff.pb") as path:
             found = anomalies_pb2.Anomalies.FromString(path.read_bytes())

@@ -56,8 +56,9 @@ class History:
         *plan, trained_keys = arrays["plan"]
         kept = {name[5:]: list(found) for name, found in arrays.items() if name[:5] == "kept-"}
         weights = [list(found) for name, found in arrays.items() if name[:5] == "fold-"]
-        parts = {"trained_keys": trained_keys, "arrays": kept, "fold_weights": weights}
-        return cls(plan=Plan(*plan), **facts, **parts)
+        return cls(
+            plan=Plan(*plan), trained_keys=trained_keys, arrays=kept, fold_weights=weights, **facts
+        )
 
 
 @dataclass(frozen=True)

@@ -61,23 +61,26 @@ def annotate(
     Only `distill`, which trains a model, uses `start` and `workspace`.
     """
     marker, word_list = task_for(config).marker(lexicon, config)
-    parts = [data, *([validation] if validation else [])]
 
-    def mark(part: Dataset) -> list[Marks]:
-        return [marks for chunk in chunks(part) for marks in marker.mark(chunk)]
+    def marked(rows: Dataset) -> Dataset:
+        return _with_marks(rows, [marks for chunk in chunks(rows) for marks in marker.mark(chunk)])
 
-    marks = [mark(data)]
-    coverage = marker.report() if strict or any(m["annotation"].any() for m in marks[0]) else None
-    marks += map(mark, parts[1:])
-    annotated = Annotated(*map(_marked, parts, marks))
-    if lexicon == "distill":
-        teacher = (
-            start.teacher or fit(annotated, config, start, replace(workspace, logs=False)).model
-        )
-        counter = Annotator("distill", word_list, config.read_words)
-        marks = [counter.counted(distil(teacher, part, config)) for part in _parts(annotated)]
-        annotated, coverage = Annotated(*map(_marked, parts, marks)), counter.report()
-    return replace(annotated, word_list=word_list, coverage=coverage)
+    data = marked(data)
+    is_marked = strict or any(row.marks and row.marks["annotation"].any() for row in data)
+    coverage = marker.report() if is_marked else None
+    annotated = Annotated(data, validation and marked(validation), word_list, coverage)
+    if lexicon != "distill":
+        return annotated
+    teacher = start.teacher or fit(annotated, config, start, replace(workspace, logs=False)).model
+    counter = Annotator("distill", word_list, config.read_words)
+
+    def distilled(rows: Dataset) -> Dataset:
+        return _with_marks(rows, counter.counted(distil(teacher, rows, config)))
+
+    data, coverage = distilled(data), counter.report()
+    return Annotated(
+        data, annotated.validation and distilled(annotated.validation), word_list, coverage
+    )
 
 
 def fit(
@@ -134,9 +137,5 @@ def adapt(
     return Fitted(adapted.fitted.model, history, annotations)
 
 
-def _marked(data: Dataset, marks: Sequence[Marks]) -> Dataset:
+def _with_marks(data: Dataset, marks: Sequence[Marks]) -> Dataset:
     return Dataset(lambda: (row._replace(marks=m) for row, m in zip(data, marks, strict=True)))
-
-
-def _parts(annotated: Annotated) -> list[Dataset]:
-    return [part for part in (annotated.data, annotated.validation) if part]

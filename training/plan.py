@@ -11,7 +11,7 @@ import tensorflow as tf
 from sana.core.config import Config
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
-from sana.corpus.labels import names_in
+from sana.corpus.labels import Label, names_in
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import MIN_RELIABLE_ROWS, assign_folds, keys_by_class, text_key
 from sana.corpus.words import encode
@@ -86,7 +86,7 @@ def make_plan(
     data: Dataset, validation: Dataset | None, config: Config, seen: Set[int] = frozenset()
 ) -> Plan:
     """Judges on `validation` if given, and else on rows of `data` that are not among `seen`."""
-    keys, labels, hashes, size = [], [], [], 0
+    keys, labels, hashes, size = list[int](), list[Label](), [], 0
     for part in (data, validation or Dataset()):
         size = len(keys)
         for chunk in chunks(part):

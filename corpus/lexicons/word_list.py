@@ -79,10 +79,9 @@ def word_list_of(entries: Mapping) -> WordList:
         if isinstance(key, str) and isinstance(value, Real) and math.isfinite(value):
             sides |= {key: sign_side(float(value))} if value else {}
             continue
-        words = (
-            list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [None]
-        )
-        if not all(isinstance(word, str) for word in words):
+        is_list = isinstance(value, Iterable) and not isinstance(value, str)
+        words = list(value) if is_list else []
+        if not is_list or not all(isinstance(word, str) for word in words):
             raise BadInputError(
                 f"The lexicon has {quote(value)} for {quote(key)}; give a list of words for a "
                 "class, or a number for a word."

@@ -27,7 +27,7 @@ def frame_records(frame: Frame) -> Records:
     names = [str(name) for name in frame.columns]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise BadInputError(f"{FRAME_NAME} has several columns {quote_all(repeated)}; rename them.")
-    cells = np.where(frame.isna().to_numpy(), None, frame.to_numpy(object))
+    cells = np.where(frame.isna().to_numpy(), np.array(None), frame.to_numpy(object))
     for line, row in enumerate(cells, 1):
         yield Record(line, dict(zip(names, map(_plain, row), strict=True)))
 

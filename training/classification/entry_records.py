@@ -43,6 +43,6 @@ def entry_records(word_list: WordList, train: Rows, verdict: Verdict) -> dict[st
             luck += np.bincount(nodes, verdict.chances[span][firsts] * tested, size)
             tests += np.bincount(nodes, tested, size)
     return {
-        entry: Record(*counts[:, node].tolist(), float(luck[node] / max(tests[node], 1)))
+        entry: Record._make([*counts[:, node].tolist(), float(luck[node] / max(tests[node], 1))])
         for entry, node in matcher.nodes.items()
     }

@@ -186,10 +186,11 @@ class Classification:
         if isinstance(lexicon, WordList):
             return Annotator("the word list", lexicon, config.read_words), lexicon
         word_list = load_word_list(lexicon, events.note)
-        spans = rationales if lexicon == "rationales" else None
-        if lexicon == "ner":
-            spans = entity_finder(config)
-        return Annotator(lexicon, word_list, config.read_words, spans), word_list
+        spans = entity_finder(config) if lexicon == "ner" else rationales
+        has_spans = lexicon in ("ner", "rationales")
+        return Annotator(
+            lexicon, word_list, config.read_words, spans if has_spans else None
+        ), word_list
 
 
 def entity_finder(config: Config) -> Callable[[Sequence[Row]], list]:
