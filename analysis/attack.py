@@ -10,6 +10,7 @@ from scipy import special
 from sana.analysis.evaluation import right_answers
 from sana.core import events
 from sana.core.config import Config
+from sana.core.encoders import RECURRENT
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import Synonyms
 from sana.corpus.words import encode, folded_words, split_words
@@ -36,12 +37,10 @@ class Transfers(NamedTuple):
 
 def threat_config(config: Config) -> Config:
     """The model that the search deceives is a small BiGRU whose states are averaged."""
-    return config.model_copy(
-        update={
-            "model": config.model.model_copy(update=_THREAT_MODEL),
-            "ngrams": config.ngrams.model_copy(update={"enabled": False}),
-        }
-    )
+    shape = {f"model.{key}": value for key, value in _THREAT_MODEL.items()}
+    # A pretrained encoder's settings would not suit it.
+    usual = config if config.model.encoder in RECURRENT else Config(seed=config.seed)
+    return usual.updated(shape | {"ngrams.enabled": False})
 
 
 def find_transfers(

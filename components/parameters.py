@@ -15,7 +15,9 @@ TRAINING_SECTIONS = (
 
 
 def pack(config: Config, *sections: str) -> str:
-    return config.model_dump_json(include={"task", *sections}, exclude={"runtime": {"beam_args"}})
+    return config.model_dump_json(
+        include={"task", *sections}, exclude={"runtime": {"beam_args"}}, exclude_unset=True
+    )
 
 
 def unpack(packed: str) -> Config:

@@ -1,14 +1,19 @@
 """Every setting, typed. Unknown keys are refused."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from sana.core.encoders import find_encoder
+from sana.core.encoders import AUTO, find_encoder
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+def _known_encoder(name: str) -> str:
+    return name if name == AUTO else find_encoder(name).name
 
 
 class DataSettings(Section):
@@ -26,7 +31,7 @@ class WordSettings(Section):
 
 class ModelSettings(Section):
     embedding_size: int = Field(default=64, ge=1)
-    encoder: Annotated[str, AfterValidator(lambda name: find_encoder(name).name)] = "gru"
+    encoder: Annotated[str, AfterValidator(_known_encoder)] = AUTO
     pretrained: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     window: int = Field(default=128, ge=3)
     attended_words: int = Field(default=400, ge=1)
@@ -133,6 +138,22 @@ class Config(Section):
     def flat(self) -> dict[str, object]:
         """Returns every setting under its `section.key` name."""
         return flatten(self.model_dump())
+
+    def given(self) -> dict[str, object]:
+        """Returns the settings that a preset or the user gave."""
+        return flatten(self.model_dump(exclude_unset=True))
+
+    def updated(self, changes: Mapping[str, object]) -> "Config":
+        return self.model_validate(nest(self.given() | dict(changes)))
+
+
+def nest(flat: Mapping[str, object]) -> dict[str, Any]:
+    """Undoes `flatten`."""
+    tree: dict[str, Any] = {}
+    for key, value in flat.items():
+        section, _, name = key.rpartition(".")
+        (tree.setdefault(section, {}) if section else tree)[name] = value
+    return tree
 
 
 def flatten(tree: dict) -> dict[str, object]:

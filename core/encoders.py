@@ -7,9 +7,11 @@ ENCODERS = {
     "lstm": "sana.models.encoders.recurrent:RecurrentEncoder",
     "rnn": "sana.models.encoders.recurrent:RecurrentEncoder",
     "bert": "sana.models.encoders.transformer.encoder:TransformerEncoder",
+    "static": "sana.models.encoders.static:StaticEncoder",
 }
 RECURRENT = ("gru", "lstm", "rnn")
-PRETRAINED = ("bert",)  # These start from `model.pretrained`.
+AUTO = "auto"  # The data decides.
+PRETRAINED = ("bert", "static")  # These start from `model.pretrained`.
 _GROUP = "sana.encoders"
 
 
@@ -19,5 +21,7 @@ def find_encoder(name: str) -> metadata.EntryPoint:
         return metadata.EntryPoint(name, ENCODERS[name], _GROUP)
     added = metadata.entry_points(group=_GROUP)
     if name not in added.names:
-        raise ValueError(f"it should be one of {', '.join([*ENCODERS, *sorted(added.names)])}")
+        raise ValueError(
+            f"it should be one of {', '.join([AUTO, *ENCODERS, *sorted(added.names)])}"
+        )
     return added[name]

@@ -29,8 +29,35 @@ _PAPER: dict[str, object] = {
     "adaptation.keep": "last",
 }
 
+# How attention and a head train over frozen states, unless the user says otherwise.
+FROZEN_TRAINING: dict[str, object] = {
+    "training.epochs": 10,
+    "training.patience": 10,
+    "training.batch_size": 32,
+    "training.learning_rate": 0.025,
+    "training.pretrained_learning_rate": 0.0,
+    "training.schedule": "linear",
+}
+# About as many words as fill one window.
+FROZEN = FROZEN_TRAINING | {"model.attended_words": 100}
+STATIC = FROZEN_TRAINING | {"training.epochs": 4}
+# Giving one of these without `model.encoder` asks for a recurrent encoder.
+RECURRENT_SETTINGS = {
+    "model.embedding_size",
+    "model.bidirectional",
+    "model.layers",
+    "model.residual",
+    "model.hidden_size",
+    "model.embedding_dropout",
+    "model.word_dropout",
+    "model.tune_vectors",
+    "model.extra_words",
+}
+
 PRESETS: dict[str, dict[str, object]] = {
     "default": {},
+    "fast": {"model.encoder": "static"},
+    "offline": {"model.encoder": "gru"},
     "accurate": {
         "data.folds": 3,
         "model.encoder": "bert",
@@ -63,6 +90,7 @@ SEQ2SEQ: dict[str, object] = {
     "words.max_words": 100,
     "words.min_count": 5,
     "words.max_vocabulary": 6000,
+    "model.encoder": "gru",
     "model.attended_words": 100_000,
     "model.embedding_size": 192,
     "model.hidden_size": 128,

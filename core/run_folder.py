@@ -26,6 +26,7 @@ class RunFolder(OwnedFolder):
         self.tensorboard = self.path / "tensorboard"
         self.checkpoints = self.path / "checkpoints"
         self.pipeline = self.path / "pipeline"
+        self.states = self.path / "states"
         self.staging = self.path / ".staging"
         self.sources = self.path / ".sources"
         self.log = self.path / "train.log"

@@ -3,15 +3,15 @@
 import codecs
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import tomli
 from pydantic import ValidationError
 
-from sana.core.config import Config, flatten
+from sana.core import events
+from sana.core.config import Config, flatten, nest
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import SanaError, nearest, quote, quote_all
-from sana.core.presets import PRESETS, SEQ2SEQ
+from sana.core.presets import PRESETS, RECURRENT_SETTINGS, SEQ2SEQ
 
 
 def resolve_config(
@@ -29,7 +29,7 @@ def resolve_config(
     layers: list[tuple[str, Mapping[str, object]]] = [
         ("--from", inherited_settings(start_from) if start_from else {}),
         (f"preset {preset}", PRESETS[preset]),
-        (str(file), _read_toml(Path(file)) if file else {}),
+        (str(file), from_file := _read_toml(Path(file)) if file else {}),
         ("--set", flatten(dict(overrides or {}))),
         ("--seed", {} if seed is None else {"seed": seed}),
         ("--task", {} if task is None else {"task": task}),
@@ -39,7 +39,7 @@ def resolve_config(
             raise SanaError(f"The preset {preset} is a classifier's; drop it for --task seq2seq.")
         layers.insert(0, ("preset default", SEQ2SEQ))
     known = Config().flat()
-    tree: dict[str, Any] = {}
+    flat: dict[str, object] = {}
     origins = {}
     for origin, values in layers:
         for key, value in values.items():
@@ -48,11 +48,18 @@ def resolve_config(
                     f"{origin}: there is no setting {quote(key)}; "
                     f"the nearest is {quote(_nearest_key(key, known))}."
                 )
-            section, _, name = key.rpartition(".")
-            (tree.setdefault(section, {}) if section else tree)[name] = value
-            origins[key] = origin
+            flat[key], origins[key] = value, origin
+    if "model.encoder" not in flat:
+        is_old = file and from_file.get("format_version", 1) == 1
+        if is_old:
+            events.note(
+                f"{file} is in format 1, whose encoder is gru; put format_version = 2 in it for "
+                "the pretrained default."
+            )
+        if is_old or flat.keys() & RECURRENT_SETTINGS or flat.get("export.cudnn"):
+            flat["model.encoder"] = "gru"
     try:
-        return Config.model_validate(tree)
+        return Config.model_validate(nest(flat))
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(str(part) for part in problem["loc"][:2] if isinstance(part, str))

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sana.core.config import Config
-from sana.core.encoders import PRETRAINED, RECURRENT
+from sana.core.encoders import AUTO, PRETRAINED, RECURRENT
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
@@ -34,7 +34,7 @@ class Job:
     def pretrained_models(self) -> dict[str, str]:
         """Returns the checkpoints that the job loads, by the setting that names them."""
         names = {}
-        if self.config.model.encoder in PRETRAINED and not self.earlier:
+        if self.config.model.encoder in (AUTO, *PRETRAINED) and not self.earlier:
             names["model.pretrained"] = self.config.model.pretrained
         if self.lexicon == "ner":
             names["supervision.entity_model"] = self.config.supervision.entity_model
@@ -71,6 +71,8 @@ def make_job(
     resolved = resolve_config(preset, config, settings, seed, task, start_from=inherited)
     if resolved.has_pairs:
         _refuse_classifier_options(resolved, str(lexicon), vectors)
+    if vectors and resolved.model.encoder == AUTO:
+        resolved = resolved.updated({"model.encoder": "gru"})
     if vectors and (start_from or resolved.model.encoder not in RECURRENT):
         owner = "The --from run" if start_from else f"The encoder {resolved.model.encoder}"
         raise SanaError(f"{owner} brings its own word vectors; drop --vectors.")

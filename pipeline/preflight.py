@@ -16,6 +16,7 @@ from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import digest, file_digest
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus import checks
+from sana.corpus.dataset import Dataset
 from sana.corpus.labels import named_weights
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
@@ -25,6 +26,7 @@ from sana.corpus.sources import save_test, save_training
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey
 from sana.corpus.vector_files import read_entries
+from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
 from sana.serving.model_info import has_pairs, read_info
@@ -97,6 +99,8 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     if job.vectors:
         next(read_entries(Path(job.vectors), lambda _: None), None)
         digests["vectors"] = file_digest(Path(job.vectors))
+    texts = Dataset.saved_in(folder / "train/train").texts()
+    job = replace(job, config=job.config.updated(encoder_settings(job.config, texts)))
     for name in job.pretrained_models().values():
         fetch_checkpoint(name)
     for warning in warnings:

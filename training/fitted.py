@@ -28,6 +28,7 @@ class History:
     rounds: list[Round]  # Round 0 is the first fit.
     arrays: Arrays  # From the kept round's calibration.
     fold_weights: list[Weights] = field(default_factory=list)  # For adaptation to go on from.
+    settings: dict[str, Any] = field(default_factory=dict)  # Those that training chose itself.
     kept_round: int = 0
     kept_because: str = "last"
     entries: dict[str, Any] = field(default_factory=dict)  # Each list entry's `Record`.

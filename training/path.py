@@ -7,21 +7,28 @@ each round of adaptation end in a calibration, so either gives a model that can 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import cast
 
 import numpy as np
 
+from sana.core import events
 from sana.core.config import Config
 from sana.core.earlier_run import require_same_task
+from sana.core.encoders import AUTO
+from sana.core.presets import FROZEN_TRAINING
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.lexicons.annotation import Annotator, Coverage
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Marks
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.models.encoders.choice import encoder_settings
 from sana.models.seq2seq.pair_model import PairModel
 from sana.training.classification.task import Classification, distil
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted, History
-from sana.training.plan import make_plan
+from sana.training.plan import make_plan, rank
 from sana.training.rounds import calibrate, planned_rounds, run_rounds, untested
+from sana.training.rows import Rows
 from sana.training.seq2seq.task import Seq2Seq
 from sana.training.task import Lexicon, Start, Task
 from sana.training.workspace import Workspace
@@ -86,32 +93,36 @@ def annotate(
 def fit(
     annotated: Annotated, config: Config, start: Start = Start(), workspace: Workspace = Workspace()
 ) -> Fitted:
-    """Trains a new model with its attention supervised (Eq. 2), and calibrates it."""
+    """Trains a new model with its attention supervised (Eq. 2), and calibrates it.
+
+    A pretrained encoder is fitted frozen first. Fine-tuning is kept only if it does better.
+    """
     task = task_for(config)
     if start.earlier:
         require_same_task(isinstance(start.earlier, PairModel), config)
+    chosen = _chosen_settings(annotated, config, start)
+    config = config.updated(chosen)
     plan = make_plan(annotated.data, annotated.validation, config, start.seen)
     train = Dataset(lambda: compress(annotated.data, plan.trained))
     model = task.start(train, annotated.word_list, start, config)
     rows = task.rows(model, annotated.rows, plan.order)
-    name = workspace.name(__name__, config, model, rows, plan)
-    with workspace.opened(name, config) as (checkpoints, board):
-        learner = task.learner(model, rows, plan, config, checkpoints, None)
-        verdicts = untested(learner)
-        epochs, weights = learner.loop.fit(
-            learner.inputs(verdicts), learner.first_weights(), plan, on_epoch=board.log_epoch
-        )
-        entry, arrays = calibrate(learner, weights, verdicts, epochs, board)
-        board.log_round(entry)
-    history = History(
-        name=name,
-        plan=plan,
-        trained_keys=np.union1d(plan.keys[plan.trained], np.fromiter(start.seen, np.uint64)),
-        rounds=[entry],
-        arrays=arrays,
-        fold_weights=weights,
+    keys = np.union1d(plan.keys[plan.trained], np.fromiter(start.seen, np.uint64))
+    blank = History(name="", plan=plan, trained_keys=keys, rounds=[], arrays={}, settings=chosen)
+    if not (isinstance(model, TextClassifier) and _is_fine_tuned(model, config)):
+        return _train(Fitted(model, blank), rows, config, workspace)
+
+    blank = replace(blank, settings=chosen | FROZEN_TRAINING)
+    frozen = _train(Fitted(model, blank), rows, config.updated(FROZEN_TRAINING), workspace)
+    events.note("Fine-tuning the encoder.")
+    thawed = cast(TextClassifier, frozen.model).thawed()
+    tuned = _train(
+        Fitted(thawed, replace(frozen.history, settings=chosen)), rows, config, workspace
     )
-    return Fitted(learner.model.copy(), history)
+    first, second = frozen.history.rounds[0], tuned.history.rounds[0]
+    if first["validation"] and rank(second["validation"]) > rank(first["validation"]):
+        return tuned
+    events.note("Fine-tuning did not prove better on validation, so the frozen encoder is kept.")
+    return frozen
 
 
 def adapt(
@@ -119,6 +130,7 @@ def adapt(
 ) -> Fitted:
     """Tests each annotated word by a counterfactual, changes its annotation and trains on."""
     task, first, plan = task_for(config), fitted.history, fitted.history.plan
+    config = config.updated(first.settings)
     if not (annotated.word_list.weights or planned_rounds(annotated.data, config)):
         return Fitted(fitted.model, replace(first, fold_weights=[]))
     rows = task.rows(fitted.model, annotated.rows, plan.order)
@@ -135,6 +147,41 @@ def adapt(
     trained = compress(annotated.data, plan.trained)
     annotations = list(learner.word_annotations(trained, adapted.verdict))
     return Fitted(adapted.fitted.model, history, annotations)
+
+
+def _chosen_settings(annotated: Annotated, config: Config, start: Start) -> dict[str, object]:
+    """Returns the encoder, if the user left it open, and the settings that it calls for."""
+    fixed: dict[str, object] = {}
+    if config.model.encoder == AUTO and (start.earlier or start.vectors):
+        fixed["model.encoder"] = start.earlier.settings.encoder if start.earlier else "gru"
+        if isinstance(start.earlier, TextClassifier) and start.earlier.encoder.is_frozen:
+            fixed["training.pretrained_learning_rate"] = 0.0
+    return fixed | encoder_settings(config.updated(fixed), annotated.data.texts())
+
+
+def _is_fine_tuned(model: TextClassifier, config: Config) -> bool:
+    rate = config.training.pretrained_learning_rate
+    return model.is_centred and model.encoder.reads_context and rate > 0
+
+
+def _train(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Fitted:
+    """Runs the first fit, from an untrained model or from a frozen one's result."""
+    before, plan = start.history, start.history.plan
+    name = workspace.name(__name__, config, start.model, rows, plan)
+    with workspace.opened(name, config) as (checkpoints, board):
+        resumed = before.arrays if before.rounds else None
+        learner = task_for(config).learner(start.model, rows, plan, config, checkpoints, resumed)
+        verdicts, weights = untested(learner), learner.first_weights()
+        if before.rounds:  # Each fold's attention and head come last among the weights.
+            encoder = weights[0][: -len(before.fold_weights[0])]
+            weights = [encoder + own for own in before.fold_weights]
+        epochs, weights = learner.loop.fit(
+            learner.inputs(verdicts), weights, plan, on_epoch=board.log_epoch
+        )
+        entry, arrays = calibrate(learner, weights, verdicts, epochs, board)
+        board.log_round(entry)
+    history = replace(before, name=name, rounds=[entry], arrays=arrays, fold_weights=weights)
+    return Fitted(learner.model.copy(), history)
 
 
 def _with_marks(data: Dataset, marks: Sequence[Marks]) -> Dataset:

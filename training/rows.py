@@ -39,9 +39,9 @@ class Rows:
         """Maps places in the per-word arrays to their rows."""
         return np.searchsorted(np.cumsum(self.lengths), words, "right")
 
-    def within_limit(self) -> np.ndarray:
-        """Returns True for each word that appears in a batch."""
-        shown = self.lengths.clip(0, self.limit)
+    def within_limit(self, limit: int) -> np.ndarray:
+        """Returns True for each of a row's first `limit` words."""
+        shown = self.lengths.clip(0, limit)
         counts = np.stack([shown, self.lengths - shown], 1).ravel()
         return np.repeat(np.tile([True, False], len(self)), counts)
 

@@ -35,12 +35,12 @@ class Workspace:
         self, name: str, config: Config, replacing: str = ""
     ) -> Iterator[tuple[Checkpoints, Dashboard]]:
         """Opens a training's files. Its logs take the place of those of the one it goes on from."""
-        checkpoints, logs = None, self.log_dir
+        checkpoints, logs = Checkpoints(), self.log_dir
         if self.run_dir:
             run = RunFolder(self.run_dir)
             run.create()
-            checkpoints, logs = run.checkpoints / name, str(run.logs(name))
+            checkpoints, logs = Checkpoints(run.checkpoints / name, run.states), str(run.logs(name))
             if replacing:
                 shutil.rmtree(run.logs(replacing), ignore_errors=True)
         with closing(Dashboard(logs if self.logs else None, config)) as board:
-            yield Checkpoints(checkpoints), board
+            yield checkpoints, board

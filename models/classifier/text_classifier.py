@@ -17,7 +17,7 @@ from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
 from sana.models.layers.equations import dropout, split_seed
-from sana.models.layers.supervised_attention import SupervisedAttention
+from sana.models.layers.supervised_attention import LinearAttention, SupervisedAttention
 from sana.models.text_model import TextModel
 
 Tensors = dict[str, tf.Tensor]
@@ -54,8 +54,12 @@ class TextClassifier(TextModel):
         super().__init__()
         self.encoder, self.outline, self.settings = encoder, outline, encoder.blueprint.settings
         units = self.settings.attention_size if self.settings.attention else 0
-        self.attention = SupervisedAttention(units)
-        self.head = keras.layers.Dense(len(outline.classes))
+        self.is_centred, encoder.trainable = encoder.blueprint.centred, not encoder.is_frozen
+        self.attention = (LinearAttention if self.is_centred else SupervisedAttention)(units)
+        initializer = "zeros" if self.is_centred else "glorot_uniform"
+        self.head = keras.layers.Dense(len(outline.classes), kernel_initializer=initializer)
+        if self.is_centred:
+            self.centre = self.add_weight((encoder.features,), "zeros", trainable=False)
         self.attention.build((None, None, encoder.features))
         self.head.build((None, encoder.features))
         self.ignored = IgnoredWords(outline.word_list.ignored)
@@ -98,16 +102,22 @@ class TextClassifier(TextModel):
         They equal `bias` plus the sum over the words of `attention` times `word_logits`.
         """
         attended = self.attention(states, mask, salience=salience)
-        context = dropout(
-            attended["context"], self.settings.dropout, split_seed(dropout_seed, 3)[1]
-        )
+        context, kernel = attended["context"], self.head.kernel.value
+        word_logits = tf.tensordot(states, kernel, 1)  # (batch, words, classes)
+        if self.is_centred:
+            centre = self.centre.value[None]
+            context -= centre * tf.reduce_sum(attended["attention"], 1, keepdims=True)
+            scale = tf.math.rsqrt(tf.reduce_sum(tf.square(context), 1, keepdims=True) + 1e-12)
+            context, word_logits = context * scale, (word_logits - centre @ kernel) * scale[:, None]
+        else:
+            context = dropout(context, self.settings.dropout, split_seed(dropout_seed, 3)[1])
         outputs = {
             "logits": self.head(context),
             "bias": tf.identity(self.head.bias.value),
             "mask": mask,
             "scores": attended["scores"],
             "attention": attended["attention"],
-            "word_logits": tf.tensordot(states, self.head.kernel.value, 1),
+            "word_logits": word_logits,
         }
         return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
 
@@ -117,7 +127,7 @@ class TextClassifier(TextModel):
         if self.outline.word_list.ignored:
             kept = self.ignored.kept(folded)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
-        attended = self._attention_path(self._word_ids(folded, typed))
+        attended = self._attention_path(self.word_ids(folded, typed))
         logits, features = attended["logits"] + self.bias, None
         if self._scorer:
             features = self._scorer.features(folded)
@@ -147,6 +157,25 @@ class TextClassifier(TextModel):
         scorer = [self._scorer] if self._scorer else []
         return [self, *self.encoder.resources(), self.ignored.table, *scorer]
 
+    def copy(self, compute: Compute = Compute()) -> "TextClassifier":
+        """Returns a model with the same weights. A frozen encoder is shared, and not copied."""
+        if not self.encoder.is_frozen:
+            return super().copy(compute)
+        model, shared = (
+            TextClassifier(self.encoder, self.outline),
+            set(map(id, self.encoder.weights)),
+        )
+        for mine, theirs in zip(self.weights, model.weights, strict=True):
+            if id(mine) not in shared:
+                theirs.assign(mine.numpy())
+        model.complete(self.ngrams, self.calibration)
+        return model
+
+    def thawed(self) -> "TextClassifier":
+        """Returns a copy whose encoder can be fine-tuned."""
+        facts, arrays = self.to_state()
+        return self.from_state(State(facts | {"frozen": False}, arrays))
+
     def to_state(self) -> State:
         facts = vars(self.outline) | vars(self.encoder.blueprint)
         facts["settings"], facts["calibration"] = (
@@ -160,7 +189,13 @@ class TextClassifier(TextModel):
     @classmethod
     def from_state(cls, state: State, compute: Compute = Compute()) -> "TextClassifier":
         facts, arrays = state
-        blueprint = Blueprint(ModelSettings(**facts["settings"]), facts["words"], facts["shape"])
+        blueprint = Blueprint(
+            ModelSettings(**facts["settings"]),
+            facts["words"],
+            facts["shape"],
+            facts.get("centred", False),
+            facts.get("frozen", False),
+        )
         outline = Outline(
             word_list=WordList.from_json(facts["word_list"]),
             **{name: facts[name] for name in ("classes", "multi_label", "max_words")},
@@ -186,7 +221,8 @@ class TextClassifier(TextModel):
         mean = np.mean if isinstance(values, np.ndarray) else tf.reduce_mean
         return values - mean(values, axis=-1, keepdims=True)
 
-    def _word_ids(self, folded: tf.RaggedTensor, typed: tf.RaggedTensor) -> tf.Tensor:
+    def word_ids(self, folded: tf.RaggedTensor, typed: tf.RaggedTensor) -> tf.Tensor:
+        """Returns the padded ids of the words that attention reads."""
         if (limit := self.settings.attended_words) < self.outline.max_words:
             folded, typed = folded[:, :limit], typed[:, :limit]
         ids = folded.with_values(self.encoder.inputs(folded.values, typed.values)).to_tensor()

@@ -27,6 +27,10 @@ class Blueprint:
     settings: ModelSettings
     words: list[str]  # The training vocabulary.
     shape: Any = None  # Whatever else the encoder needs, as JSON values.
+    # Attention starts as mean pooling, and the head reads the pooled state's direction from the
+    # texts' centre. Format 1 has no such models.
+    centred: bool = False
+    frozen: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Encoder(keras.layers.Layer):
 
     features: int
     is_pretrained = False  # Its weights take `training.pretrained_learning_rate`.
+    reads_context = True  # A word's state depends on its neighbours.
     is_costly = False  # It is slow enough to call for small batches and samples.
 
     def __init__(self, blueprint: Blueprint, compute: Compute):
@@ -60,7 +65,7 @@ class Encoder(keras.layers.Layer):
     @property
     def is_frozen(self) -> bool:
         """Whether training leaves its states as they are, so that they can be cached."""
-        return not self.trainable_weights
+        return self.blueprint.frozen or not self.trainable_weights
 
     def resources(self) -> list:
         """Returns the lookup tables that an export must keep."""

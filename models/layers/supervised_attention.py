@@ -73,3 +73,18 @@ class SupervisedAttention(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"units": self.units}
+
+
+@keras.saving.register_keras_serializable("sana")
+class LinearAttention(SupervisedAttention):
+    """Scores each state as u . h. With u at 0, where it starts, the pooling is a plain mean."""
+
+    def build(self, states_shape: tuple, query_shape: tuple | None = None) -> None:
+        if self.units:
+            self.kernel = self.add_weight((states_shape[-1], 1), "zeros", name="kernel")
+
+    def keys(self, states: tf.Tensor) -> tf.Tensor:
+        return tf.tensordot(states, self.kernel.value, 1) if self.units else 0 * states[..., :1]
+
+    def _score(self, keys: tf.Tensor, query: tf.Tensor | None) -> tf.Tensor:
+        return keys[..., 0]

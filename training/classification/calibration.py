@@ -51,11 +51,13 @@ class Truth(NamedTuple):
         }
 
 
-def usual_calibration(model: TextClassifier, config: Config) -> Calibration:
-    """Returns what validation rows typically choose where there are plenty."""
+def usual_calibration(model: TextClassifier, rows: int, config: Config) -> Calibration:
+    """Returns what plenty of judged rows typically choose for a model trained on `rows`."""
+    classes = len(model.outline.classes)
     scales = (0.5, 2.0) if model.encoder.is_pretrained else (0.15, 4.0)
-    attention, ngrams = scales if config.ngrams.enabled else (1.0, 0.0)
-    return Calibration.fixed(attention, ngrams, len(model.outline.classes))
+    if model.is_centred:  # N-grams need more rows a class than pretrained states do.
+        scales = 1.0, 2.5 * rows / (rows + 12 * classes)
+    return Calibration.fixed(*(scales if config.ngrams.enabled else (1.0, 0.0)), classes)
 
 
 def weigh_paths(

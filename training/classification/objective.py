@@ -1,5 +1,7 @@
 """A classifier's loss (Eq. 2), and the counterfactual test of each word."""
 
+from typing import NamedTuple
+
 import numpy as np
 import tensorflow as tf
 
@@ -7,9 +9,22 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.layers.equations import counterfactual_logits, total_variation
 from sana.training.rows import Batch
 
+_ATTENTION_PENALTY = 3.0
+
+
+class Anchor(NamedTuple):
+    """What holds a model over frozen states near mean pooling, and near a known head."""
+
+    kernel: np.ndarray
+    cost: float
+
 
 class ClassifierObjective:
-    """Batches hold `word_ids`, `annotation` (A), `contrast` (lambda) and `label`."""
+    """Batches hold `word_ids`, `annotation` (A), `contrast` (lambda) and `label`.
+
+    With an `anchor`, `states` and `length` replace the ids. A row then also has its `share` of the
+    penalty, and the `trust` in the anchor.
+    """
 
     def __init__(
         self,
@@ -18,15 +33,18 @@ class ClassifierObjective:
         label_shares: tuple[np.ndarray, np.ndarray],
         supervision_weight: float,
         skip_unlisted_texts: bool,
+        anchor: Anchor | None = None,
     ):
-        self.model = model
-        self.pretrained_weights = model.encoder.weights if model.encoder.is_pretrained else []
+        self.model, self._anchor = model, anchor
+        self.pretrained_weights = (
+            model.encoder.trainable_weights if model.encoder.is_pretrained else []
+        )
         self.class_weights, self._label_shares = class_weights, label_shares
         self._supervision_weight, self._skip_unlisted = supervision_weight, skip_unlisted_texts
 
     def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
         salience = batch["contrast"][:, None] * batch["annotation"]
-        outputs = self.model(batch["word_ids"], salience, dropout_seed)
+        outputs = self._forward(batch, salience, dropout_seed)
         logits, labels = outputs["logits"], batch["label"]
         if _is_multi_label(batch):
             weights, right = 1.0, tf.reduce_all((logits > 0) == (labels > 0), 1)
@@ -43,7 +61,7 @@ class ClassifierObjective:
             attention_loss = tf.where(tf.reduce_any(salience > 0, 1), attention_loss, 0.0)
         accuracy = tf.cast(right, tf.float32)
         return {
-            "loss": task_loss + self._supervision_weight * attention_loss,
+            "loss": task_loss + self._supervision_weight * attention_loss + self._penalty(batch),
             "task_loss": task_loss,
             "attention_loss": attention_loss,
             "accuracy": accuracy,
@@ -51,7 +69,7 @@ class ClassifierObjective:
         }
 
     def logits(self, batch: Batch) -> Batch:
-        return {"logits": self.model(batch["word_ids"])["logits"]}
+        return {"logits": self._forward(batch)["logits"]}
 
     def word_effects(self, batch: Batch) -> Batch:
         """Returns each word's attention, and how far the prediction moves without it (Eq. 4)."""
@@ -76,8 +94,27 @@ class ClassifierObjective:
             "chance": tf.linalg.matvec(tf.cast(fall @ sets.T > 0, tf.float32), shares),
         }
 
+    def _forward(
+        self, batch: Batch, salience: tf.Tensor | None = None, seed: tf.Tensor | None = None
+    ) -> Batch:
+        if not self._anchor:
+            return self.model(batch["word_ids"], salience, seed)
+        states = tf.cast(batch["states"], tf.float32)
+        return self.model.attend(
+            states, tf.sequence_mask(batch["length"], tf.shape(states)[1]), salience
+        )
+
+    def _penalty(self, batch: Batch) -> tf.Tensor | float:
+        if not self._anchor:
+            return 0.0
+        head = self.model.head.kernel.value - tf.reduce_max(batch["trust"]) * self._anchor.kernel
+        scorer = sum(tf.nn.l2_loss(weight.value) for weight in self.model.attention.weights)
+        return batch["share"] * (
+            tf.nn.l2_loss(head) / self._anchor.cost + _ATTENTION_PENALTY * scorer
+        )
+
     def _counterfactuals(self, batch: Batch) -> tuple[Batch, tf.Tensor]:
-        outputs = self.model(batch["word_ids"])
+        outputs = self._forward(batch)
         return outputs, counterfactual_logits(
             outputs["scores"], outputs["word_logits"], outputs["bias"], outputs["mask"]
         )

@@ -34,6 +34,10 @@ def starting_model(
     words = [*count_vocabulary(train, config), *(start.vectors or sides)]
     words = [word for word in words if word not in ignored]
     changes, shape = {"attended_words": config.attended_words}, None
+    encoder = encoder_class(config.model.encoder)
+    centred = earlier.is_centred if earlier else encoder.is_pretrained
+    # A centred model is fitted frozen first, even if it is then fine-tuned.
+    frozen = encoder.is_pretrained and (centred or not config.training.pretrained_learning_rate)
     if start.vectors:
         changes["embedding_size"] = len(next(iter(start.vectors.values())))
     if earlier:
@@ -46,14 +50,14 @@ def starting_model(
             classes + [c for c in earlier.outline.classes if label_key(c) not in known]
         )
     blueprint = Blueprint(
-        config.model.model_copy(update=changes), list(dict.fromkeys(words)), shape
+        config.model.model_copy(update=changes), list(dict.fromkeys(words)), shape, centred, frozen
     )
     outline = Outline(
         classes=classes, multi_label=multi_label, max_words=config.read_words, word_list=word_list
     )
     with seeded(config.seed):
         hints = Hints(config.seed, start.vectors, sides)
-        model = TextClassifier(encoder_class(config.model.encoder).start(blueprint, hints), outline)
+        model = TextClassifier(encoder.start(blueprint, hints), outline)
     if multi_label:
         model.head.bias.assign(np.full(len(classes), _MULTI_LABEL_BIAS))
     if earlier:
@@ -78,6 +82,8 @@ def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:
     """Copies the earlier weights into `model`. New words and classes keep their fresh ones."""
     model.encoder.carry_over(earlier.encoder)
     model.attention.set_weights(earlier.attention.get_weights())
+    if model.is_centred:
+        model.centre.assign(earlier.centre.numpy())
     names, keys = model.outline.classes, [label_key(name) for name in model.outline.classes]
     columns = [
         names.index(name) if name in names else keys.index(label_key(name))

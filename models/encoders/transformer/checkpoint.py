@@ -33,6 +33,11 @@ def fetch_checkpoint(name: str) -> Path:
     return _fetch(name)[0]
 
 
+def checkpoint_shape(name: str) -> BertShape:
+    """Returns a checkpoint's shape and vocabulary, downloading all of it on first use."""
+    return _fetch(name)[2]
+
+
 def folder_digest(name: str) -> str:
     """Digests a checkpoint folder's content. A Hugging Face name stands for itself."""
     return digest(*(file_digest(path) for file in _FILES if (path := Path(name, file)).is_file()))

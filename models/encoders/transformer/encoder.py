@@ -17,7 +17,9 @@ class TransformerEncoder(Encoder):
     def __init__(self, blueprint: Blueprint, compute: Compute):
         super().__init__(blueprint, compute)
         shape = BertShape(**blueprint.shape)
-        self.network = BertEncoder(shape, blueprint.settings.window, compute.mixed_precision)
+        self.network = BertEncoder(
+            shape, blueprint.settings.window, compute.mixed_precision, blueprint.centred
+        )
         self.features, self._tokenizer = shape.width, make_tokenizer(shape)
 
     @classmethod

@@ -50,6 +50,7 @@ class BertEncoder(keras.layers.Layer):
         window: int,
         half: bool = False,
         share_specials: bool = False,
+        cut_again: bool = True,
         **kwargs: Any,
     ):
         super().__init__(**kwargs)
@@ -58,7 +59,9 @@ class BertEncoder(keras.layers.Layer):
         self.activation, self.share_specials = shape.activation, share_specials
         self.opening_ids = (shape.pieces.index(shape.start_piece), *prompt_ids(shape))
         self.end_id = shape.pieces.index(shape.end_piece)
-        self._unigram = SentencePieces(shape) if shape.tokenizer == "unigram" else None
+        self._unigram = (
+            SentencePieces(shape) if cut_again and shape.tokenizer == "unigram" else None
+        )
         self._resource = self._unigram and self._unigram.resource  # Here an export finds it.
         width, inner = shape.width, shape.inner_width
 

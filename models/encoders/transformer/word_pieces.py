@@ -53,11 +53,13 @@ class Tokenizer:
 
         A word begins with a space unless it touches the word before it.
         """
+        words, positions = tf.unique(words)
         if self._lower_case:
             words = tf.strings.lower(words, "utf-8")
         ids = (self._cutter.cut(words) + 1).to_tensor(shape=[None, MAX_PIECES])
         first = tf.where(ids[:, :1] > 0, ids[:, :1], self._unknown + 1)
-        return tf.ensure_shape(tf.concat([first, ids[:, 1:]], 1), [None, MAX_PIECES])
+        ids = tf.gather(tf.concat([first, ids[:, 1:]], 1), positions)
+        return tf.ensure_shape(ids, [None, MAX_PIECES])
 
 
 def make_tokenizer(shape: BertShape) -> Tokenizer:

@@ -1,0 +1,203 @@
+"""Trains a classifier. Each fit ends in a whole model: both paths and their calibration."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from sana.core import events
+from sana.core.config import Config
+from sana.corpus.dataset import chunks
+from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.reader import Row
+from sana.corpus.words import by_row, split_texts
+from sana.models.classifier.ngram_path import NgramPath
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.checkpoints import Checkpoints
+from sana.training.classification.calibration import Truth, usual_calibration, weigh_paths
+from sana.training.classification.entry_records import entry_records
+from sana.training.classification.ngram_fitting import NgramFitter
+from sana.training.classification.ngram_matrix import path_logits
+from sana.training.classification.objective import Anchor, ClassifierObjective
+from sana.training.classification.text_rows import (
+    class_weights,
+    label_shares,
+    label_table,
+)
+from sana.training.devices import on_devices
+from sana.training.loop import Epoch, TrainingLoop, Weights
+from sana.training.plan import Fold, Plan
+from sana.training.rows import Rows
+from sana.training.rules import Pushes, Verdict, paper_rule, signed_rule
+from sana.training.task import Arrays, Calibrated, Learner
+
+_SAMPLE_TEXTS = 5
+
+
+class ClassifierLearner(Learner[TextClassifier]):
+    def __init__(
+        self,
+        model: TextClassifier,
+        rows: Rows,
+        plan: Plan,
+        config: Config,
+        checkpoints: Checkpoints,
+        resumed: Arrays | None,
+    ):
+        self.model, self.plan = on_devices(model, config), plan
+        self._resumed, self._earlier, self._checkpoints = resumed, model.ngrams, checkpoints
+        rows = self._prepare(rows)
+        super().__init__(self.model, rows, plan, config)
+        if resumed is not None:
+            self._earlier = NgramPath(*resumed["earlier"]) if resumed.get("earlier") else None
+        self._kept: Arrays = {
+            "earlier": list(vars(self._earlier).values()) if self._earlier else []
+        }
+        weights = class_weights(self.folds[-1].train, model.outline.classes, config)
+        shares = label_shares(label_table(self.folds[-1].train, len(weights)))
+        # With nothing annotated, Eq. 3 would pull attention toward uniform and not leave it free.
+        supervision = config.supervision.weight * rows.per_word["annotation"].any()
+        self._objective = objective = ClassifierObjective(
+            self.model,
+            weights,
+            shares,
+            float(supervision),
+            config.supervision.skip_unlisted_texts,
+            self._anchor(),
+        )
+        self.loop = TrainingLoop(objective, config, self._inputs(rows).signature(), checkpoints)
+        self._effects, self._pushes, self._logits = map(
+            self.loop.compile, (objective.word_effects, objective.word_pushes, objective.logits)
+        )
+        self._fitters: dict[int, NgramFitter] = {}
+        self._held_out_pushes: dict[int, Pushes] = {}
+
+    def inputs(self, verdicts: Sequence[Verdict]) -> list[Fold]:
+        # The judged rows keep their first annotation, so that rounds are comparable.
+        return [
+            Fold(self._inputs(fold.train, verdict), self._inputs(fold.judged))
+            for fold, verdict in zip(self.folds, verdicts, strict=True)
+        ]
+
+    def test(self, fold: int, previous: Verdict, title: str) -> Verdict:
+        settings, train = self.config.adaptation, self.folds[fold].train
+        if settings.rule == "paper":
+            inputs = self._inputs(train)
+            tvd = self.loop.apply_to_words(self._effects, inputs, title)["tvd"]
+            return paper_rule(
+                previous, tvd, inputs.within_limit(self.model.settings.attended_words), self.config
+            )
+        if not self.config.ngrams.enabled:
+            found = self.loop.apply_to_words(self._pushes, self._inputs(train), title)
+            return signed_rule(previous, Pushes(found["push"], found["chance"]), train, settings)
+        if fold not in self._held_out_pushes:  # They depend on no round.
+            self._held_out_pushes[fold] = self._fitter(fold).held_out_pushes()
+        return signed_rule(previous, self._held_out_pushes[fold], train, settings)
+
+    def calibrate(
+        self, weights: Sequence[Weights], verdicts: Sequence[Verdict], epochs: list[Epoch]
+    ) -> Calibrated:
+        outline, judged = self.model.outline, [fold.judged for fold in self.folds]
+        attention = np.zeros((0, len(outline.classes)), np.float32)
+        for fold_weights, rows in zip(weights, judged, strict=True):
+            self.loop.load(fold_weights)
+            if len(rows):
+                found = self.loop.apply_to_rows(self._logits, self._inputs(rows))["logits"]
+                attention = np.r_[attention, found]
+        path, ngram = self._ngram_path(verdicts, len(attention))
+        labels = np.concatenate([label_table(rows, len(outline.classes)) for rows in judged])
+        truth = Truth(labels, self._objective.class_weights, outline.multi_label)
+        calibration = usual_calibration(self.model, len(self.folds[-1].train), self.config)
+        if self.config.training.calibrate and len(labels):
+            calibration = weigh_paths(calibration, (attention, ngram), truth)
+        self.model.complete(path, calibration)
+        logits, metrics = calibration.mix(attention, ngram), self.plan.best(epochs)["validation"]
+        if len(labels):
+            metrics = metrics | truth.metrics(logits, calibration.thresholds)
+        if path and metrics:
+            events.note(f"With the n-gram path: validation accuracy {metrics['accuracy']:.1%}")
+        arrays = self._kept | {
+            "probabilities": [truth.probabilities(logits)],
+            "ngram_logits": [ngram],
+        }
+        return Calibrated({"validation": metrics}, arrays)
+
+    def word_annotations(self, rows: Iterable[Row], verdict: Verdict) -> Iterator[np.ndarray]:
+        return with_ignored_words(self.model, rows, self.by_trained_row(verdict.annotation))
+
+    def entry_records(self, word_list: WordList, verdict: Verdict) -> dict[str, Any]:
+        return entry_records(word_list, self.folds[-1].train, verdict)
+
+    def attention(self, rows: Rows, title: str) -> list[np.ndarray]:
+        """Returns each row's attention, by word."""
+        found = self.loop.apply_to_words(self._effects, self._inputs(rows), title)
+        return rows.split(found["attention"])
+
+    def _prepare(self, rows: Rows) -> Rows:
+        spellings = (tf.constant(rows.tables[name], tf.string) for name in ("folded", "typed"))
+        self._ids = self.model.encoder.inputs(*spellings).numpy()
+        return rows
+
+    def _anchor(self) -> Anchor | None:
+        return None
+
+    def _inputs(self, rows: Rows, verdict: Verdict | None = None) -> Rows:
+        """Returns rows for the loop, which takes the encoder's ids and lambda * A."""
+        contrast, annotation = self.config.supervision.contrast, rows.per_word["annotation"]
+        if verdict:
+            contrast, annotation = verdict.contrast, verdict.annotation
+        return replace(
+            rows,
+            per_word={"word_ids": rows.per_word["word"], "annotation": annotation},
+            per_row={
+                "label": rows.per_row["label"],
+                "contrast": np.full(len(rows), contrast, "f4"),
+            },
+            tables={"word_ids": self._ids},
+            limit=self.model.settings.attended_words,
+        )
+
+    def _fitter(self, fold: int) -> NgramFitter:
+        if fold not in self._fitters:
+            train, outline = self.folds[fold].train, self.model.outline
+            self._fitters[fold] = NgramFitter(outline, self._earlier, train, self.config)
+        return self._fitters[fold]
+
+    def _ngram_path(
+        self, verdicts: Sequence[Verdict], rows: int
+    ) -> tuple[NgramPath | None, np.ndarray]:
+        """Returns the last fold's path, and each judged row's logits from its own fold's."""
+        if not self.config.ngrams.enabled:
+            return None, np.zeros((rows, len(self.model.outline.classes)), np.float32)
+        if self._resumed and not verdicts[-1].outcomes.any():  # No test has changed anything.
+            return self.model.ngrams, self._resumed["ngram_logits"][0]
+        logits = []
+        for number, (fold, verdict) in enumerate(zip(self.folds, verdicts, strict=True)):
+            path = self._fitter(number).fit(verdict.steering)
+            logits.append(path_logits(path, fold.judged))
+        return path, np.concatenate(logits)
+
+    def samples(self) -> list[list[tuple[str, float]]]:
+        shown = self.rows.take(np.arange(len(self.rows))[-_SAMPLE_TEXTS:])
+        words, limit = shown.tables["folded"][shown.per_word["word"]], self.config.attended_words
+        return [
+            [(w.decode(), round(float(a), 4)) for w, a in zip(text[:limit], shares, strict=False)]
+            for text, shares in zip(
+                shown.split(words), self.attention(shown, "Sampling"), strict=True
+            )
+        ]
+
+
+def with_ignored_words(
+    model: TextClassifier, rows: Iterable[Row], values: list[np.ndarray]
+) -> Iterator[np.ndarray]:
+    """Yields each row's values with a 0 for each ignored word, which training rows lack."""
+    remaining = iter(values)
+    for chunk in chunks(rows) if model.outline.word_list.ignored else ():
+        words = split_texts([row.text for row in chunk], model.outline.max_words).folded
+        flat = np.zeros(len(words.values), np.float32)
+        flat[model.ignored.kept(words).numpy()] = np.concatenate([next(remaining) for _ in chunk])
+        yield from by_row(flat, words)
+    yield from remaining
