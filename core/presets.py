@@ -62,7 +62,7 @@ PRESETS: dict[str, dict[str, object]] = {
         "data.folds": 3,
         "model.encoder": "bert",
         "model.attended_words": 1000,
-        "model.attention_size": 64,
+        "model.attention_size": 64,  # These two are for --from a model of format 1.
         "model.dropout": 0.1,
         "training.epochs": 3,
         "training.batch_size": 16,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 FOLDER = Path("runs/demo-data")
 RUN = "runs/demo"
-TRAIN_ROWS, TEST_ROWS = 6000, 2000
+TRAIN_ROWS, TEST_ROWS = 2000, 1000
 TEXTS = [
     "A wonderful, moving film with superb acting. I loved every minute.",
     "The plot is dull, the jokes are stupid and the ending is a waste of time.",
@@ -51,8 +51,7 @@ def main() -> None:
     reviews = random.Random(0).sample(fetch_reviews(), TRAIN_ROWS + TEST_ROWS)
     train = write_table("train.csv", reviews[:TRAIN_ROWS])
     test = write_table("test.csv", reviews[TRAIN_ROWS:])
-    short = ["--set", "training.epochs=3", "--set", "adaptation.epochs=1"]
-    sana("train", train, "--test", test, "--lexicon", "vader", "--out", RUN, *short)
+    sana("train", train, "--test", test, "--lexicon", "vader", "--out", RUN)
     sana("predict", RUN, *TEXTS)
 
 
