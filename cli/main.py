@@ -1,11 +1,14 @@
 """The entry point: parses arguments, runs one command, and turns errors into one message."""
 
+import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import metadata
+from typing import NoReturn
 
-from sana.cli.arguments import parse
+from sana.cli.commands import check, compile, evaluate, predict, rollback, serve, study, train
 from sana.cli.display import showing_events
 from sana.core.errors import SanaError, printable
 from sana.core.start_up import collect_garbage_less_often
@@ -19,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         collect_garbage_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    arguments = parse(sys.argv[1:] if argv is None else argv)
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
     try:
         with showing_events():
             arguments.handler(arguments)
@@ -40,3 +43,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {place}{error.strerror or error}; check the path and disk.", file=sys.stderr)
         return 2
     return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see `{self.prog} --help`.\n")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="sana",
+        description="A text classifier that you steer with a word list. It shows its evidence.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("sana-text"))
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in (check, train, predict, evaluate, study, serve, compile, rollback):
+        name, summary = module.__name__.rpartition(".")[2], module.__doc__
+        command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(command=name, handler=module.handle)
+        module.add_flags(command)
+    if not argv or argv[0] != "predict":
+        return parser.parse_args(argv)
+    # Only intermixed parsing lets texts follow flags, and it mishandles "--".
+    end = argv.index("--") if "--" in argv else len(argv)
+    arguments = subparsers.choices["predict"].parse_intermixed_args(argv[1:end])
+    arguments.texts += argv[end + 1 :]
+    return arguments

@@ -1,0 +1,60 @@
+"""Report on labelled data before training."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from sana import api
+from sana.cli import flags, summaries
+from sana.cli.quiet import quiet_tensorflow
+from sana.core import events
+from sana.core.errors import SanaError, count, printable
+
+_LISTED_CLASSES = 30
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    flags.add_data(parser)
+    parser.add_argument("--test", metavar="DATA", help="look for shared texts and unseen labels")
+    parser.add_argument("--lexicon", metavar="L", help=flags.LEXICON)
+    parser.add_argument("--against", metavar="RUN", help="report drift from this run's data")
+    parser.add_argument("--json", action="store_true")
+    flags.add_reading(parser)
+
+
+def handle(arguments: Namespace) -> None:
+    with quiet_tensorflow():
+        report = api.check(
+            arguments.data,
+            test=arguments.test,
+            lexicon=arguments.lexicon,
+            against=arguments.against,
+            read=flags.read_options(arguments),
+            task=arguments.task,
+        )
+    for warning in report["warnings"]:
+        events.warn(warning)
+    print(json.dumps(report) if arguments.json else _summary(report))
+    if report["errors"]:
+        raise SanaError(report["errors"][0])
+
+
+def _summary(report: dict[str, Any]) -> str:
+    lines = [f"{count(report['rows'], 'usable row')}, {len(report['skipped']):,} skipped"]
+    labels = sorted(report["labels"].items(), key=lambda item: -item[1])
+    for name, rows in labels[:_LISTED_CLASSES]:
+        lines.append(f"{rows:>10,}  {rows / report['rows']:>6.1%}  {printable(name)}")
+    if len(labels) > _LISTED_CLASSES:
+        lines.append(f"  and {len(labels) - _LISTED_CLASSES:,} smaller classes; --json lists all")
+    if "validation" in report:
+        lines.append(f"In training: {report['validation']}.")
+    if test := report.get("test"):
+        lines.append(
+            f"Test: {count(test['rows'], 'row')}, {count(test['shared_texts'], 'text')} shared"
+        )
+    if "lexicon" in report:
+        lines += summaries.coverage_lines(report["lexicon"])
+    for name, part in report.get("drift", {}).items():
+        if name != "version":
+            lines.append(f"{'Drift' if part['drifted'] else 'No drift'}: {part['summary']}")
+    return "\n".join(lines)

@@ -1,0 +1,58 @@
+"""Answer for texts, and show the words behind each answer."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from sana import api
+from sana.cli import flags, prediction_io
+from sana.cli.quiet import quiet_tensorflow
+from sana.core.earlier_run import KINDS
+from sana.core.errors import SanaError
+from sana.core.run_folder import model_folder
+from sana.serving.model_info import has_pairs, read_info
+from sana.serving.runtime.translation import Translation
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "run", metavar="RUN", nargs="?", help=f"{flags.RUN}; left out with --server"
+    )
+    parser.add_argument("texts", metavar="TEXT", nargs="*")
+    parser.add_argument(
+        "--input", metavar="DATA", help=f"{flags.DATA}; plain lines; - for standard input"
+    )
+    parser.add_argument("--output", metavar="FILE", help="a .csv or .tsv table, else JSON Lines")
+    parser.add_argument("--json", action="store_true", help="one JSON object for each text")
+    parser.add_argument("--all-classes", action="store_true", help="evidence for every class")
+    parser.add_argument("--greedy", action="store_true", help="an encoder-decoder with no beam")
+    parser.add_argument("--server", metavar="URL", help="http://HOST:8501 or grpc://HOST:8500")
+    flags.add_reading(parser)
+
+
+def handle(arguments: Namespace) -> None:
+    run, texts = arguments.run, arguments.texts
+    if arguments.server and run is not None and not Path(run[:200], "serving").is_dir():
+        texts = [run, *texts]
+    elif run is None and not arguments.server:
+        raise SanaError("Name the model: give a RUN folder, or --server URL.")
+    output = prediction_io.checked_output(arguments.output, arguments.input)
+    options = {name: True for name in ("all_classes", "greedy") if getattr(arguments, name)}
+    with quiet_tensorflow():
+        client = api.connect(arguments.server) if arguments.server else None
+    pairs = _has_pairs(client, run)
+    if ("all_classes" if pairs else "greedy") in options:
+        flag = "--all-classes" if pairs else "--greedy"
+        raise SanaError(f"{flag} is for {KINDS[not pairs]}, and this is {KINDS[pairs]}; drop it.")
+    read = flags.read_options(arguments)
+    with prediction_io.input_rows(texts, arguments.input, read, pairs) as rows:
+        with quiet_tensorflow():
+            model = client or api.load(run)
+        answers = prediction_io.predicted(model, rows, options)
+        prediction_io.write(answers, output, arguments.json, pairs)
+
+
+def _has_pairs(client: Any, run: str) -> bool:
+    if client:
+        return isinstance(client.predict([""])[0], Translation)
+    return has_pairs(read_info(model_folder(Path(run))))

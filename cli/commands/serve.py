@@ -1,0 +1,43 @@
+"""Serve a run over REST and gRPC."""
+
+import os
+import shutil
+from argparse import ArgumentParser, Namespace
+
+from sana.cli import flags
+from sana.cli.quiet import quiet_tensorflow
+from sana.core import events
+from sana.core.errors import SanaError
+from sana.core.run_folder import RunFolder
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    def port(text: str) -> int:
+        return range(65536).index(int(text))
+
+    parser.add_argument("run", metavar="RUN", help=flags.RUN)
+    parser.add_argument("--rest-port", type=port, default=8501, metavar="N", help="default: 8501")
+    parser.add_argument("--grpc-port", type=port, default=8500, metavar="N", help="default: 8500")
+    parser.add_argument("--host", help="the embedded server's address; default: 127.0.0.1")
+    parser.add_argument("--embedded", action="store_true", help="even if TF Serving is on PATH")
+
+
+def handle(arguments: Namespace) -> None:
+    from sana.serving.model_server import PROGRAM, model_server_arguments
+
+    run = RunFolder(arguments.run)
+    run.latest()
+    ports = arguments.rest_port, arguments.grpc_port
+    if not arguments.embedded and (program := shutil.which(PROGRAM)):
+        if arguments.host not in (None, "0.0.0.0"):
+            raise SanaError(
+                f"{PROGRAM} listens on every interface; drop --host, or add --embedded."
+            )
+        events.warn(f"Starting {program}, which listens on every interface.")
+        os.execv(program, [program, *model_server_arguments(run, *ports)])
+    with quiet_tensorflow():
+        from sana.serving.server.embedded import serve_embedded
+        from sana.serving.server.model_store import ModelStore
+
+        store = ModelStore(run)
+    serve_embedded(store, arguments.host or "127.0.0.1", *ports)

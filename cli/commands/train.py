@@ -1,0 +1,54 @@
+"""Train, adapt and publish a model."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+
+from sana import api
+from sana.cli import flags, summaries
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", metavar="RUN", required=True, help="a new folder, or an earlier run"
+    )
+    flags.add_validation(parser)
+    flags.add_training(parser)
+
+
+def handle(arguments: Namespace) -> None:
+    result = api.train(arguments.data, arguments.out, **flags.training_options(arguments))
+    print(_summary(result, arguments.out))
+
+
+def _summary(result: api.TrainResult, run: str) -> str:
+    lines = [""]
+    if result.lexicon["word_coverage"] or result.lexicon["unmatched"]:
+        lines += summaries.coverage_lines(result.lexicon)
+    if len(result.rounds) > 1:
+        lines.append("Round  lambda  words passed  validation accuracy")
+        for entry in result.rounds:
+            passed = f"{entry['pass_rate']:.2%}" if "pass_rate" in entry else "-"
+            accuracy = f"{entry['validation']['accuracy']:.1%}" if entry["validation"] else "-"
+            lines.append(
+                f"{entry['round']:>5}  {entry['lambda']:>6g}  {passed:>12}  {accuracy:>19}"
+            )
+        before = ", before adaptation" * (result.kept_round == 0)
+        lines.append(f"Kept round {result.kept_round}{before}: the {result.kept_because}.")
+    lines.append(f"Validation: {summaries.metrics_line(result.validation)}")
+    if result.test:
+        lines.append(f"Test:       {summaries.metrics_line(result.test)}")
+    state = "Published" if result.is_new else "Already published"
+    folder = shlex.quote(f"./{run}" if run.startswith("-") else run)
+    return "\n".join(
+        [
+            *lines,
+            f"{state} as version {result.version}: {result.model}",
+            f"Report: {result.report}",
+            *([f"Word list to edit and give to --lexicon: {result.audit}"] if result.audit else []),
+            "",
+            "Next:",
+            f'  sana predict {folder} "a text to explain"',
+            f"  sana serve {folder}",
+            f"  tensorboard --logdir {folder}/tensorboard",
+        ]
+    )

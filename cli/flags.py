@@ -1,0 +1,74 @@
+"""The flags that several commands share, and the options that they stand for."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import fields
+from typing import Any
+
+from sana.core.presets import PRESETS, TASKS
+from sana.corpus.reading.options import FORMATS, ReadOptions
+
+DATA = "a file (CSV, TSV, JSON, xlsx, Parquet, fastText), a folder of class folders, or tfds:NAME"
+LEXICON = (
+    "a word list or glossary, or vader, sentiwordnet, opinion, ner, distill, rationales or none"
+)
+RUN = "a folder that `sana train` wrote"
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading data (worked out from the file when left out)")
+    for roles in (["text", "source"], ["label", "target"], ["id"], ["rationale"]):
+        names = [f"--{role}-column" for role in roles]
+        group.add_argument(*names, metavar="COLUMN", help="a name, or a position from 1")
+    group.add_argument("--encoding", help="such as utf-8, cp1252 or gb18030")
+    group.add_argument("--format", choices=FORMATS)
+    group.add_argument("--delimiter", help='one character, or "tab"')
+    group.add_argument("--header", action=BooleanOptionalAction, help="is row 1 names?")
+    group.add_argument("--sheet", help="the sheet of a workbook")
+    group.add_argument(
+        "--multi-label",
+        action=BooleanOptionalAction,
+        help="a text may have any number of labels, parted by | ; or ,",
+    )
+
+
+def add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=DATA)
+    parser.add_argument("--task", choices=TASKS, help="seq2seq reads source and target columns")
+
+
+def add_validation(parser: ArgumentParser) -> None:
+    parser.add_argument("--validation", metavar="DATA", help="rows to judge on, and never train on")
+
+
+def add_training(parser: ArgumentParser, force: str = "publish a model that fails a check") -> None:
+    add_data(parser)
+    parser.add_argument("--test", metavar="DATA", help="rows to score the finished model on")
+    parser.add_argument("--lexicon", metavar="L", default="none", help=f"{LEXICON} (the default)")
+    parser.add_argument(
+        "--vectors", metavar="FILE", help="word2vec, GloVe or fastText .vec vectors"
+    )
+    parser.add_argument(
+        "--from", dest="start_from", metavar="RUN", help="train on from this run's latest model"
+    )
+    parser.add_argument("--preset", default="default", help=", ".join(PRESETS))
+    parser.add_argument("--seed", type=int, metavar="N")
+    parser.add_argument("--config", metavar="FILE.toml", help="settings; see docs/configuration.md")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="section.key=value", help="one setting"
+    )
+    parser.add_argument("--force", action="store_true", help=force)
+    add_reading(parser)
+
+
+def read_options(arguments: Namespace) -> ReadOptions:
+    return ReadOptions(**{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)})
+
+
+def training_options(arguments: Namespace) -> dict[str, Any]:
+    from sana.core.settings import parse_assignments
+
+    names = ("test", "lexicon", "vectors", "preset", "seed", "config", "force", "start_from")
+    task = {"task": arguments.task} if arguments.task else {}
+    settings = parse_assignments(arguments.set) | task
+    options = {n: getattr(arguments, n) for n in [*names, "validation"] if n in arguments}
+    return options | {"settings": settings, "read": read_options(arguments)}
