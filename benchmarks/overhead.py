@@ -31,9 +31,10 @@ class TrainingClock(logging.Handler):
 def overhead(data: Path) -> float:
     events.logger.handlers = [clock := TrainingClock()]
     events.logger.setLevel(logging.DEBUG)
+    train, test = data / "train.jsonl.gz", data / "test.jsonl.gz"
     with tempfile.TemporaryDirectory() as run:
         started = time.perf_counter()
-        sana.train(data / "train.jsonl.gz", run, test=data / "test.jsonl.gz", lexicon="vader")
+        sana.train(train, run, test=test, lexicon="vader", settings={"model.encoder": "gru"})
         return time.perf_counter() - started - clock.seconds
 
 

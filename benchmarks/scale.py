@@ -15,6 +15,7 @@ from machine import SANA, describe, measure, set_flags
 from sana.corpus.reading.reader import Reader
 
 SMALL = {
+    "model.encoder": "gru",
     "model.embedding_size": 16,
     "model.hidden_size": 8,
     "model.attention_size": 8,

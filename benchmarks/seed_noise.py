@@ -12,26 +12,26 @@ import keras
 import numpy as np
 
 from sana.analysis.evaluation import right_answers
-from sana.analysis.experiment import Experiment
 from sana.core.settings import resolve_config
-from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.dataset import Dataset
 from sana.corpus.reading.reader import Reader, Row
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.training.path import annotate, fit
 
-SETTINGS = {"training.epochs": 4, "ngrams.enabled": False, "adaptation.rounds": 0}
+SETTINGS = {"model.encoder": "gru", "training.epochs": 4, "ngrams.enabled": False}
 
 
 def accuracy(train: list[Row], test: list[Row], seed: int, stock: bool) -> float:
     config = resolve_config(overrides=SETTINGS, seed=seed)
     with ExitStack() as patches:
         if stock:  # The path meant for GPUs runs Keras's layers.
-            patches.enter_context(mock.patch("sana.models.text_model.has_gpu", return_value=True))
+            patches.enter_context(mock.patch("sana.training.devices.has_gpu", return_value=True))
             patches.enter_context(
                 mock.patch(
                     "sana.training.loop.LazyAdam", lambda rate, _: keras.optimizers.Adam(rate)
                 )
             )
-        model = Experiment.of(train, load_word_list("vader", print), config).run().model
+        model = fit(annotate(Dataset.of(train), "vader", config), config).model
     return right_answers(LivePredictor(model), test).mean()
 
 

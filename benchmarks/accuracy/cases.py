@@ -12,20 +12,20 @@ from sklearn.metrics import f1_score
 
 import sana
 from sana.analysis.evaluation import right_answers
-from sana.analysis.experiment import Experiment, hold_out, sample
 from sana.analysis.linear_baseline import linear_scores
-from sana.core.config import Config
+from sana.analysis.trials import hold_out, sample
 from sana.core.run_folder import RunFolder
-from sana.corpus.lexicons.word_list import WordList
+from sana.core.settings import resolve_config
 from sana.corpus.reading.reader import Row
+from sana.corpus.splits import assign_folds, keys_by_class, text_key
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model
-from sana.models.text_model import TextModel
 from sana.serving.runtime.live_predictor import LivePredictor
 
 
 def through_the_pipeline(
     train: list[Row], test: list[Row], **options: object
-) -> tuple[sana.TrainResult, TextModel, float]:
+) -> tuple[sana.TrainResult, TextClassifier, float]:
     """Returns the seconds of `sana train` too, without scoring the test rows."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -37,14 +37,15 @@ def through_the_pipeline(
     return sana.TrainResult(**vars(result) | {"test": metrics}), model, seconds
 
 
-def accuracy(model: TextModel, rows: list[Row], **calibration: object) -> float:
-    changed = replace(model, calibration=replace(model.calibration, **calibration))
+def accuracy(model: TextClassifier, rows: list[Row], **calibration: object) -> float:
+    changed = model.copy()
+    changed.complete(model.ngrams, replace(model.calibration, **calibration))
     return 100 * right_answers(LivePredictor(changed), rows).mean()
 
 
 def linear_accuracy(train: list[Row], test: list[Row], classes: list[str]) -> float:
     """Trains on the rows that SANA trains on. Taking the better weighting on test favours it."""
-    scores = linear_scores(hold_out(train, Config())[0], [row.text for row in test], classes)
+    scores = linear_scores(_learned(train), [row.text for row in test], classes)
     answers = (np.take(classes, logits.argmax(1)) for logits in scores.values())
     return max(100 * np.mean(given == [row.label for row in test]) for given in answers)
 
@@ -52,9 +53,9 @@ def linear_accuracy(train: list[Row], test: list[Row], classes: list[str]) -> fl
 def default(sets: Sets, name: str) -> dict:
     train, test = sets.split(name)
     result, model, seconds = through_the_pipeline(train, test)
-    no_offsets = [0.0] * len(model.classes)
+    no_offsets = [0.0] * len(model.outline.classes)
     return {
-        "Linear": linear_accuracy(train, test, model.classes),
+        "Linear": linear_accuracy(train, test, model.outline.classes),
         "`default`": 100 * result.test["accuracy"],
         "N-grams alone": accuracy(model, test, attention=0.0, offsets=no_offsets),
         "Attention alone": accuracy(model, test, ngrams=0.0, offsets=no_offsets),
@@ -68,8 +69,9 @@ def elsewhere(sets: Sets, name: str, rows: int | None) -> dict:
     figures = []
     for seed in range(3 if rows else 1):
         train, test = sets.split(name, rows, seed)
-        test, model = sample(test, 2000), Experiment.of(train, WordList(), Config()).run().model
-        figures.append([linear_accuracy(train, test, model.classes), accuracy(model, test)])
+        test, classifier = sample(test, 2000), sana.Classifier()
+        ours = 100 * classifier.fit(*_columns(train)).score(*_columns(test))
+        figures.append([linear_accuracy(train, test, classifier.classes_.tolist()), ours])
     linear, ours = np.mean(figures, 0)
     return {"Rows": len(train), "Linear": linear, "`default`": ours}
 
@@ -80,7 +82,7 @@ def accurate(sets: Sets, name: str, rows: int | None) -> dict:
     result, model, seconds = through_the_pipeline(train, test, preset="accurate")
     return {
         "Rows": len(train),
-        "Linear": linear_accuracy(train, test, model.classes),
+        "Linear": linear_accuracy(train, test, model.outline.classes),
         "`accurate`": 100 * result.test["accuracy"],
         "Validation": 100 * result.validation["accuracy"],
         "Seconds": round(seconds),
@@ -114,7 +116,7 @@ def shortcut(sets: Sets, ignored: bool) -> dict:
 def linear_f1(train: list[Row], test: list[Row], classes: list[str]) -> dict[str, float]:
     """SANA tunes its thresholds, so this takes its best one, and weighting, on test."""
     true = np.array([[name in row.label for name in classes] for row in test])
-    scores = linear_scores(hold_out(train, Config())[0], [row.text for row in test], classes)
+    scores = linear_scores(_learned(train), [row.text for row in test], classes)
     answers = [logits > cut for logits in scores.values() for cut in np.arange(-5, 0.1, 0.5)]
     return {
         mean: 100 * max(f1_score(true, given, average=mean) for given in answers)
@@ -126,7 +128,18 @@ def multi_label(sets: Sets) -> dict:
     train, test = sets.split("reuters")
     result, model, _ = through_the_pipeline(train, test)
     figures = {}
-    for mean, linear in linear_f1(train, test, model.classes).items():
+    for mean, linear in linear_f1(train, test, model.outline.classes).items():
         figures[f"Linear {mean} F1"] = linear
         figures[f"`default` {mean} F1"] = 100 * result.test[f"{mean}_f1"]
     return figures
+
+
+def _learned(rows: list[Row]) -> list[Row]:
+    """Returns the rows that `default` trains on, which is all of them if it cross-validates."""
+    settings = resolve_config().data
+    folds = assign_folds(keys_by_class((text_key(r.text), r.label) for r in rows), settings)
+    return hold_out(rows, settings)[0] if folds.size == 1 else rows
+
+
+def _columns(rows: list[Row]) -> tuple[list, list]:
+    return [row.text for row in rows], [row.label for row in rows]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sana.analysis.experiment import sample
+from sana.analysis.trials import sample
 from sana.corpus.reading.reader import Reader, Row
 
 Split = tuple[list[Row], list[Row]]

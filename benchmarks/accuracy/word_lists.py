@@ -1,21 +1,24 @@
 """Does a word list help with few rows, and does adapting it? Paired runs with equal epochs."""
 
 import random
+from itertools import compress
 
 import numpy as np
 from scipy import stats
 from sets import Sets
 
 from sana.analysis.evaluation import right_answers
-from sana.analysis.experiment import Experiment, sample
+from sana.analysis.trials import sample
 from sana.core.settings import resolve_config
+from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
-from sana.models.adaptation import adapt
-from sana.models.training import train_model
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.training.fitted import Fitted
+from sana.training.path import Annotated, adapt, annotate, fit
 
+SETTINGS = {"model.encoder": "gru"}
 OTHER_DOMAIN = {"yelp-hat": "imdb-cad", "sst2": "yelp-hat"}
 # Each list's arms share its first fit.
 ARMS = {
@@ -39,22 +42,16 @@ def paired_run(sets: Sets, source: str, rows: int, seed: int) -> dict:
     lists = _lists([row.text for row in everything], seed)
     figures: dict = {}
     for kind, arms in ARMS.items():
-        config = resolve_config(seed=seed)
-        start = Experiment.of(sample(everything, rows, seed), lists[kind], config)
-        data = start.train, start.validation
-        first_fit = train_model(start.model, *data, config)
+        config = resolve_config(overrides=SETTINGS, seed=seed)
+        annotated = annotate(Dataset.of(sample(everything, rows, seed)), lists[kind], config)
+        first_fit = fit(annotated, config)
         for arm, rule in arms.items():
-            config = resolve_config(overrides={"adaptation.rule": rule}, seed=seed)
-            adapted = adapt(*first_fit, *data, config)
+            config = resolve_config(overrides=SETTINGS | {"adaptation.rule": rule}, seed=seed)
+            adapted = adapt(annotated, first_fit, config)
             predictor = LivePredictor(adapted.model)
             figures[arm] = [100 * right_answers(predictor, part).mean() for part in tests]
         if kind == "noisy":
-            words = start.train.tables["folded"][start.train.per_word["word"]]
-            is_real = np.array([word.decode() in lists["half"].weights for word in words])
-            marked = start.train.per_word["annotation"] > 0
-            figures["kept"] = [
-                float(adapted.annotation[marked & (is_real == r)].mean()) for r in (1, 0)
-            ]
+            figures["kept"] = _annotation_left(annotated, adapted, lists["half"])
     return figures
 
 
@@ -71,6 +68,16 @@ def summary(runs: list[dict]) -> dict[str, dict]:
         table[f"{arm} − {other}"] = dict(zip(columns, cells, strict=True))
     kept = f"{real:.2f} real, {planted:.2f} random"
     return table | {f"Mean annotation left ({len(runs)} runs)": {columns[0]: kept, columns[1]: ""}}
+
+
+def _annotation_left(annotated: Annotated, adapted: Fitted, real: WordList) -> list[float]:
+    """Returns the mean adapted annotation of the `real` entries' words, and of the others'."""
+    rows = list(compress(annotated.data, adapted.history.plan.trained))
+    texts = folded_words([row.text for row in rows])
+    is_real = np.array([word in real.weights for words in texts for word in words])
+    marked = np.concatenate([row.marks["annotation"] for row in rows]) > 0
+    left = np.concatenate(adapted.annotations)
+    return [float(left[marked & chosen].mean()) for chosen in (is_real, ~is_real)]
 
 
 def _lists(texts: list[str], seed: int) -> dict[str, WordList]:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from bench import Bench
 
 from sana.analysis.evaluation import right_answers
-from sana.analysis.experiment import sample
 from sana.analysis.saved_runs import Trained
-from sana.analysis.trials import NO_LIST, Trials
+from sana.analysis.trials import NO_LIST, Trials, sample
 from sana.core.settings import resolve_config
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import encode, split_words
@@ -16,6 +15,7 @@ from sana.serving.runtime.live_predictor import LivePredictor
 _CURVE_TEST_ROWS = 2000
 _CURVE_SETTINGS = {"training__epochs": 30, "adaptation__rounds": 3, "adaptation__epochs": 2}
 _BERT = {
+    "data.folds": 1,
     "model.encoder": "bert",
     "model.pretrained": "google-bert/bert-base-uncased",
     "ngrams.enabled": False,
@@ -55,7 +55,7 @@ def curve_point(bench: Bench, name: str, size: int, which: str) -> dict:
         limit = trials.config.read_words
         rows = _endings(bench.rows(name, "train"), limit)
         test = _endings(bench.rows(name, "dev") + bench.rows(name, "test_unannotated"), limit)
-        trials = replace(trials, rows=rows, vectors=bench.vectors(name))
+        trials = replace(trials, rows=rows, start=bench.start(name))
     else:
         test = bench.test_rows(name, _CURVE_TEST_ROWS)
     trials = replace(trials, name=f"{name}-{size}-rows", rows=sample(trials.rows, size))

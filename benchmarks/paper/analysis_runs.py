@@ -1,5 +1,6 @@
 """Measurements on the data, and on seed 0's trained models."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,13 @@ from bench import COMPARED, Bench
 
 from sana.analysis.attack import find_transfers, threat_config
 from sana.analysis.evaluation import right_answers
-from sana.analysis.experiment import hold_out, sample, word_counts
 from sana.analysis.explaining.attention_tests import permutation_tvds, shapley_divergences
 from sana.analysis.explaining.case import cases_of
-from sana.analysis.trials import NO_LIST
+from sana.analysis.trials import NO_LIST, hold_out, sample
+from sana.corpus.dataset import chunks
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import wordnet_synonyms
+from sana.corpus.words import folded_words
 from sana.serving.runtime.live_predictor import LivePredictor
 
 TRANSFERS = {"sst2": 500, "imdb": 100, "20ng": 100}
@@ -23,8 +25,9 @@ _PERMUTED_TEXTS, _SHAPLEY_TEXTS = 1000, 20
 
 def annotation_space(bench: Bench, name: str) -> dict:
     config = bench.trials(name).config
-    rows = hold_out(bench.rows(name, "train"), config)[0]
-    counts = word_counts(rows, 10**6)
+    rows = hold_out(bench.rows(name, "train"), config.data)[0]
+    texts = (words for part in chunks(rows) for words in folded_words([row.text for row in part]))
+    counts = Counter(word for words in texts for word in words)
     return {"words": counts.total(), "distinct": len(counts)}
 
 

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sana.analysis.experiment import find_entities, sample, vocabulary
 from sana.analysis.saved_runs import SavedRuns, Trained
-from sana.analysis.trials import NO_LIST, Lexicon, Trials
+from sana.analysis.trials import NamedLexicon, Trials, sample
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.vectors import load_vectors
+from sana.corpus.vocabulary import count_vocabulary
+from sana.training.classification.task import entity_finder
+from sana.training.task import Start
 
 SETS = {"sst2": "SST-2", "imdb": "IMDB", "20ng": "20NG"}
 SEEDS = {"sst2": 3, "imdb": 1, "20ng": 3}
@@ -53,7 +53,7 @@ class Bench:
         self.peer_python = peer_python
         self._data, self._vector_file, self._pattern = data, vectors, pattern
         self.work, self._results = SavedRuns(work), SavedRuns(results)
-        self.rows, self.vectors = functools.cache(self._rows), functools.cache(self._vectors)
+        self.rows, self.start = functools.cache(self._rows), functools.cache(self._start)
 
     def result(self, name: str, work: Callable[..., Any], *arguments: Any) -> Any:
         """Returns None for a run that is neither saved nor asked for."""
@@ -67,9 +67,9 @@ class Bench:
         config = resolve_config(f"paper-{name}", overrides=BUDGETS[name] | changes, seed=seed)
         rows = self.rows(name, "train")
         if name == "20ng":
-            spans = self.work.result("20ng-entities", lambda: find_entities(rows, config))
+            spans = self.work.result("20ng-entities", lambda: entity_finder(config)(rows))
             rows = [row._replace(rationale=found) for row, found in zip(rows, spans, strict=True)]
-        return Trials(f"{name}{variant}-{seed}", rows, config, self.work, self.vectors(name))
+        return Trials(f"{name}{variant}-{seed}", rows, config, self.work, self.start(name))
 
     def train(self, trials: Trials, arm: str, **adaptation: object) -> Trained:
         source, changes = ARMS[arm]
@@ -87,19 +87,18 @@ class Bench:
         edited = set(map(_letters, self.rows("imdb-cad", "test")))
         return [row for row in rows if _letters(row) not in edited]
 
-    def _vectors(self, name: str) -> dict[str, np.ndarray]:
+    def _start(self, name: str) -> Start:
         config = resolve_config("paper-imdb" if name == "movies" else f"paper-{name}")
-        words = vocabulary(self.rows(name, "train"), config)
-        return load_vectors(self._vector_file, words, config.model.extra_words)
+        words = count_vocabulary(self.rows(name, "train"), config)
+        return Start(load_vectors(self._vector_file, words, config.model.extra_words))
 
 
 @functools.cache
-def _lexicon(source: str) -> Lexicon:
+def _lexicon(source: str) -> NamedLexicon:
     if source == "sentiwordnet":
-        return Lexicon(source, "list", load_word_list(source, print))
-    if source == "none":
-        return NO_LIST
-    return Lexicon(source, "distill" if source == "distill" else "spans")
+        return NamedLexicon(source, load_word_list(source, print))
+    # `Bench.trials` keeps the entities as the rows' rationales.
+    return NamedLexicon(source, "rationales" if source == "ner" else source)
 
 
 def _letters(row: Row) -> str:

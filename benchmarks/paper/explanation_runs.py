@@ -1,24 +1,19 @@
-"""The `default` model's explanations beside other methods, on texts that people highlighted."""
+"""The recurrent model's explanations beside other methods, on texts that people highlighted."""
 
-import json
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 from bench import Bench
+from peer_process import peer_explainer
 
-from sana.analysis.experiment import sample
 from sana.analysis.explaining.case import Case, cases_of
-from sana.analysis.explaining.explainers import Explainer, evidence, explainers
+from sana.analysis.explaining.explainers import evidence, explainers
 from sana.analysis.explaining.faithfulness import judge
-from sana.analysis.trials import NO_LIST, Trials
-from sana.core.config import Config
+from sana.analysis.trials import NO_LIST, Trials, sample
+from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Row
-from sana.models.text_model import TextModel
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.runtime.live_predictor import LivePredictor
 
 # Movies has no highlighted test split.
@@ -40,7 +35,7 @@ def compare(bench: Bench, name: str, texts: int) -> dict:
     seconds = float(np.median([_seconds_to_predict(case) for case in cases]))
     figures["Evidence"]["seconds"] = figures["Attention"]["seconds"] = seconds
     for method in ("LIME", "SHAP"):
-        with _peer(bench.peer_python, method) as explainer:
+        with peer_explainer(bench.peer_python, method) as explainer:
             figures[method] = judge(explainer, cases, rationales)
     return figures
 
@@ -50,8 +45,9 @@ def every_text(bench: Bench, name: str) -> dict:
     return judge(evidence, cases_of(LivePredictor(_model(bench, name)), rationales), rationales)
 
 
-def _model(bench: Bench, name: str) -> TextModel:
-    trials = Trials(f"{name}-default", bench.rows(name, "train"), Config(), bench.work)
+def _model(bench: Bench, name: str) -> TextClassifier:
+    config = resolve_config(overrides={"model.encoder": "gru", "data.folds": 1})
+    trials = Trials(f"{name}-default", bench.rows(name, "train"), config, bench.work)
     return trials.train(NO_LIST).model
 
 
@@ -63,23 +59,3 @@ def _seconds_to_predict(case: Case) -> float:
     started = time.perf_counter()
     case.predictor.predict([case.text])
     return time.perf_counter() - started
-
-
-@contextmanager
-def _peer(python: Path, method: str) -> Iterator[Explainer]:
-    command = [python, Path(__file__).with_name("peer_explainers.py"), method]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as process:
-
-        def exchange(value: object) -> dict:
-            print(json.dumps(value), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
-
-        def explain(case: Case) -> np.ndarray:
-            column = case.predictor.classes.index(case.prediction.label)
-            reply = exchange(" ".join(case.words).lower())
-            while "ask" in reply:
-                reply = exchange(case.predictor.probabilities(reply["ask"])[:, column].tolist())
-            return np.array(reply["scores"])
-
-        yield explain

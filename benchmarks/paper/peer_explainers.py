@@ -1,4 +1,6 @@
-"""LIME and SHAP with their default budgets. Runs in the peers' environment.
+"""LIME and SHAP. Runs in the peers' environment.
+
+Usage: peer_explainers.py LIME [SAMPLES] | SHAP
 
 It reads one text a line, as JSON. It writes {"ask": texts} and reads their probabilities, as often
 as the method needs, and then writes {"scores": one for each word}.
@@ -15,7 +17,7 @@ def ask(texts: list[str]) -> np.ndarray:
     return np.array(json.loads(sys.stdin.readline()))
 
 
-def lime_scores(text: str) -> list[float]:
+def lime_scores(text: str, samples: int = 5000) -> list[float]:
     from lime.lime_text import LimeTextExplainer
 
     def both_classes(texts: list[str]) -> np.ndarray:
@@ -23,7 +25,7 @@ def lime_scores(text: str) -> list[float]:
         return np.stack([1 - found, found], 1)
 
     explainer = LimeTextExplainer(split_expression=" ", feature_selection="none", random_state=0)
-    weights = dict(explainer.explain_instance(text, both_classes).as_list())
+    weights = dict(explainer.explain_instance(text, both_classes, num_samples=samples).as_list())
     return [weights[word] for word in text.split(" ")]
 
 
@@ -37,5 +39,6 @@ def shap_scores(text: str) -> list[float]:
 
 if __name__ == "__main__":
     method = {"LIME": lime_scores, "SHAP": shap_scores}[sys.argv[1]]
+    options = list(map(int, sys.argv[2:]))
     while line := sys.stdin.readline():
-        print(json.dumps({"scores": method(json.loads(line))}), flush=True)
+        print(json.dumps({"scores": method(json.loads(line), *options)}), flush=True)

@@ -11,28 +11,39 @@ from sana.core.settings import resolve_config
 from sana.corpus.words import encode
 from sana.models.layers.equations import total_variation
 from sana.models.model_file import read_model
-from sana.models.training import make_loop
-from sana.training.devices import strategy_named
+from sana.training.checkpoints import Checkpoints
+from sana.training.classification.objective import ClassifierObjective
+from sana.training.classification.text_rows import class_weights, label_shares, label_table
+from sana.training.devices import on_devices, strategy_named
+from sana.training.loop import TrainingLoop
 from sana.training.rows import Rows
 
 
 def setup(problem: Problem) -> dict:
     config = resolve_config(overrides=problem.settings)
     strategy_named(config.runtime.strategy)
-    salience = config.supervision.contrast * problem.annotation
-    per_word = {"word_ids": problem.word_ids, "salience": salience}
-    rows = Rows(problem.lengths, per_word, {"label": problem.labels})
-    loop, task = make_loop(read_model(problem.folder / "model.npz"), rows, config)
-    effects, epochs = loop.compile(task.word_effects), count()
-    forward = loop.compile(task.logits)
+    model = on_devices(read_model(problem.folder / "model.npz"), config)
+    per_word = {"word_ids": problem.word_ids, "annotation": problem.annotation}
+    contrast = np.full(len(problem.labels), config.supervision.contrast, np.float32)
+    rows = Rows(problem.lengths, per_word, {"label": problem.labels, "contrast": contrast})
+    objective = ClassifierObjective(
+        model,
+        class_weights(rows, problem.classes, config),
+        label_shares(label_table(rows, len(problem.classes))),
+        config.supervision.weight,
+        config.supervision.skip_unlisted_texts,
+    )
+    loop = TrainingLoop(objective, config, rows.signature(), Checkpoints())
+    effects, epochs = loop.compile(objective.word_effects), count()
+    forward = loop.compile(objective.logits)
     parts = loop.compile(
-        lambda batch: {k: v for k, v in task.model(batch["word_ids"]).items() if k != "bias"}
+        lambda batch: {k: v for k, v in model(batch["word_ids"]).items() if k != "bias"}
     )
 
     @tf.function(input_signature=[tf.TensorSpec(None), tf.TensorSpec(None), tf.TensorSpec(None)])
     def test_one(attention: tf.Tensor, word_logits: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
         changed = tf.tensordot(attention / tf.reduce_sum(attention), word_logits, 1)
-        return total_variation(logits, changed + task.model.head.bias.value)
+        return total_variation(logits, changed + model.head.bias.value)
 
     def literal() -> None:
         """Algorithm 1 as printed: one run of the head for each annotated word."""

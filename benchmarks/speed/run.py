@@ -16,7 +16,7 @@ from protocol import Contestant, Problem
 import sana
 
 TIMED_ROWS = {"sst2": 1600, "imdb": 512}
-PRESETS = ["paper", "default"]
+PRESETS = ["paper", "offline"]
 PEAK_OPERATIONS = 2 * 2048**3
 # Each group runs in turn, and every entry is compared with its first.
 GROUPS = {
