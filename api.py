@@ -2,7 +2,7 @@
 
 import errno
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder, model_folder
 from sana.corpus import checks
 from sana.corpus.dataset import Dataset, read_once
+from sana.corpus.labels import class_names
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Source
 from sana.serving.model_info import has_pairs, read_info
@@ -47,6 +48,7 @@ def check(
     against: PathLike | None = None,
     read: ReadOptions | None = None,
     task: str | None = None,
+    classes: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """Returns what `sana check --json` prints. `against` sets the task, if none is given."""
     from sana.analysis.data_check import check_data
@@ -55,7 +57,7 @@ def check(
     run = RunFolder(against) if against else None
     if run and not task:
         task = read_info(run.model(run.latest()))["task"]
-    config = resolve_config(task=task)
+    config = resolve_config(overrides={"data.classes": class_names(classes or ())}, task=task)
     return check_data(data, read or ReadOptions(), test, _text(lexicon), run, config)
 
 
@@ -75,10 +77,13 @@ def train(
     start_from: PathLike | None = None,
     task: str | None = None,
     validation: Source | None = None,
+    unlabelled: Source | None = None,
+    classes: Sequence[str] | None = None,
 ) -> TrainResult:
     """Runs the pipeline and publishes the model in the folder `out`.
 
     `data`, `test` and `validation` are paths or DataFrames. `validation` is never trained on.
+    `unlabelled` adds texts without labels, and `classes` names classes that no row has.
     `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
     `start_from` is an earlier run, whose latest model and settings are the starting point.
     `task` is "classification", or "seq2seq" for pairs of a source and a target.
@@ -93,6 +98,8 @@ def train(
         out,
         test=test,
         validation=validation,
+        unlabelled=unlabelled,
+        classes=classes,
         lexicon=lexicon,
         vectors=vectors,
         preset=preset,
@@ -106,7 +113,7 @@ def train(
     )
     run = RunFolder(out)
     try:
-        with prepared(job, Sources(data, test, validation)) as job:
+        with prepared(job, Sources(data, test, validation, unlabelled)) as job:
             result = supervise(job, run)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -1,6 +1,7 @@
 """SANA as a scikit-learn estimator. TensorFlow is imported at the first fit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +12,15 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from sana.core import events
 from sana.core.earlier_run import inherited_settings
-from sana.core.errors import BadInputError, count, quote_all
+from sana.core.errors import BadInputError, SanaError, count, quote_all
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
 from sana.corpus.label_coding import LabelCoding, encode_labels
-from sana.corpus.labels import names_in
-from sana.corpus.lexicons.word_list import word_list_of
+from sana.corpus.labels import UNLABELLED, names_in
+from sana.corpus.lexicons.categories import tie_sides
+from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Row
 from sana.serving.runtime.prediction import Prediction
@@ -56,24 +59,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes = classes
 
     def fit(self, X: Iterable[str], y: Any = None) -> "Classifier":
-        """Trains on texts and their labels, paired by position. Nothing is written to disk."""
+        """Trains on texts and their labels, paired by position. None or NaN means unlabelled."""
         config = resolve_config(self.preset, None, self.settings, self._seed())
         if config.has_pairs:
             raise BadInputError("Classifier only classifies; use sana.train for seq2seq.")
         lexicon = self.lexicon or "none"
         source = word_list_of(lexicon) if isinstance(lexicon, Mapping) else str(lexicon)
-        rows, coding = _labelled_rows(X, y, () if self.classes is None else self.classes)
+        word_list = load_word_list(source, lambda _: None) if isinstance(source, str) else source
+        rows, coding = self._rows(X, y, word_list, config.data.classes)
+        is_multi_label = config.data.multi_label or coding.form != "one"
+        coding = (
+            replace(coding, form="lists") if is_multi_label and coding.form == "one" else coding
+        )
+        config = config.updated({"data.classes": coding.names, "data.multi_label": is_multi_label})
         from sana.analysis.bundle import Bundle
         from sana.training.path import adapt, annotate, fit
-        from sana.training.task import Start
 
-        start = Start(classes=coding.names)
-        annotated = annotate(Dataset.of(rows), source, config, start=start)
-        fitted = adapt(annotated, fit(annotated, config, start), config)
+        annotated = annotate(Dataset.of(rows), source, config)
+        fitted = adapt(annotated, fit(annotated, config), config)
         self._bundle, self._coding = Bundle.of(fitted, annotated, config), coding
         self.classes_ = coding.classes
         if not self._bundle.data.judged:
-            events.warn("Nothing could be measured: that takes two texts in each of two classes.")
+            events.warn(
+                "Nothing could be measured: that takes two labelled texts in each of two classes."
+            )
         return self
 
     def predict(self, X: Iterable[str]) -> Any:
@@ -140,6 +149,40 @@ class Classifier(ClassifierMixin, BaseEstimator):
         loaded._coding = LabelCoding(loaded.classes_, coding["form"])
         return loaded
 
+    def _rows(
+        self, X: Iterable[str], y: Any, word_list: WordList, named: list[str]
+    ) -> tuple[list[Row], LabelCoding]:
+        if isinstance(X, set | frozenset) and y is not None:
+            raise BadInputError("A set of texts has no order to pair with labels; give a list.")
+        texts, given = text_list(X), list(named if self.classes is None else self.classes)
+        y = [None] * len(texts) if y is None else list(y) if isinstance(y, Iterator) else y
+        labels, coding = encode_labels(y, given)
+        _require_as_many(len(texts), len(labels))
+        rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]
+        if blank := len(texts) - len(rows):
+            events.warn(f"Skipped {count(blank, 'row')} with a blank text.")
+        unlabelled = any(row.label == UNLABELLED for row in rows)
+        found = {name for row in rows for name in names_in(row.label)}
+        try:
+            ties = tie_sides(
+                coding.names if unlabelled else sorted(found),
+                word_list,
+                coding.names * bool(given and unlabelled),
+                unlabelled,
+                "y",
+            )
+        except SanaError:
+            raise BadInputError(
+                f"y has {len(found)} class ({quote_all(found)}); give at least two classes, or "
+                "name those of unlabelled texts with `classes` or a lexicon of {class: [words]}."
+            ) from None
+        # A class that only the list names keeps the type of its key.
+        keys = {str(key): key for key in self.lexicon} if isinstance(self.lexicon, Mapping) else {}
+        added = [keys.get(name, name) for name in ties.classes if name not in coding.names]
+        if added and coding.form != "matrix":
+            coding = encode_labels(y, [*given, *added])[1]
+        return rows, coding
+
     def _by_class(self, values: np.ndarray) -> np.ndarray:
         """Puts the model's columns, which are sorted as text, in the order of `classes_`."""
         columns = {name: index for index, name in enumerate(self._bundle.model.outline.classes)}
@@ -159,23 +202,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = tags.classifier_tags.multi_label = True
         tags.input_tags.two_d_array = False
         return tags
-
-
-def _labelled_rows(X: Iterable[str], y: Any, classes: Sequence) -> tuple[list[Row], LabelCoding]:
-    if y is None:
-        raise BadInputError("Classifier requires y to be passed, but the target y is None.")
-    if isinstance(X, set | frozenset):
-        raise BadInputError("A set of texts has no order to pair with labels; give a list.")
-    texts, (labels, coding) = text_list(X), encode_labels(y, classes)
-    _require_as_many(len(texts), len(labels))
-    rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]
-    if blank := len(texts) - len(rows):
-        events.warn(f"Skipped {count(blank, 'row')} with a blank text.")
-    if len(found := {name for row in rows for name in names_in(row.label)}) < 2:
-        raise BadInputError(
-            f"The texts have {len(found)} class ({quote_all(found)}); give at least two classes."
-        )
-    return rows, coding
 
 
 def _require_as_many(texts: int, labels: int) -> None:

@@ -8,6 +8,7 @@ from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
 from sana.corpus.dataset import Dataset, chunks, read_once
+from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.columns import UnclearLabelError
@@ -32,35 +33,36 @@ def check_data(
         against.latest()
     with ExitStack() as stack:
         try:
-            data, found = stack.enter_context(
-                read_once(Reader(source, options, pairs=config.has_pairs))
-            )
-            report = _check_labelled(found, options, test, None if against else config)
+            reader = Reader(source, options, pairs=config.has_pairs, keep_unlabelled=True)
+            data, found = stack.enter_context(read_once(reader))
         except UnclearLabelError:
             if not against or test is not None:
                 raise
             # Texts from production have no labels, yet can drift.
             reader = Reader(source, options, labelled=False, pairs=config.has_pairs)
             data, found = stack.enter_context(read_once(reader))
-            report = {"rows": found.rows, "labels": {}, "skipped": [], "errors": []}
-            report["warnings"] = [*reader.notices, f"{reader.source}: no label column was found."]
+            found.notices.append(f"{reader.source}: no label column was found.")
+        report = _check_rows(found, options, test, lexicon or "none", None if against else config)
         if lexicon and lexicon not in ("none", "distill", "ner"):
             report["lexicon"] = _check_lexicon(data, lexicon, config, report["warnings"])
         if against:
             from sana.analysis.drift import drift_report, drift_warnings
 
+            if not found.rows:  # Released programs count these texts under `rows`.
+                report["rows"] = found.unlabelled
             report["drift"] = drift_report(against, data.texts(), report["labels"])
             report["warnings"] += drift_warnings(report["drift"])
     return report
 
 
-def _check_labelled(
-    data: Survey, options: ReadOptions, test: Source | None, training: Config | None
+def _check_rows(
+    data: Survey, options: ReadOptions, test: Source | None, lexicon: str, training: Config | None
 ) -> Report:
     checks.require_rows(data)
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     report: Report = {
         "rows": data.rows,
+        "unlabelled": data.unlabelled,
         "labels": data.labels,
         "skipped": data.skipped,
         "conflicting_texts": len(checks.conflicting_lines(data)),
@@ -80,12 +82,19 @@ def _check_labelled(
             "shared_texts": len(checks.shared_lines(data, held_back)),
             "unseen_labels": checks.unseen_labels(data.labels, held_back),
         }
+    classes = list(data.labels)
+    word_list = None if data.pairs else load_word_list(lexicon, lambda _: None)
     try:
+        if training and word_list:
+            ties = tie_sides(
+                classes, word_list, training.data.classes, bool(data.unlabelled), data.source
+            )
+            classes = ties.classes
+            warnings += ties.warnings
         if training:
-            checks.require_classes(data)
             report["validation"] = assign_folds(data.keys_by_class, training.data).describe()
         if held_back:
-            warnings += checks.unseen_label_warnings(list(data.labels), data.multi_label, held_back)
+            warnings += checks.unseen_label_warnings(classes, data.multi_label, held_back)
     except SanaError as error:
         report["errors"].append(str(error))
     return report

@@ -13,7 +13,7 @@ from sana.analysis.metrics import Confusion, chance_bar, classification_metrics
 from sana.analysis.text_metrics import chance_figures, text_metrics
 from sana.analysis.version_data import VersionData
 from sana.core import events
-from sana.core.errors import NotPublishedError, count, quote_all
+from sana.core.errors import NotPublishedError, count, quote, quote_all
 from sana.core.run_folder import REPORT_PAGE, RunFolder
 from sana.corpus.labels import names_in
 from sana.corpus.reading.reader import Row
@@ -21,6 +21,7 @@ from sana.serving.model_info import read_info
 from sana.serving.publishing import publish
 from sana.serving.runtime.predictor import Translator, load_predictor
 
+_COLLAPSE_TEXTS, _COLLAPSE_SHARE = 10, 0.99
 _REMEDY = "or give --force to publish it anyway."
 
 
@@ -57,6 +58,7 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
     run.create()
     audit = run.keep_report(candidate.report)  # A refused model's report is the one most needed.
     if not force:
+        _require_no_collapse(candidate.record["rounds"][candidate.record["kept_round"]])
         _require_better_than_chance(candidate.record["validation"])
     if is_new := not _is_published(run, candidate):
         if run.versions() and not force:
@@ -71,11 +73,23 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
     return {"version": run.latest(), "is_new": is_new, "audit": audit}
 
 
+def _require_no_collapse(entry: dict[str, Any]) -> None:
+    answers = Counter(entry.get("unlabelled_answers", {}))
+    if answers and not entry["validation"]:
+        ((name, most),) = answers.most_common(1)
+        if answers.total() >= _COLLAPSE_TEXTS and most > _COLLAPSE_SHARE * answers.total():
+            raise NotPublishedError(
+                f"The model was not published: it gives {most / answers.total():.0%} of the "
+                f"unlabelled texts one class, {quote(name)}. List words for the other classes, "
+                f"label a few texts of each, {_REMEDY}"
+            )
+
+
 def _require_better_than_chance(validation: dict[str, Any]) -> None:
     if not validation["rows"] or not validation.get("testable", True):
         events.warn(
             f"{count(validation['rows'], 'judged row')} cannot tell a good model from a lucky one, "
-            "so it is published unchecked. Label more rows before you rely on it."
+            "so its accuracy is not checked. Label more rows before you rely on it."
         )
         return
     score, bar = validation.get("balanced_accuracy"), validation["chance_bar"]

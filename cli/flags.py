@@ -38,6 +38,12 @@ def add_data(parser: ArgumentParser) -> None:
 
 def add_validation(parser: ArgumentParser) -> None:
     parser.add_argument("--validation", metavar="DATA", help="rows to judge on, and never train on")
+    parser.add_argument("--unlabelled", metavar="DATA", help="more texts, without labels")
+    add_classes(parser)
+
+
+def add_classes(parser: ArgumentParser) -> None:
+    parser.add_argument("--classes", metavar="A,B", help="classes that no row has")
 
 
 def add_training(parser: ArgumentParser, force: str = "publish a model that fails a check") -> None:
@@ -70,5 +76,9 @@ def training_options(arguments: Namespace) -> dict[str, Any]:
     names = ("test", "lexicon", "vectors", "preset", "seed", "config", "force", "start_from")
     task = {"task": arguments.task} if arguments.task else {}
     settings = parse_assignments(arguments.set) | task
-    options = {n: getattr(arguments, n) for n in [*names, "validation"] if n in arguments}
+    options = {
+        n: getattr(arguments, n)
+        for n in [*names, "validation", "unlabelled", "classes"]
+        if n in arguments
+    }
     return options | {"settings": settings, "read": read_options(arguments)}

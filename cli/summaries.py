@@ -8,7 +8,7 @@ from sana.core.errors import count, printable, quote_all
 
 def metrics_line(metrics: dict[str, Any]) -> str:
     if not metrics["rows"]:
-        return "nothing could be measured"
+        return "nothing could be measured, and the probabilities are not calibrated"
     if "bleu" in metrics:
         scores = f"BLEU {metrics['bleu']:.1f}, chrF {metrics['chrf']:.1f}"
         exact = f"exactly right {metrics['exact_match']:.1%}"

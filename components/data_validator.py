@@ -28,7 +28,7 @@ from sana.corpus.splits import text_key
 
 SCHEMA_FILE = "schema.pbtxt"
 STATISTICS_FILE = "statistics.pb"
-_FREE_TEXT = ("text", "id", "rationale")
+_FREE_TEXT = ("text", "id", "rationale", "multi_label")
 
 
 @component
@@ -42,8 +42,8 @@ def DataValidator(
 ) -> None:
     """Also passes on what ExampleValidator found in a given validation set."""
     data, run = read_split(examples.uri, "train"), RunFolder(run_dir)
-    # Each set of several labels, or each target, would count as a new value.
-    is_plain = isinstance(next(iter(data)).label, str) and not pairs
+    # A blank label, each set of several, or each target would count as a new value.
+    is_plain = not pairs and all(isinstance(row.label, str) and row.label for row in data)
     skipped, warnings = _FREE_TEXT if is_plain else (*_FREE_TEXT, "label"), list[str]()
     if read_split(examples.uri, "eval"):
         with reading(f"{artifact_utils.get_split_uri([anomalies], 'eval')}/SchemaDiff.pb") as path:

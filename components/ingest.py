@@ -12,10 +12,9 @@ from tfx.types.standard_artifacts import Examples
 
 from sana.components.artifacts import location, reading
 from sana.components.examples import label_features, serialize, write_splits
-from sana.corpus.dataset import Dataset
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Row
-from sana.corpus.sources import save_test, save_training
+from sana.corpus.sources import save_test, save_training, saved_splits
 
 
 @component
@@ -28,7 +27,9 @@ def Ingest(
     code_digest: Parameter[str],
     saved: Parameter[str] = "",
     validation: Parameter[str] = "",
+    unlabelled: Parameter[str] = "",
     file: InputArtifact[File] = None,
+    unlabelled_file: InputArtifact[File] = None,
     validation_file: InputArtifact[File] = None,
 ) -> None:
     """Writes the split named by `role`, "train" or "test", and `eval` for a validation source.
@@ -38,12 +39,16 @@ def Ingest(
     with tempfile.TemporaryDirectory() as scratch:
         folder, options = Path(saved or scratch), ReadOptions(**json.loads(read_options))
         if not saved:
-            with _local(source, file) as path, _local(validation, validation_file) as held:
+            with (
+                _local(source, file) as path,
+                _local(validation, validation_file) as held,
+                _local(unlabelled, unlabelled_file) as more,
+            ):
                 if role == "test":
                     save_test(path, options, bool(pairs), folder)
                 else:
-                    save_training(path, held or None, options, bool(pairs), folder)
-        splits = {part.name: Dataset.saved_in(part) for part in sorted(folder.iterdir())[::-1]}
+                    save_training(path, held or None, more or None, options, bool(pairs), folder)
+        splits = saved_splits(folder)
         write_splits(examples, {name: map(_record, rows) for name, rows in splits.items()})
 
 

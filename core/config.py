@@ -21,6 +21,8 @@ class DataSettings(Section):
     # Apart from `seed`, so that models from different seeds share their held-out rows.
     split_seed: int = Field(default=0, ge=0, lt=2**31)
     folds: int = Field(default=5, ge=1, le=20)
+    classes: list[Annotated[str, Field(min_length=1)]] = Field(default=[], max_length=5000)
+    multi_label: bool = False
 
 
 class WordSettings(Section):

@@ -37,10 +37,11 @@ FROZEN_TRAINING: dict[str, object] = {
     "training.learning_rate": 0.025,
     "training.pretrained_learning_rate": 0.0,
     "training.schedule": "linear",
+    "adaptation.epochs": 5,
 }
 # About as many words as fill one window.
 FROZEN = FROZEN_TRAINING | {"model.attended_words": 100}
-STATIC = FROZEN_TRAINING | {"training.epochs": 4}
+STATIC = FROZEN_TRAINING | {"training.epochs": 4, "adaptation.epochs": 4}
 # Giving one of these without `model.encoder` asks for a recurrent encoder.
 RECURRENT_SETTINGS = {
     "model.embedding_size",

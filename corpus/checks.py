@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from sana.core import events
 from sana.core.errors import SanaError, count, quote, quote_all
 from sana.corpus.labels import label_key
 from sana.corpus.survey import Survey
 
 
 def require_rows(data: Survey) -> None:
-    if not data.rows:
+    if not (data.rows or data.unlabelled):
         text, label = ("source", "target") if data.pairs else ("text", "label")
         cause = (
             f"all {len(data.skipped):,} have a blank {text} or {label}" if data.skipped else "none"
@@ -20,17 +21,16 @@ def require_rows(data: Survey) -> None:
         )
 
 
-def require_classes(data: Survey) -> None:
-    require_rows(data)
-    if data.pairs:
-        return
-    if not data.labels:
-        raise SanaError(f"{data.source} has no label in any row; check --label-column.")
-    if len(data.labels) == 1:
+def require_labels(classes: int) -> None:
+    """Called where there are unlabelled texts and the encoder cannot learn from them."""
+    if classes < 2:
         raise SanaError(
-            f"{data.source} has only one class, {quote_all(data.labels)}; add rows of another "
-            "class, or check --label-column."
+            "Training without labels in two classes needs a pretrained encoder; use the default "
+            "preset or --preset fast where it can be fetched, or add labels."
         )
+    events.warn(
+        "Unlabelled texts add only to the vocabulary, since this encoder is not pretrained."
+    )
 
 
 def no_rationales() -> SanaError:
@@ -120,11 +120,10 @@ def held_back_warnings(data: Survey, classes: list[str], test: Survey) -> Iterat
     yield from overlap_warnings(data, test)
 
 
-def require_known_labels(data: Survey, validation: Survey) -> None:
-    require_rows(validation)
+def require_known_labels(data: Survey, classes: list[str], validation: Survey) -> None:
     if validation.multi_label and not data.multi_label:
         raise several_labels_error(validation.source)
-    if unseen := unseen_labels(data.labels, validation):
+    if unseen := unseen_labels(classes, validation):
         raise SanaError(
             f"{validation.source} has labels that {data.source} lacks ({quote_all(unseen)}); "
             "add training rows, or correct the labels."

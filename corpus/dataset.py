@@ -36,7 +36,7 @@ class Dataset:
             with (folder / _ROWS_FILE).open("rb") as stream:
                 for line, text, label, *rest in map(json.loads, stream):
                     names = {classes.get(name, name) for name in names_in(label_from_json(label))}
-                    label = names.pop() if isinstance(label, str) else tuple(sorted(names))
+                    label = "".join(names) if isinstance(label, str) else tuple(sorted(names))
                     yield Row(line, text, label, *rest)
 
         return cls(rows)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sana.core.errors import BadInputError, quote, quote_all
-from sana.corpus.labels import Label
+from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.limits import MAX_CLASSES
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
@@ -37,7 +37,7 @@ class LabelCoding:
 
 
 def encode_labels(y: Any, more: Iterable = ()) -> tuple[list[Label], LabelCoding]:
-    """Returns each row's label as text, by position. `more` names classes that `y` may lack."""
+    """Returns each row's label as text, or UNLABELLED. `more` names classes that `y` may lack."""
     if isinstance(y, str | bytes | Mapping | Set) or not (
         isinstance(y, Iterable) or hasattr(y, "__array__")
     ):
@@ -53,10 +53,10 @@ def encode_labels(y: Any, more: Iterable = ()) -> tuple[list[Label], LabelCoding
         names = coding.names
         return [tuple(sorted(names[i] for i in np.flatnonzero(row))) for row in values], coding
     several = any(isinstance(value, _SEVERAL) for value in values)
-    groups = [list(value) if isinstance(value, _SEVERAL) else [value] for value in values]
-    for index, value in ((index, value) for index, group in enumerate(groups) for value in group):
-        if _is_missing(value):
-            raise BadInputError(f"Label {index} is missing; drop that row, or give it a label.")
+    groups = [list(v) if isinstance(v, _SEVERAL) else [v] * (not _is_missing(v)) for v in values]
+    for index, group in enumerate(groups):
+        if any(map(_is_missing, group)):
+            raise BadInputError(f"Label {index} is a list with a missing value; remove that value.")
     typed = getattr(values, "dtype", None)
     classes = _unique(
         [value for group in groups for value in group], list(more), None if several else typed
@@ -64,7 +64,11 @@ def encode_labels(y: Any, more: Iterable = ()) -> tuple[list[Label], LabelCoding
     coding = LabelCoding(classes, "lists" if several else "one")
     name_of = dict(zip(classes.tolist(), coding.names, strict=True))
     labels = [tuple(sorted({name_of[value] for value in group})) for group in groups]
-    return [label if several else label[0] for label in labels], coding
+    if not several:
+        return ["".join(label) for label in labels], coding
+    return [
+        UNLABELLED if _is_missing(v) else n for v, n in zip(values, labels, strict=True)
+    ], coding
 
 
 def _is_matrix(values: Sequence) -> bool:
@@ -92,5 +96,5 @@ def _unique(values: list, more: list, dtype: np.dtype | None) -> np.ndarray:
             )
     if len(distinct) > MAX_CLASSES:
         raise BadInputError(f"y has {len(distinct):,} classes; the limit is {MAX_CLASSES:,}.")
-    is_widened = dtype is not None and dtype.kind == "U" and bool(more)
+    is_widened = dtype is not None and dtype.kind != "O" and bool(more)
     return np.unique(np.array(distinct, None if is_widened else dtype))

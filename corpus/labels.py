@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from sana.core.errors import SanaError, quote_all
 
 Label = str | tuple[str, ...]  # A tuple in multi-label data.
+UNLABELLED = ""  # An empty tuple is not that: it says that no label applies.
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -43,8 +44,14 @@ def named_weights(weights: Mapping[str, float], classes: Sequence[str]) -> list[
 
 
 def names_in(label: Label) -> tuple[str, ...]:
-    return label if isinstance(label, tuple) else (label,)
+    return label if isinstance(label, tuple) else (label,) * bool(label)
 
 
 def label_from_json(value: str | list[str]) -> Label:
     return value if isinstance(value, str) else tuple(sorted(value))
+
+
+def class_names(given: str | Sequence[object]) -> list[str]:
+    """Takes names in a list, or in one text with commas between them."""
+    names = (str(name).strip() for name in (given.split(",") if isinstance(given, str) else given))
+    return list(dict.fromkeys(filter(None, names)))

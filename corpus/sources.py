@@ -1,25 +1,43 @@
 """Reads a training's sources, once each, into a folder for each split."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from sana.core.files import digest
 from sana.corpus import checks
-from sana.corpus.dataset import save_rows
+from sana.corpus.dataset import Dataset, save_rows
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Source
 from sana.corpus.survey import Survey
 
 
 def save_training(
-    data: Source, validation: Source | None, options: ReadOptions, pairs: bool, folder: Path
+    data: Source,
+    validation: Source | None,
+    unlabelled: Source | None,
+    options: ReadOptions,
+    pairs: bool,
+    folder: Path,
 ) -> tuple[Survey, Survey | None]:
-    """Saves the splits `train` and, for a validation source, `eval`. Refuses what cannot train."""
-    found, held = save_rows(Reader(data, options, pairs=pairs), folder / "train"), None
-    checks.require_classes(found)
+    """Saves the split `train`, and `eval` and `unlabelled` for those sources."""
+    reader = Reader(data, options, pairs=pairs, keep_unlabelled=True)
+    found, held = save_rows(reader, folder / "train"), None
+    checks.require_rows(found)
+    if unlabelled is not None:
+        reader = Reader(unlabelled, options, labelled=False, keep_unlabelled=True)
+        more = save_rows(reader, folder / "unlabelled")
+        checks.require_rows(more)
+        found = replace(
+            found,
+            unlabelled=found.unlabelled + more.unlabelled,
+            notices=[*found.notices, *checks.reading_warnings(more)],
+            digest=digest(found.digest, more.digest),
+        )
     if validation is not None:
         options = for_test_rows(options, found.multi_label)
         reader = Reader(validation, options, split="validation", pairs=pairs)
         held = save_rows(reader, folder / "eval", found.labels)
-        checks.require_known_labels(found, held)
+        checks.require_rows(held)
     return found, held
 
 
@@ -28,3 +46,11 @@ def save_test(test: Source, options: ReadOptions, pairs: bool, folder: Path) -> 
     found = save_rows(Reader(test, options, split="test", pairs=pairs), folder / "test")
     checks.require_rows(found)
     return found
+
+
+def saved_splits(folder: Path) -> dict[str, Dataset]:
+    """Opens the splits saved in `folder`. Unlabelled rows are part of `train`."""
+    splits = {part.name: Dataset.saved_in(part) for part in sorted(folder.iterdir())[::-1]}
+    if "unlabelled" in splits:
+        splits["train"] += splits.pop("unlabelled")
+    return splits

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sana.core.config import DataSettings
 from sana.core.errors import count
-from sana.corpus.labels import Label, names_in
+from sana.corpus.labels import UNLABELLED, Label, names_in
 
 # Under this many judged rows, their accuracy is too noisy to choose by.
 MIN_RELIABLE_ROWS = 100
@@ -29,8 +29,8 @@ class Folds(NamedTuple):
     def describe(self) -> str:
         if not self.of_key:
             return (
-                "nothing can be measured, since that takes two new texts in each of two classes, "
-                "so every row is learned and no accuracy is given"
+                "nothing can be measured, since that takes two labelled texts in each of two "
+                "classes, so every row is learned and no accuracy is given"
             )
         texts = count(len(self.of_key), "text")
         if self.size == 1:
@@ -46,10 +46,10 @@ def text_key(text: str) -> int:
 
 
 def keys_by_class(rows: Iterable[tuple[int, Label]]) -> dict[str, set[int]]:
-    """Groups text keys by class. Texts with no class are under ""."""
+    """Groups text keys by class. Those to which no class applies are under ""."""
     grouped = defaultdict(set)
     for key, label in rows:
-        for name in names_in(label) or ("",):
+        for name in names_in(label) or ("",) * (label != UNLABELLED):
             grouped[name].add(key)
     return grouped
 
@@ -61,6 +61,8 @@ def assign_folds(
 
     The `seen` texts, which an earlier model trained on, are never judged.
     """
+    if not classes:
+        return Folds({})
     held = held_out_keys(classes, settings) - seen
     if settings.folds == 1 or len(held) >= max(MIN_RELIABLE_ROWS, _MIN_ROWS_A_CLASS * len(classes)):
         folds = dict.fromkeys(held, 0)
@@ -68,7 +70,7 @@ def assign_folds(
         folds = _stratified(classes, settings, seen)
     # One class alone cannot tell a model from a constant answer.
     judged_classes = sum(not keys.isdisjoint(folds) for keys in classes.values())
-    return Folds(folds if judged_classes >= min(len(classes), 2) else {})
+    return Folds(folds if judged_classes >= (1 if classes.keys() == {""} else 2) else {})
 
 
 def held_out_keys(classes: KeysByClass, settings: DataSettings) -> set[int]:
@@ -85,7 +87,7 @@ def held_out_keys(classes: KeysByClass, settings: DataSettings) -> set[int]:
 
     def keep_training_texts() -> None:
         for keys in groups:
-            if keys <= held:
+            if keys and keys <= held:
                 held.remove(max(keys, key=position))
 
     keep_training_texts()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sana.core.errors import SanaError, quote
-from sana.corpus.labels import group_spellings, names_in
+from sana.corpus.labels import UNLABELLED, group_spellings, names_in
 from sana.corpus.reading.limits import MAX_CLASSES
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.splits import text_key
@@ -16,7 +16,8 @@ from sana.corpus.splits import text_key
 @dataclass(frozen=True)
 class Survey:
     source: str
-    rows: int
+    rows: int  # Those with a label.
+    unlabelled: int
     multi_label: bool
     pairs: bool  # Pairs have no classes.
     labels: dict[str, int]  # Rows in each class.
@@ -40,17 +41,19 @@ def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Su
     keys: dict[str, set[int]] = defaultdict(set)
     first_lines: dict[str, int] = {}
     lines_by_key: dict[int, int] = {}
-    rows, rationale_rows, multi_label = 0, 0, False
+    rows, unlabelled, rationale_rows, multi_label = 0, 0, 0, False
     content = hashlib.sha256()
     for row in reader:
         keep(row)
-        rows, multi_label = rows + 1, isinstance(row.label, tuple)
+        is_labelled = row.label != UNLABELLED
+        rows, unlabelled = rows + is_labelled, unlabelled + (not is_labelled)
+        multi_label |= isinstance(row.label, tuple)
         key = text_key(row.text)
         classes = () if reader.pairs else names_in(row.label)
         for name in classes:
             counts[name] += 1
             first_lines.setdefault(name, row.line)
-        for name in classes or ("",):
+        for name in classes or ("",) * is_labelled:
             keys[name].add(key)
         if len(counts) > MAX_CLASSES:
             raise SanaError(
@@ -66,6 +69,7 @@ def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Su
     return Survey(
         source=reader.source,
         rows=rows,
+        unlabelled=unlabelled,
         multi_label=multi_label,
         pairs=reader.pairs,
         labels={name: sum(counts[s] for s in group) for name, group in spellings.items()},

@@ -50,6 +50,7 @@ class Cluster:
         sources = {"DATA": job.data, "--test": job.test, "--vectors": job.vectors}
         sources["--lexicon"] = None if job.lexicon in BUILT_IN else job.lexicon
         sources |= {"--from": job.earlier, "--validation": job.validation}
+        sources["--unlabelled"] = job.unlabelled
         for flag, name in job.pretrained_models().items():
             if self.is_stored(name) or (Path(name).exists() and not self._is_mounted(name)):
                 raise SanaError(

@@ -74,9 +74,10 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         )
         return add(step.with_id("Ingest" if role == "train" else "IngestTest"))["examples"]
 
-    held = {"validation": job.validation} if job.validation else {}
-    held |= file("Validation", job.validation, "validation_file")
-    examples = ingest("Data", job.data, "train", **held)
+    others: dict[str, object] = {}
+    for name, source in {"validation": job.validation, "unlabelled": job.unlabelled}.items():
+        others |= {name: source, **file(name.title(), source, f"{name}_file")} if source else {}
+    examples = ingest("Data", job.data, "train", **others)
     test_examples = ingest("Test", job.test, "test") if job.test else None
     # Sketches keep memory flat; exact counts would hold every distinct text.
     options = tfdv.StatsOptions(use_sketch_based_topk_uniques=True, num_top_values=5)
@@ -111,8 +112,8 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         )
         base = add(loader)["vectors"]
     elif job.earlier:
-        source = {"source": job.earlier, **file("Earlier", job.earlier), **content("earlier")}
-        base = add(RunLoader(**source))["model"]
+        run = {"source": job.earlier, **file("Earlier", job.earlier), **content("earlier")}
+        base = add(RunLoader(**run))["model"]
     shared = {"transform_graph": graph, "config": config, "base_model": base, **run_dir}
     annotator = LexiconAnnotator(
         examples=transform.outputs["transformed_examples"],

@@ -1,6 +1,6 @@
 """Everything that one training asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from sana.core.encoders import AUTO, PRETRAINED, RECURRENT
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
+from sana.corpus.labels import class_names
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Source, source_name
@@ -21,6 +22,7 @@ class Job:
     data: str
     test: str | None
     validation: str | None = None
+    unlabelled: str | None = None
     lexicon: str
     vectors: str | None
     earlier: str | None  # The run to train on from.
@@ -54,6 +56,8 @@ def make_job(
     *,
     test: Source | None = None,
     validation: Source | None = None,
+    unlabelled: Source | None = None,
+    classes: Sequence[str] | None = None,
     lexicon: str | Path = "none",
     vectors: str | Path | None = None,
     preset: str = "default",
@@ -69,8 +73,12 @@ def make_job(
     # A cluster's run may be out of this machine's reach.
     inherited = start_from if start_from and RunFolder(start_from).is_ours() else None
     resolved = resolve_config(preset, config, settings, seed, task, start_from=inherited)
+    if classes:
+        resolved = resolved.updated({"data.classes": class_names(classes)})
+    if read and read.multi_label and not resolved.has_pairs:
+        resolved = resolved.updated({"data.multi_label": True})
     if resolved.has_pairs:
-        _refuse_classifier_options(resolved, str(lexicon), vectors)
+        _refuse_classifier_options(resolved, str(lexicon), vectors, unlabelled is not None)
     if vectors and resolved.model.encoder == AUTO:
         resolved = resolved.updated({"model.encoder": "gru"})
     if vectors and (start_from or resolved.model.encoder not in RECURRENT):
@@ -82,6 +90,7 @@ def make_job(
         data=source_name(data),
         test=None if test is None else source_name(test),
         validation=None if validation is None else source_name(validation),
+        unlabelled=None if unlabelled is None else source_name(unlabelled),
         lexicon=str(lexicon),
         vectors=str(vectors) if vectors else None,
         earlier=str(start_from) if start_from else None,
@@ -92,9 +101,13 @@ def make_job(
     )
 
 
-def _refuse_classifier_options(config: Config, lexicon: str, vectors: object) -> None:
+def _refuse_classifier_options(
+    config: Config, lexicon: str, vectors: object, unlabelled: bool
+) -> None:
     given = {
         "--vectors": vectors,
+        "--unlabelled": unlabelled,
+        "--classes": config.data.classes,
         f"--lexicon {lexicon}": lexicon in BUILT_IN and lexicon != "none",
         f'model.encoder = "{config.model.encoder}"': config.model.encoder not in RECURRENT,
         "data.folds": config.data.folds > 1,

@@ -16,13 +16,13 @@ from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import digest, file_digest
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus import checks
-from sana.corpus.dataset import Dataset
 from sana.corpus.labels import named_weights
+from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Source
-from sana.corpus.sources import save_test, save_training
+from sana.corpus.sources import save_test, save_training, saved_splits
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey
 from sana.corpus.vector_files import read_entries
@@ -39,6 +39,7 @@ class Sources(NamedTuple):
     data: Source
     test: Source | None = None
     validation: Source | None = None
+    unlabelled: Source | None = None
 
 
 @contextmanager
@@ -76,36 +77,47 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     The job comes back with absolute paths, and the digests that make caching follow content.
     """
     pairs, seen = job.config.has_pairs, set[int]()
-    data, held = save_training(sources.data, sources.validation, job.read, pairs, folder / "train")
+    data, held = save_training(
+        sources.data, sources.validation, sources.unlabelled, job.read, pairs, folder / "train"
+    )
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     digests = {"train": digest(data.digest, held and held.digest)}
-    read, classes = for_test_rows(job.read, data.multi_label), list(data.labels)
-    if held:
-        warnings += checks.held_back_warnings(data, classes, held)
+    data = replace(data, multi_label=data.multi_label or job.config.data.multi_label)
+    read, classes = for_test_rows(job.read, data.multi_label), job.config.data.classes
     if job.earlier:
         trainable = RunFolder(job.earlier).trainable_model()
         digests["earlier"] = file_digest(trainable)
         classes = sorted({*classes, *_earlier_classes(job, data.multi_label)})
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
+    if pairs:
+        load_glossary(job.lexicon, lambda _: None)
+    else:
+        word_list = load_word_list(job.lexicon, lambda _: None)
+        classes = tie_sides(
+            list(data.labels), word_list, classes, bool(data.unlabelled), data.source
+        ).classes
+    if held:
+        checks.require_known_labels(data, classes, held)
+        warnings += checks.held_back_warnings(data, classes, held)
     if isinstance(job.config.training.class_weights, dict):
         named_weights(job.config.training.class_weights, classes)
     if sources.test is not None:
         test = save_test(sources.test, read, pairs, folder / "test")
         warnings += checks.held_back_warnings(data, classes, test)
         digests["test"] = test.digest
-    (load_glossary if pairs else load_word_list)(job.lexicon, lambda _: None)
     if job.lexicon == "rationales" and not data.rationale_rows:
         raise checks.no_rationales()
     if job.vectors:
         next(read_entries(Path(job.vectors), lambda _: None), None)
         digests["vectors"] = file_digest(Path(job.vectors))
-    texts = Dataset.saved_in(folder / "train/train").texts()
+    texts = saved_splits(folder / "train")["train"].texts()
     job = replace(job, config=job.config.updated(encoder_settings(job.config, texts)))
     for name in job.pretrained_models().values():
         fetch_checkpoint(name)
     for warning in warnings:
         events.warn(warning)
-    rows = f"{count(data.rows, 'row')} in {len(data.labels):,} classes"
+    rows = f"{count(data.rows, 'row')} in {len(classes):,} classes"
+    rows += f", and {count(data.unlabelled, 'unlabelled text')}" * bool(data.unlabelled)
     judging = assign_folds(data.keys_by_class, job.config.data, seen).describe()
     events.note(
         f"Read {count(data.rows, 'pair') if pairs else rows}; "

@@ -57,8 +57,8 @@ class Dashboard:
                 tf.summary.text("attention", "\n\n".join(map(_markdown, entry["samples"])))
         with self._writers[""].as_default(entry.get("first_step", 0)):
             tf.summary.scalar("adaptation/lambda", entry["lambda"])
-            if "pass_rate" in entry:
-                tf.summary.scalar("adaptation/pass_rate", entry["pass_rate"])
+            for name in {"pass_rate", "added_rows"} & entry.keys():
+                tf.summary.scalar(f"adaptation/{name}", entry[name])
             if "tvd_histogram" in entry:
                 edges = np.linspace(0, 1, len(entry["tvd_histogram"]) + 1)
                 tf.summary.write(

@@ -15,7 +15,16 @@ from sana.training.plan import Plan
 from sana.training.task import Arrays, Round
 
 _STATE_FILE = "fitted.npz"
-_REPORTED = ("round", "lambda", "pass_rate", "tested_words", "validation", "epochs")
+_REPORTED = (
+    "round",
+    "lambda",
+    "pass_rate",
+    "tested_words",
+    "validation",
+    "epochs",
+    "added_rows",
+    "unlabelled_answers",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from sana.corpus.reading.reader import Marks
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.choice import encoder_settings
 from sana.models.seq2seq.pair_model import PairModel
-from sana.training.classification.task import Classification, distil
+from sana.training.classification.task import Classification, distil, reads_states
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted, History
 from sana.training.plan import make_plan, rank
@@ -106,13 +106,16 @@ def fit(
     train = Dataset(lambda: compress(annotated.data, plan.trained))
     model = task.start(train, annotated.word_list, start, config)
     rows = task.rows(model, annotated.rows, plan.order)
-    keys = np.union1d(plan.keys[plan.trained], np.fromiter(start.seen, np.uint64))
+    keys = np.union1d(plan.learned_keys, np.fromiter(start.seen, np.uint64))
     blank = History(name="", plan=plan, trained_keys=keys, rounds=[], arrays={}, settings=chosen)
     if not (isinstance(model, TextClassifier) and _is_fine_tuned(model, config)):
         return _train(Fitted(model, blank), rows, config, workspace)
 
     blank = replace(blank, settings=chosen | FROZEN_TRAINING)
     frozen = _train(Fitted(model, blank), rows, config.updated(FROZEN_TRAINING), workspace)
+    if plan.unlabelled:
+        events.note("The encoder stays frozen, since only then are unlabelled texts learned from.")
+        return frozen
     events.note("Fine-tuning the encoder.")
     thawed = cast(TextClassifier, frozen.model).thawed()
     tuned = _train(
@@ -131,21 +134,23 @@ def adapt(
     """Tests each annotated word by a counterfactual, changes its annotation and trains on."""
     task, first, plan = task_for(config), fitted.history, fitted.history.plan
     config = config.updated(first.settings)
-    if not (annotated.word_list.weights or planned_rounds(annotated.data, config)):
+    rounds = planned_rounds(annotated.data, config, reads_states(fitted.model))
+    if not (annotated.word_list.weights or rounds):
         return Fitted(fitted.model, replace(first, fold_weights=[]))
     rows = task.rows(fitted.model, annotated.rows, plan.order)
     name = workspace.name(__name__, config, fitted.model, rows, plan)
     with workspace.opened(name, config, replacing=first.name) as (checkpoints, board):
         learner = task.learner(fitted.model, rows, plan, config, checkpoints, first.arrays)
-        adapted = run_rounds(learner, fitted, planned_rounds(annotated.data, config), board)
+        adapted = run_rounds(learner, fitted, rounds, board)
+    verdict = learner.whole_verdict(adapted.verdict)
     history = replace(
         adapted.fitted.history,
         name=name,
         fold_weights=[],
-        entries=learner.entry_records(annotated.word_list, adapted.verdict),
+        entries=learner.entry_records(annotated.word_list, verdict),
     )
     trained = compress(annotated.data, plan.trained)
-    annotations = list(learner.word_annotations(trained, adapted.verdict))
+    annotations = list(learner.word_annotations(trained, verdict))
     return Fitted(adapted.fitted.model, history, annotations)
 
 
@@ -171,7 +176,8 @@ def _train(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> F
     with workspace.opened(name, config) as (checkpoints, board):
         resumed = before.arrays if before.rounds else None
         learner = task_for(config).learner(start.model, rows, plan, config, checkpoints, resumed)
-        verdicts, weights = untested(learner), learner.first_weights()
+        verdicts = untested(learner)
+        weights = learner.start_weights(verdicts, [])
         if before.rounds:  # Each fold's attention and head come last among the weights.
             encoder = weights[0][: -len(before.fold_weights[0])]
             weights = [encoder + own for own in before.fold_weights]

@@ -9,16 +9,15 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core.config import Config
-from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
-from sana.corpus.labels import Label, names_in
+from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import MIN_RELIABLE_ROWS, assign_folds, keys_by_class, text_key
 from sana.corpus.words import encode
 from sana.training.rows import Rows
 
 Entry = TypeVar("Entry", bound=dict[str, Any])  # An epoch or a round, with its `validation`.
-_UNJUDGED = -1
+_UNJUDGED, _UNLABELLED = -1, -2
 
 
 class Fold(NamedTuple):
@@ -33,7 +32,7 @@ class Plan:
     """One entry for each row: those of the data, then those of any validation set."""
 
     keys: np.ndarray  # Each text's `text_key`.
-    folds: np.ndarray  # The fold that judges the row, or -1.
+    folds: np.ndarray  # The fold that judges the row; or -1, or -2 for an unlabelled row.
     order: np.ndarray  # The rows in training order, by fold and then by a hash of their content.
 
     @classmethod
@@ -46,22 +45,33 @@ class Plan:
         return bool(self.folds.max() > 0)
 
     @property
+    def unlabelled(self) -> int:
+        """How many rows have no label. They come first in training order, and are in no fold."""
+        return int(np.sum(self.folds == _UNLABELLED))
+
+    @property
+    def learned_keys(self) -> np.ndarray:
+        """The keys of the texts whose labels the published model learns."""
+        return self.keys[self.trained & (self.folds != _UNLABELLED)]
+
+    @property
     def judged(self) -> np.ndarray:
         """The judged rows, fold after fold."""
-        return self.order[self.folds[self.order] != _UNJUDGED]
+        return self.order[self.folds[self.order] >= 0]
 
     @property
     def trained(self) -> np.ndarray:
         """True for the rows that the published model trains on."""
-        return (self.folds == _UNJUDGED) | self.is_cross_validated
+        return (self.folds < 0) | self.is_cross_validated
 
     def split(self, rows: Rows) -> list[Fold]:
         """Cuts rows that are in training order into folds. The last is the published model's."""
         folds, last = self.folds[self.order], self.folds.max() + self.is_cross_validated
-        return [
-            Fold(*(rows.take(np.flatnonzero(mask)) for mask in (folds != fold, folds == fold)))
-            for fold in range(max(last, 0) + 1)
-        ]
+
+        def part(mask: np.ndarray) -> Rows:
+            return rows.take(np.flatnonzero(mask & (folds != _UNLABELLED)))
+
+        return [Fold(part(folds != n), part(folds == n)) for n in range(max(last, 0) + 1)]
 
     @property
     def criterion(self) -> str:
@@ -91,20 +101,15 @@ def make_plan(
         size = len(keys)
         for chunk in chunks(part):
             keys += [text_key(row.text) for row in chunk]
-            labels += ["" if config.has_pairs else row.label for row in chunk]
+            labels += [() if config.has_pairs else row.label for row in chunk]
             hashes.append(tf.strings.to_hash_bucket_fast(encode(map(_content, chunk)), 2**63 - 1))
     if validation:
-        known, given = ({n for x in part for n in names_in(x)} for part in (labels[:size], labels))
-        if given - known:
-            raise SanaError(
-                f"The validation rows have labels that the training rows lack "
-                f"({quote_all(sorted(given - known))}); add training rows, or correct the labels."
-            )
         folds = np.where(np.arange(len(keys)) < size, _UNJUDGED, 0)
     else:
         classes = keys_by_class(zip(keys, labels, strict=True))
         of_key = assign_folds(classes, config.data, seen).of_key
         folds = np.array([of_key.get(key, _UNJUDGED) for key in keys])
+    folds[[label == UNLABELLED for label in labels]] = _UNLABELLED
     return Plan(np.array(keys, np.uint64), folds, np.lexsort([np.concatenate(hashes), folds]))
 
 

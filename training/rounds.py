@@ -8,6 +8,7 @@ from sana.core import events
 from sana.core.config import Config
 from sana.core.state import State
 from sana.corpus.dataset import Dataset
+from sana.corpus.labels import UNLABELLED
 from sana.training.dashboard import Dashboard
 from sana.training.fitted import Fitted
 from sana.training.loop import Epoch, Weights
@@ -43,10 +44,13 @@ def calibrate(
     return Calibrated(entry, arrays)
 
 
-def planned_rounds(data: Dataset, config: Config) -> int:
-    """Returns 0 where there is nothing to test, unless the rounds are a control."""
-    is_marked = (row.marks and row.marks["annotation"].any() for row in data)
-    return config.adaptation.rounds * (config.adaptation.rule == "control" or any(is_marked))
+def planned_rounds(data: Dataset, config: Config, self_trains: bool) -> int:
+    """Returns 0 where there is nothing to test or to add, unless the rounds are a control."""
+    has_work = (
+        (self_trains and row.label == UNLABELLED) or (row.marks and row.marks["annotation"].any())
+        for row in data
+    )
+    return config.adaptation.rounds * (config.adaptation.rule == "control" or any(has_work))
 
 
 def run_rounds(learner: Learner, fitted: Fitted, rounds: int, board: Dashboard) -> Adapted:
@@ -67,13 +71,18 @@ def run_rounds(learner: Learner, fitted: Fitted, rounds: int, board: Dashboard) 
             break
         step = history.rounds[-1]["epochs"][-1]["step"]
         epochs, weights = learner.loop.fit(
-            learner.inputs(verdicts), history.fold_weights, plan, number, step, board.log_epoch
+            learner.inputs(verdicts),
+            learner.start_weights(verdicts, history.fold_weights),
+            plan,
+            number,
+            step,
+            board.log_epoch,
         )
         entry, arrays = calibrate(learner, weights, verdicts, epochs, board)
         entries = [*history.rounds, entry | {"first_step": step}]
-        because = plan.criterion if choosing else "last"
+        because = learner.round_criterion if choosing else "last"
         history = replace(history, rounds=entries, fold_weights=weights, kept_because=because)
-        if not choosing or plan.best(entries) is entries[-1]:
+        if because == "last" or plan.best(entries) is entries[-1]:
             model, history = (
                 learner.model.copy(),
                 replace(history, arrays=arrays, kept_round=number),
@@ -90,6 +99,8 @@ def _test(learner: Learner, state: Adapted, number: int) -> list[Verdict]:
         learner.loop.load(weights)
         verdicts.append(learner.test(fold, state.verdicts[fold], title))
     last = verdicts[-1]
+    if not last.summary.get("tested_words"):
+        return verdicts
     events.note(
         f"{title}: {last.summary['pass_rate']:.2%} of {last.summary['tested_words']:,} "
         f"annotated words passed; lambda is {last.contrast:g}"

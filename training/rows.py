@@ -27,6 +27,8 @@ class Rows:
     tables: dict[str, np.ndarray] = field(default_factory=dict)
     limit: int | None = None
     sorted_by: str | None = None  # A per-row array that groups batches in place of the length.
+    # Every batch has these whole. Their names start with `all_`.
+    constants: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -38,6 +40,13 @@ class Rows:
     def rows_of(self, words: np.ndarray) -> np.ndarray:
         """Maps places in the per-word arrays to their rows."""
         return np.searchsorted(np.cumsum(self.lengths), words, "right")
+
+    def word_places(self, indices: np.ndarray) -> np.ndarray:
+        """Returns where some rows' words are in the per-word arrays."""
+        lengths = self.lengths[indices]
+        return np.repeat(self.starts[indices] - lengths.cumsum() + lengths, lengths) + np.arange(
+            lengths.sum()
+        )
 
     def within_limit(self, limit: int) -> np.ndarray:
         """Returns True for each of a row's first `limit` words."""
@@ -86,6 +95,7 @@ class Rows:
         return (
             {k: tf.TensorSpec([None, None, *v.shape[1:]], v.dtype) for k, v in per_word.items()}
             | {k: tf.TensorSpec([None, *v.shape[1:]], v.dtype) for k, v in self.per_row.items()}
+            | {k: tf.TensorSpec(v.shape, v.dtype) for k, v in self.constants.items()}
             | {"weight": tf.TensorSpec([None], tf.float32)}
         )
 
@@ -106,7 +116,7 @@ class Rows:
 
     def padded(self, batches: Sequence[np.ndarray], multiple: int = 1) -> Iterator[Batch]:
         """Pads each batch with zeros, and to a `multiple` of rows with rows of `weight` 0."""
-        starts = self.starts
+        starts, constants = self.starts, {k: tf.constant(v) for k, v in self.constants.items()}
         for indices in batches:
             rows = np.resize(indices, len(indices) + -len(indices) % multiple)
             lengths = self.lengths[rows, None].clip(0, self.limit)
@@ -120,7 +130,7 @@ class Rows:
                 found = self.tables[name][found] if name in self.tables else found
                 batch[name] = np.zeros(mask.shape + found.shape[1:], found.dtype)
                 batch[name][mask] = found
-            yield {name: tf.constant(values) for name, values in batch.items()}
+            yield {name: tf.constant(values) for name, values in batch.items()} | constants
 
 
 def _digestible(table: np.ndarray) -> np.ndarray | bytes:

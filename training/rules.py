@@ -15,6 +15,7 @@ _PRIOR_TEXTS = 5
 # Trust is 0 for a word that passes as often as chance. It is 1 for one that also passes this share
 # of the tests that chance would fail.
 _GOOD_SKILL, _MAX_TRUST = 0.4, 2.0
+_PASSING_TRUST = 0.5
 
 
 class Steering(NamedTuple):
@@ -44,6 +45,7 @@ class Verdict(NamedTuple):
     outcomes: np.ndarray  # Each word's best Outcome so far.
     chances: np.ndarray  # Each word's chance of passing by luck.
     summary: dict[str, Any]
+    margins: np.ndarray = np.zeros(0, np.float32)  # From `trust_rule`, for each entry with a class.
 
     @classmethod
     def untested(cls, annotation: np.ndarray, contrast: float) -> "Verdict":
@@ -52,15 +54,24 @@ class Verdict(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray], contrast: float) -> "Verdict":
-        annotation, steering, unseen, outcomes, chances = arrays
-        return cls(annotation, contrast, Steering(steering, float(unseen)), outcomes, chances, {})
+        annotation, steering, unseen, margins, outcomes, chances = arrays
+        return cls(
+            annotation, contrast, Steering(steering, float(unseen)), outcomes, chances, {}, margins
+        )
 
     def arrays(self) -> list[np.ndarray]:
-        return [self.annotation, *map(np.asarray, self.steering), self.outcomes, self.chances]
+        return [
+            self.annotation,
+            *map(np.asarray, self.steering),
+            self.margins,
+            self.outcomes,
+            self.chances,
+        ]
 
     def repeats(self, previous: "Verdict") -> bool:
         return self.contrast == previous.contrast and all(
-            map(np.array_equal, self.arrays()[:3], previous.arrays())
+            np.array_equal(*pair, equal_nan=True)
+            for pair in zip(self.arrays()[:4], previous.arrays(), strict=False)
         )
 
 
@@ -117,6 +128,21 @@ def signed_rule(
         outcomes=_with_outcomes(previous, marked[tested], passed[tested]),
         chances=pushes.chance.astype(np.float16),
         summary=_summary(passed[tested]),
+    )
+
+
+def trust_rule(
+    previous: Verdict, margins: np.ndarray, trust: np.ndarray, by_word: np.ndarray, train: Rows
+) -> Verdict:
+    """Scales each entry's annotation by its trust. `by_word` is NaN where no entry was tested."""
+    tested, seen = np.flatnonzero(~np.isnan(by_word)), ~np.isnan(margins)
+    annotation = train.per_word["annotation"] * np.nan_to_num(by_word, nan=1)
+    return previous._replace(
+        annotation=annotation,
+        steering=Steering(annotation, float(trust.mean())),
+        outcomes=_with_outcomes(previous, tested, by_word[tested] >= _PASSING_TRUST),
+        summary=_summary(trust[seen] >= _PASSING_TRUST),
+        margins=margins,
     )
 
 

@@ -33,7 +33,6 @@ class Start:
     earlier: TextModel | None = None
     seen: Set[int] = frozenset()  # Keys of the texts that `earlier` trained on.
     teacher: TextModel | None = None  # For `distill`, in place of training one.
-    classes: Sequence[str] = ()  # Classes that no row need have.
 
 
 class Calibrated(NamedTuple):
@@ -68,23 +67,43 @@ class Learner(ABC, Generic[Model]):
 
     @abstractmethod
     def word_annotations(self, rows: Iterable[Row], verdict: Verdict) -> Iterable[np.ndarray]:
-        """Returns the last fold's annotation, by word, for `rows`: those that it trained on."""
+        """Returns a `whole_verdict`'s annotation, by word, for the `rows` that were trained on."""
 
     def entry_records(self, word_list: WordList, verdict: Verdict) -> dict[str, Any]:
         """Returns how each entry of the list fared in the last fold's tests."""
         return {}
 
-    def first_weights(self) -> list[Weights]:
-        """Returns the weights that each fold's first fit starts from."""
-        return [self.loop.weights()] * len(self.folds)
+    def start_weights(
+        self, verdicts: Sequence[Verdict], previous: Sequence[Weights]
+    ) -> list[Weights]:
+        """Returns the weights that each fold's fit starts from. A first fit has no `previous`."""
+        return list(previous) or [self.loop.weights()] * len(self.folds)
+
+    @property
+    def round_criterion(self) -> str:
+        return self.plan.criterion
+
+    @property
+    def trained(self) -> Rows:
+        """The unlabelled rows, and then the last fold's training rows."""
+        return self.rows.take(np.arange(self.plan.trained.sum()))
+
+    def whole_verdict(self, verdict: Verdict) -> Verdict:
+        """Lays the last fold's verdict out like the words of `trained`."""
+        first = self.rows.per_word["annotation"][: self.rows.lengths[: self.plan.unlabelled].sum()]
+        before = Verdict.untested(first, verdict.contrast)
+        names = ("annotation", "outcomes", "chances")
+        return verdict._replace(
+            **{n: np.r_[getattr(before, n), getattr(verdict, n)] for n in names}
+        )
 
     def samples(self) -> list[list[tuple[str, float]]]:
         """Returns a few texts' words with their attention, for TensorBoard."""
         return []
 
     def by_trained_row(self, values: np.ndarray) -> list[np.ndarray]:
-        """Cuts values for the last fold's training words into rows, in the data's own order."""
-        parts, order = self.folds[-1].train.split(values), self.plan.order
+        """Cuts values for the words of `trained` into rows, in the data's own order."""
+        parts, order = self.trained.split(values), self.plan.order
         return [parts[index] for index in np.argsort(order[self.plan.trained[order]])]
 
 

@@ -14,6 +14,7 @@ from sana.core.files import digest, file_digest
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
 from sana.corpus.dataset import read_once
+from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Reader, Row
@@ -45,8 +46,14 @@ def load_materials(request: Request) -> Materials:
         raise SanaError(
             f"--robustness needs one label a text, and {data.source} has several; drop it."
         )
+    if len(data.labels) < 2:
+        raise SanaError(f"A study measures against labels, and {data.source} lacks two classes.")
+    if data.unlabelled:
+        events.warn(f"The study leaves out {count(data.unlabelled, 'unlabelled text')}.")
     synonyms = wordnet_synonyms() if request.robustness else None
-    rows = sorted(request.rows, key=lambda row: text_key(row.text))
+    rows = sorted(
+        (row for row in request.rows if row.label != UNLABELLED), key=lambda row: text_key(row.text)
+    )
     run = RunFolder(request.earlier) if request.earlier else None
     seen = VersionData.read(run.record_folder(run.latest())).trained_keys if run else set()
     if request.test:

@@ -1,4 +1,4 @@
-"""Report on labelled data before training."""
+"""Report on data before training."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -19,6 +19,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--lexicon", metavar="L", help=flags.LEXICON)
     parser.add_argument("--against", metavar="RUN", help="report drift from this run's data")
     parser.add_argument("--json", action="store_true")
+    flags.add_classes(parser)
     flags.add_reading(parser)
 
 
@@ -31,6 +32,7 @@ def handle(arguments: Namespace) -> None:
             against=arguments.against,
             read=flags.read_options(arguments),
             task=arguments.task,
+            classes=arguments.classes,
         )
     for warning in report["warnings"]:
         events.warn(warning)
@@ -41,6 +43,7 @@ def handle(arguments: Namespace) -> None:
 
 def _summary(report: dict[str, Any]) -> str:
     lines = [f"{count(report['rows'], 'usable row')}, {len(report['skipped']):,} skipped"]
+    lines[0] += f", {report['unlabelled']:,} unlabelled" * bool(report["unlabelled"])
     labels = sorted(report["labels"].items(), key=lambda item: -item[1])
     for name, rows in labels[:_LISTED_CLASSES]:
         lines.append(f"{rows:>10,}  {rows / report['rows']:>6.1%}  {printable(name)}")

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from sana import api
 from sana.cli import flags, summaries
+from sana.core.errors import count
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -34,6 +35,9 @@ def _summary(result: api.TrainResult, run: str) -> str:
             )
         before = ", before adaptation" * (result.kept_round == 0)
         lines.append(f"Kept round {result.kept_round}{before}: the {result.kept_because}.")
+    kept = result.rounds[result.kept_round]
+    if added := kept.get("added_rows"):
+        lines.append(f"It learned from {count(added, 'unlabelled text')}, under its own labels.")
     lines.append(f"Validation: {summaries.metrics_line(result.validation)}")
     if result.test:
         lines.append(f"Test:       {summaries.metrics_line(result.test)}")

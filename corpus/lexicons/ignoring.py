@@ -4,30 +4,19 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from sana.corpus.vocabulary import UNKNOWN_ID, word_table
-from sana.corpus.words import folded_words
+from sana.corpus.lexicons.phrases import PhraseTable, folded_phrases
 
 
-class IgnoredWords:
-    """Runs in the graph, so that training and the exported model drop the same words."""
-
+class IgnoredWords(PhraseTable):
     def __init__(self, entries: Sequence[str]):
-        phrases = [words for words in folded_words(entries) if words] if entries else []
-        self._lengths = sorted({len(words) for words in phrases})
-        self.table = word_table(sorted({" ".join(words) for words in phrases}))
+        super().__init__(sorted(set(filter(None, folded_phrases(entries)))))
 
     def kept(self, words: tf.RaggedTensor) -> tf.Tensor:
         """Returns True for each of the folded `words.values` that no entry covers."""
-        count, rows = tf.size(words.values), words.value_rowids()
-        covered = tf.zeros([count], tf.bool)
-        for length in self._lengths:
-            padded = tf.concat([words.values, tf.fill([length], "")], 0)
-            phrases = tf.strings.join([padded[i : i + count] for i in range(length)], " ")
-            last_rows = tf.pad(rows, [[0, length]], constant_values=-1)[length - 1 : -1]
-            starts = (self.table.lookup(phrases) != UNKNOWN_ID) & (rows == last_rows)
-            for offset in range(length):
-                covered |= tf.pad(starts, [[offset, 0]])[:count]
-        return ~covered
+        places = self.find(words)[0]
+        return (
+            tf.math.unsorted_segment_sum(tf.ones_like(places), places, tf.size(words.values)) == 0
+        )
 
 
 def keep_words(words: tf.RaggedTensor, kept: tf.Tensor) -> tf.RaggedTensor:

@@ -25,18 +25,19 @@ Line = tuple[int, list[str]]
 class WordList:
     """Entries are kept as typed.
 
-    A side is a sign or a category: entries that speak for the same thing. Which class a side
-    speaks for is learned from the data.
+    A side is a sign or a category: entries that speak for the same thing. A side that is
+    named like a class speaks for that class.
     """
 
     weights: dict[str, float] = field(default_factory=dict)  # The annotation, in (0, 1].
     sides: dict[str, tuple[str, float]] = field(default_factory=dict)  # Side and strength.
     ignored: list[str] = field(default_factory=list)
+    side_names: dict[str, str] = field(default_factory=dict, compare=False)  # As first typed.
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "WordList":
         sides = {entry: tuple(side) for entry, side in fields["sides"].items()}
-        return cls(fields["weights"], sides, fields["ignored"])
+        return cls(fields["weights"], sides, fields["ignored"], fields.get("side_names", {}))
 
 
 def sign_side(value: float) -> tuple[str, float]:
@@ -69,7 +70,7 @@ def read_word_list(path: Path, notify: Notify) -> WordList:
                 sides[entry] = side
     if not sides and not ignored:
         raise SanaError(f"{path} has no entries; put one word or phrase on each line.")
-    return _scaled(sides, list(ignored))
+    return _scaled(sides, list(ignored), seconds if categories and not weighted else [])
 
 
 def word_list_of(entries: Mapping) -> WordList:
@@ -90,13 +91,21 @@ def word_list_of(entries: Mapping) -> WordList:
             ignored += words
         else:
             sides |= {word: (str(key).casefold(), 1.0) for word in words if word not in sides}
-    return _scaled({entry: side for entry, side in sides.items() if entry not in ignored}, ignored)
+    return _scaled(
+        {entry: side for entry, side in sides.items() if entry not in ignored},
+        ignored,
+        map(str, entries),
+    )
 
 
-def _scaled(sides: dict[str, tuple[str, float]], ignored: list[str]) -> WordList:
+def _scaled(
+    sides: dict[str, tuple[str, float]], ignored: list[str], categories: Iterable[str]
+) -> WordList:
     scale = max([1.0, *(weight for _, weight in sides.values())])
     sides = {entry: (side, weight / scale) for entry, (side, weight) in sides.items()}
-    return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, ignored)
+    used = {side for side, _ in sides.values()}
+    typed = {name.casefold(): name for name in list(categories)[::-1] if name.casefold() in used}
+    return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, ignored, typed)
 
 
 def read_lines(path: Path, notify: Notify) -> list[Line]:

@@ -16,6 +16,10 @@ class UnclearLabelError(SanaError):
     """No column could be chosen for the label."""
 
 
+class NoLabelColumnError(UnclearLabelError):
+    """No column looks like one of labels."""
+
+
 class Columns(NamedTuple):
     text: str
     label: str | None
@@ -46,8 +50,8 @@ def choose_columns(
     def free() -> list[str]:
         return [column for column in values if column not in chosen.values()]
 
-    def unclear(role: str) -> SanaError:
-        return (UnclearLabelError if role == "label" else SanaError)(
+    def unclear(role: str, label_error: type[SanaError] = UnclearLabelError) -> SanaError:
+        return (label_error if role == "label" else SanaError)(
             f"{name}: it is unclear which column holds the {role}. The columns are "
             f"{quote_all(values, 30)}; give --{role}-column with a name or a position."
         )
@@ -65,7 +69,8 @@ def choose_columns(
         if role in roles and role not in chosen:
             filled = {column: cells for column in free() if (cells := _filled(values[column]))}
             if (guess := _guess(filled, role, fits)) is None:
-                raise unclear(role)
+                could_be = any(map(fits, filled.values()))
+                raise unclear(role, UnclearLabelError if could_be else NoLabelColumnError)
             chosen[role] = guess
             guessed.append(f"the {role} from {quote(guess)} (--{role}-column)")
     if guessed and len(values) > 1:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sana.core.errors import BadInputError, SanaError, quote
-from sana.corpus.labels import Label
-from sana.corpus.reading.columns import choose_columns
+from sana.corpus.labels import UNLABELLED, Label
+from sana.corpus.reading.columns import NoLabelColumnError, choose_columns
 from sana.corpus.reading.delimited import read_cells
 from sana.corpus.reading.folders import folder_records
 from sana.corpus.reading.frames import FRAME_NAME, Frame, frame_records
@@ -44,6 +44,7 @@ class Reader:
     """Iterating yields rows, and fills `notices` and `skipped`.
 
     With `labelled`, rows with a blank text or label are skipped. Without it, every row is kept.
+    With `keep_unlabelled`, a blank label is kept, and so is a source that has no label column.
     In multi-label data a label is a tuple, and a blank one means that no label applies.
     With `pairs`, a row's text is a source and its label is the target.
     `split` picks the part of a source that has several, such as a TFDS data set.
@@ -57,6 +58,7 @@ class Reader:
         labelled: bool = True,
         split: str = "train",
         pairs: bool = False,
+        keep_unlabelled: bool = False,
     ):
         self.source, self.pairs = source_name(source), pairs
         self._frame = source if isinstance(source, Frame) else None
@@ -64,6 +66,7 @@ class Reader:
         if pairs:
             self._options = for_pairs(self._options)
         self._labelled, self._split = labelled, split
+        self._keep_unlabelled = keep_unlabelled and not pairs
         self.notices: list[str] = []
         self.skipped: list[dict[str, Any]] = []
 
@@ -73,16 +76,26 @@ class Reader:
         sample = list(islice(records, SAMPLE_ROWS))
         if not sample:
             return
-        columns = choose_columns(sample, self.source, self._options, self._labelled, self._notify)
+        try:
+            columns = choose_columns(
+                sample, self.source, self._options, self._labelled, self._notify
+            )
+        except NoLabelColumnError:
+            if not self._keep_unlabelled:
+                raise
+            self._labelled = False  # Without labels, a comma need not be a delimiter.
+            yield from self
+            self._notify(f"{self.source}: no label column was found, so its texts are unlabelled.")
+            return
         separators = self._separators([r.values.get(columns.label or "") for r in sample])
         for record in chain(sample, records):
             text = self._cell(record, columns.text)
             row_id = self._cell(record, columns.id) if columns.id else None
-            if not self._labelled:
+            if not (self._labelled or self._keep_unlabelled):
                 yield Row(record.line, text, id=row_id)
                 continue
-            label = self._label(record, str(columns.label), separators)
-            if not text.strip() or label == "":
+            label = self._label(record, columns.label, separators) if columns.label else UNLABELLED
+            if not text.strip() or (label == UNLABELLED and not self._keep_unlabelled):
                 cells = ("source", "target") if self.pairs else ("text", "label")
                 reason = f"blank {cells[bool(text.strip())]}"
                 entry = {"line": record.line, "reason": reason}

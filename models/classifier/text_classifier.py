@@ -1,6 +1,6 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 import keras
@@ -13,6 +13,7 @@ from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import Words
 from sana.models.classifier.calibration import Calibration
+from sana.models.classifier.list_path import ListPath, ListScorer
 from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
@@ -31,20 +32,22 @@ class Outline:
     multi_label: bool
     max_words: int
     word_list: WordList  # Its sides and ignored words.
+    class_of_side: dict[str, str] = field(default_factory=dict)
 
 
 class Reading(NamedTuple):
-    """A batch of texts after both paths."""
+    """A batch of texts after every path."""
 
     logits: tf.Tensor  # (texts, classes)
     kept: tf.Tensor | None  # For each word read, whether it is not ignored.
     words: tf.RaggedTensor  # The kept words.
     attended: Tensors
     features: Features | None
+    votes: tuple[tf.Tensor, tf.Tensor, tf.Tensor] | None  # From `ListScorer.word_scores`.
 
 
 class TextClassifier(TextModel):
-    """Computes logits and per-word evidence from the attention and n-gram paths.
+    """Computes logits and per-word evidence from the attention, n-gram and list paths.
 
     `call` and `attend` run the attention path alone (Eq. 1), which the training loop fits.
     `read` and `evidence` run the whole model, as it is served.
@@ -66,13 +69,17 @@ class TextClassifier(TextModel):
         self.complete(None, Calibration.fixed(1.0, 0.0, len(outline.classes)))
         self.built = True
 
-    def complete(self, ngrams: NgramPath | None, calibration: Calibration) -> None:
+    def complete(
+        self, ngrams: NgramPath | None, calibration: Calibration, listed: ListPath | None = None
+    ) -> None:
         """Sets the parts that are fitted after the training loop, which makes the model whole."""
         self.ngrams, self.calibration, self._scorer = ngrams, calibration, None
         if ngrams:
             kernel = calibration.ngrams * self._centred(ngrams.kernel)
             self._scorer = NgramScorer(ngrams.keys, ngrams.rarity, kernel)
         bias = calibration.mix(self.head.bias.numpy(), ngrams.bias if ngrams else np.zeros(1))
+        self.listed, self._votes = listed, listed and ListScorer(listed)
+        bias = bias + listed.bias if listed else bias
         self.bias = self._centred(bias).astype(np.float32)  # The logits of a text with no words.
         # One trace serves every signature.
         self._attention_path = tf.function(self._calibrated, autograph=False)
@@ -122,7 +129,7 @@ class TextClassifier(TextModel):
         return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
 
     def read(self, words: Words) -> Reading:
-        """Runs both paths on at most `max_words` words a text."""
+        """Runs every path on at most `max_words` words a text."""
         folded, typed, kept = words.folded, words.typed(), None
         if self.outline.word_list.ignored:
             kept = self.ignored.kept(folded)
@@ -132,7 +139,11 @@ class TextClassifier(TextModel):
         if self._scorer:
             features = self._scorer.features(folded)
             logits += self._scorer.scores(features, folded.nrows())
-        return Reading(logits, kept, folded, attended, features)
+        if votes := self._votes and self._votes.word_scores(folded):
+            places, classes, shares = votes
+            cells = tf.stack([tf.gather(folded.value_rowids(), places), classes], 1)
+            logits += self._centred(tf.scatter_nd(cells, shares, tf.shape(logits, tf.int64)))
+        return Reading(logits, kept, folded, attended, features, votes or None)
 
     def evidence(self, reading: Reading, columns: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns each word's attention, and its contributions to its text's class `columns`."""
@@ -147,6 +158,12 @@ class TextClassifier(TextModel):
         if self._scorer and reading.features:
             shares = self._scorer.word_scores(reading.features, count, columns)
             values += tf.pad(shares, [[0, 0], [1, 0]])
+        if reading.votes:
+            places, classes, shares = reading.votes
+            is_own = tf.gather(columns, tf.gather(rows, places)) == classes[:, None]
+            mean = 0.0 if self.outline.multi_label else 1 / len(self.outline.classes)
+            shares = shares[:, None] * (tf.cast(is_own, tf.float32) - mean)
+            values += tf.pad(tf.math.unsorted_segment_sum(shares, places, count), [[0, 0], [1, 0]])
         if reading.kept is not None:
             read = tf.size(reading.kept, tf.int64)
             values = tf.math.unsorted_segment_sum(values, tf.where(reading.kept)[:, 0], read)
@@ -155,7 +172,8 @@ class TextClassifier(TextModel):
     def resources(self) -> list:
         """Returns what an export must keep."""
         scorer = [self._scorer] if self._scorer else []
-        return [self, *self.encoder.resources(), self.ignored.table, *scorer]
+        votes = [self._votes.phrases.table] if self._votes else []
+        return [self, *self.encoder.resources(), self.ignored.table, *scorer, *votes]
 
     def copy(self, compute: Compute = Compute()) -> "TextClassifier":
         """Returns a model with the same weights. A frozen encoder is shared, and not copied."""
@@ -168,7 +186,7 @@ class TextClassifier(TextModel):
         for mine, theirs in zip(self.weights, model.weights, strict=True):
             if id(mine) not in shared:
                 theirs.assign(mine.numpy())
-        model.complete(self.ngrams, self.calibration)
+        model.complete(self.ngrams, self.calibration, self.listed)
         return model
 
     def thawed(self) -> "TextClassifier":
@@ -184,7 +202,8 @@ class TextClassifier(TextModel):
         )
         facts["word_list"] = vars(self.outline.word_list)
         ngrams = list(vars(self.ngrams).values()) if self.ngrams else []
-        return State(facts, {"weights": self.get_weights(), "ngrams": ngrams})
+        listed = list(vars(self.listed).values()) if self.listed else []
+        return State(facts, {"weights": self.get_weights(), "ngrams": ngrams, "listed": listed})
 
     @classmethod
     def from_state(cls, state: State, compute: Compute = Compute()) -> "TextClassifier":
@@ -198,12 +217,14 @@ class TextClassifier(TextModel):
         )
         outline = Outline(
             word_list=WordList.from_json(facts["word_list"]),
+            class_of_side=facts.get("class_of_side", {}),
             **{name: facts[name] for name in ("classes", "multi_label", "max_words")},
         )
         model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)
         model.set_weights(arrays["weights"])
         ngrams = NgramPath(*arrays["ngrams"]) if arrays.get("ngrams") else None
-        model.complete(ngrams, Calibration(**facts["calibration"]))
+        listed = ListPath(*arrays["listed"]) if arrays.get("listed") else None
+        model.complete(ngrams, Calibration(**facts["calibration"]), listed)
         return model
 
     def _calibrated(self, word_ids: tf.Tensor) -> Tensors:

@@ -1,4 +1,4 @@
-"""Weighs the two paths on the judged rows, which also calibrates the probabilities."""
+"""Weighs the paths on the judged rows, which also calibrates the probabilities."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,28 +51,33 @@ class Truth(NamedTuple):
         }
 
 
-def usual_calibration(model: TextClassifier, rows: int, config: Config) -> Calibration:
+def usual_calibration(
+    model: TextClassifier, rows: int, added_rows: int, config: Config
+) -> Calibration:
     """Returns what plenty of judged rows typically choose for a model trained on `rows`."""
     classes = len(model.outline.classes)
     scales = (0.5, 2.0) if model.encoder.is_pretrained else (0.15, 4.0)
     if model.is_centred:  # N-grams need more rows a class than pretrained states do.
-        scales = 1.0, 2.5 * rows / (rows + 12 * classes)
+        scales = 1.0, 2.5 * rows / (rows + added_rows + 12 * classes)
     return Calibration.fixed(*(scales if config.ngrams.enabled else (1.0, 0.0)), classes)
 
 
 def weigh_paths(
-    prior: Calibration, paths: tuple[np.ndarray, np.ndarray], truth: Truth
-) -> Calibration:
-    """Returns the likeliest calibration, given `prior` and both paths' (rows, classes) logits."""
+    prior: Calibration, paths: Sequence[np.ndarray], truth: Truth
+) -> tuple[Calibration, float]:
+    """Returns the likeliest calibration given `prior`, and a factor on the list path.
+
+    `paths` holds the attention, n-gram and list paths' logits, each (rows, classes).
+    """
     labels, _, multi_label = truth
-    stacked, usual = np.stack(paths).astype(float), np.array([prior.attention, prior.ngrams])
+    stacked, usual = np.stack(paths).astype(float), np.array([prior.attention, prior.ngrams, 1])
     each_class = [_LABEL_OFFSET_SPREAD if multi_label else _OFFSET_SPREAD] * labels.shape[1]
-    # The third parameter is an offset that all classes share.
-    spreads = np.r_[[_LOG_SCALE_SPREAD] * 2, 1, each_class]
+    # The fourth parameter is an offset that all classes share.
+    spreads = np.r_[[_LOG_SCALE_SPREAD] * 3, 1, each_class]
 
     def unpack(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = standard * spreads
-        return usual * np.exp(values[:2].clip(-10, 10)), values[2] + values[3:]
+        return usual * np.exp(values[:3].clip(-10, 10)), values[3] + values[4:]
 
     def objective(standard: np.ndarray) -> tuple[float, np.ndarray]:
         scales, offsets = unpack(standard)
@@ -87,7 +92,9 @@ def weigh_paths(
     if multi_label and len(labels) >= MIN_RELIABLE_ROWS:
         logits = np.tensordot(scales, stacked, 1) + offsets
         thresholds = best_thresholds(special.expit(logits), labels).tolist()
-    return Calibration(float(scales[0]), float(scales[1]), offsets.tolist(), thresholds)
+    return Calibration(float(scales[0]), float(scales[1]), offsets.tolist(), thresholds), float(
+        scales[2]
+    )
 
 
 def best_thresholds(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:

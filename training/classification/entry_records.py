@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
 from sana.training.rows import Rows
 from sana.training.rules import Outcome, Verdict
@@ -20,9 +21,12 @@ class Record(NamedTuple):
     tested: int
     passed: int
     chance: float = 0.0  # The share of its tests that luck alone would pass.
+    margin: float | None = None  # How much nearer it lies to its class than to any other.
 
 
-def entry_records(word_list: WordList, train: Rows, verdict: Verdict) -> dict[str, Record]:
+def entry_records(
+    word_list: WordList, train: Rows, verdict: Verdict, margins: dict[str, float]
+) -> dict[str, Record]:
     """Counts by text. In a text, an entry has the best outcome among its words and its repeats."""
     if not word_list.weights:
         return {}
@@ -42,7 +46,15 @@ def entry_records(word_list: WordList, train: Rows, verdict: Verdict) -> dict[st
             tested = results[firsts] != Outcome.UNTESTED
             luck += np.bincount(nodes, verdict.chances[span][firsts] * tested, size)
             tests += np.bincount(nodes, tested, size)
+    phrases = dict(zip(matcher.nodes, folded_phrases(list(matcher.nodes)), strict=True))
+    tested_margins = {phrase: value for phrase, value in margins.items() if not np.isnan(value)}
     return {
-        entry: Record._make([*counts[:, node].tolist(), float(luck[node] / max(tests[node], 1))])
+        entry: Record._make(
+            [
+                *counts[:, node].tolist(),
+                float(luck[node] / max(tests[node], 1)),
+                tested_margins.get(phrases[entry]),
+            ]
+        )
         for entry, node in matcher.nodes.items()
     }

@@ -1,4 +1,4 @@
-"""The head that training starts from: logistic regression on mean states, near the class names."""
+"""The head that training starts from: logistic regression on pooled states, near a prior."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,8 @@ from scipy import optimize
 
 from sana.training.classification.calibration import Truth
 
-_NAME_SCALE = 5.0  # A name's logit is this times its cosine to the text.
+PRIOR_SCALE = 5.0  # Before any label, a class's logit is this times its cosine to the text.
 _SURE_SCORE = 2.0  # Names count in full once the labels agree with them by this many deviations.
-_SOLVER_STEPS = 40
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -29,12 +28,6 @@ def readable_names(classes: Sequence[str]) -> list[str] | None:
     return spaced if len(stems) > 1 else None
 
 
-def name_directions(name_states: np.ndarray) -> np.ndarray:
-    """Returns a head, (features, classes), that scores a text by its likeness to each name."""
-    directions = unit(name_states)
-    return _NAME_SCALE * unit(directions - directions.mean(0)).T
-
-
 def agreement(logits: np.ndarray, labels: np.ndarray) -> float:
     """Returns how far to trust some logits, from 0 for a chance fit to the labels up to 1."""
     centred = logits - logits.mean(1, keepdims=True)
@@ -42,23 +35,25 @@ def agreement(logits: np.ndarray, labels: np.ndarray) -> float:
     return float(np.clip(centred[labels].sum() / max(spread, 1e-9) / _SURE_SCORE, 0, 1))
 
 
-def solve_head(pooled: np.ndarray, truth: Truth, prior: np.ndarray) -> list[np.ndarray]:
+def solve_head(
+    pooled: np.ndarray, truth: Truth, weights: np.ndarray, prior: np.ndarray, steps: int = 40
+) -> list[np.ndarray]:
     """Returns the kernel and bias with the least log loss plus squared distance from `prior`."""
-    inputs = np.c_[pooled, np.ones(len(pooled))].astype(np.float64)
+    inputs = np.c_[pooled, np.ones(len(pooled))].astype(np.float32)
     offsets, classes = pooled @ prior, prior.shape[1]
     cost = head_cost(classes)
     # In these axes the loss is about as steep every way, so few steps suffice.
-    sizes, axes = np.linalg.eigh(inputs.T @ inputs)
+    sizes, axes = np.linalg.eigh((inputs.T * weights) @ inputs)
     axes = axes / np.sqrt(sizes.clip(0) / classes + 1 / cost)
-    turned, penalties = inputs @ axes, np.square(axes).sum(0)[:, None] / cost
+    turned, penalties = inputs @ axes.astype("f4"), np.square(axes).sum(0)[:, None] / cost
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         values = flat.reshape(-1, classes)
-        losses, slopes = truth.loss(turned @ values + offsets)
-        gradient = turned.T @ slopes + penalties * values
-        return losses.sum() + np.sum(penalties * values**2) / 2, gradient.ravel()
+        losses, slopes = truth.loss(turned @ values.astype("f4") + offsets)
+        gradient = turned.T @ (weights[:, None] * slopes).astype("f4") + penalties * values
+        return weights @ losses + np.sum(penalties * values**2) / 2, gradient.ravel()
 
-    start, options = np.zeros(len(axes) * classes), {"maxiter": _SOLVER_STEPS, "ftol": 1e-6}
+    start, options = np.zeros(len(axes) * classes), {"maxiter": steps, "ftol": 1e-6}
     found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-    weights = (axes @ found.x.reshape(-1, classes)).astype(np.float32)
-    return [weights[:-1] + prior.astype(np.float32), weights[-1]]
+    head = (axes @ found.x.reshape(-1, classes)).astype(np.float32)
+    return [head[:-1] + prior, head[-1]]

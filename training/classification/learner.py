@@ -13,6 +13,7 @@ from sana.corpus.dataset import chunks
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import by_row, split_texts
+from sana.models.classifier.list_path import ListPath
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.checkpoints import Checkpoints
@@ -20,7 +21,7 @@ from sana.training.classification.calibration import Truth, usual_calibration, w
 from sana.training.classification.entry_records import entry_records
 from sana.training.classification.ngram_fitting import NgramFitter
 from sana.training.classification.ngram_matrix import path_logits
-from sana.training.classification.objective import Anchor, ClassifierObjective
+from sana.training.classification.objective import ClassifierObjective
 from sana.training.classification.text_rows import (
     class_weights,
     label_shares,
@@ -31,7 +32,7 @@ from sana.training.loop import Epoch, TrainingLoop, Weights
 from sana.training.plan import Fold, Plan
 from sana.training.rows import Rows
 from sana.training.rules import Pushes, Verdict, paper_rule, signed_rule
-from sana.training.task import Arrays, Calibrated, Learner
+from sana.training.task import Arrays, Calibrated, Learner, Round
 
 _SAMPLE_TEXTS = 5
 
@@ -46,15 +47,15 @@ class ClassifierLearner(Learner[TextClassifier]):
         checkpoints: Checkpoints,
         resumed: Arrays | None,
     ):
-        self.model, self.plan = on_devices(model, config), plan
+        self.model, self.plan, self.config = on_devices(model, config), plan, config
         self._resumed, self._earlier, self._checkpoints = resumed, model.ngrams, checkpoints
-        rows = self._prepare(rows)
-        super().__init__(self.model, rows, plan, config)
         if resumed is not None:
             self._earlier = NgramPath(*resumed["earlier"]) if resumed.get("earlier") else None
         self._kept: Arrays = {
             "earlier": list(vars(self._earlier).values()) if self._earlier else []
         }
+        rows = self._prepare(rows)
+        super().__init__(self.model, rows, plan, config)
         weights = class_weights(self.folds[-1].train, model.outline.classes, config)
         shares = label_shares(label_table(self.folds[-1].train, len(weights)))
         # With nothing annotated, Eq. 3 would pull attention toward uniform and not leave it free.
@@ -65,12 +66,13 @@ class ClassifierLearner(Learner[TextClassifier]):
             shares,
             float(supervision),
             config.supervision.skip_unlisted_texts,
-            self._anchor(),
         )
         self.loop = TrainingLoop(objective, config, self._inputs(rows).signature(), checkpoints)
         self._effects, self._pushes, self._logits = map(
             self.loop.compile, (objective.word_effects, objective.word_pushes, objective.logits)
         )
+        labelled_classes = label_table(self.folds[-1].train, len(weights)).any(0).sum()
+        self._has_ngrams = config.ngrams.enabled and labelled_classes > 1
         self._fitters: dict[int, NgramFitter] = {}
         self._held_out_pushes: dict[int, Pushes] = {}
 
@@ -83,13 +85,15 @@ class ClassifierLearner(Learner[TextClassifier]):
 
     def test(self, fold: int, previous: Verdict, title: str) -> Verdict:
         settings, train = self.config.adaptation, self.folds[fold].train
+        if not train.per_word["annotation"].any():
+            return previous
         if settings.rule == "paper":
             inputs = self._inputs(train)
             tvd = self.loop.apply_to_words(self._effects, inputs, title)["tvd"]
             return paper_rule(
                 previous, tvd, inputs.within_limit(self.model.settings.attended_words), self.config
             )
-        if not self.config.ngrams.enabled:
+        if not self._has_ngrams:
             found = self.loop.apply_to_words(self._pushes, self._inputs(train), title)
             return signed_rule(previous, Pushes(found["push"], found["chance"]), train, settings)
         if fold not in self._held_out_pushes:  # They depend on no round.
@@ -109,11 +113,16 @@ class ClassifierLearner(Learner[TextClassifier]):
         path, ngram = self._ngram_path(verdicts, len(attention))
         labels = np.concatenate([label_table(rows, len(outline.classes)) for rows in judged])
         truth = Truth(labels, self._objective.class_weights, outline.multi_label)
-        calibration = usual_calibration(self.model, len(self.folds[-1].train), self.config)
+        calibration = usual_calibration(
+            self.model, len(self.folds[-1].train), self._added_rows(), self.config
+        )
+        listed, votes = self._list_path(verdicts)
         if self.config.training.calibrate and len(labels):
-            calibration = weigh_paths(calibration, (attention, ngram), truth)
-        self.model.complete(path, calibration)
-        logits, metrics = calibration.mix(attention, ngram), self.plan.best(epochs)["validation"]
+            calibration, factor = weigh_paths(calibration, (attention, ngram, votes), truth)
+            listed, votes = listed and listed.scaled(factor), factor * votes
+        self.model.complete(path, calibration, listed)
+        logits = calibration.mix(attention, ngram) + votes
+        metrics = self.plan.best(epochs)["validation"]
         if len(labels):
             metrics = metrics | truth.metrics(logits, calibration.thresholds)
         if path and metrics:
@@ -122,13 +131,17 @@ class ClassifierLearner(Learner[TextClassifier]):
             "probabilities": [truth.probabilities(logits)],
             "ngram_logits": [ngram],
         }
-        return Calibrated({"validation": metrics}, arrays)
+        return Calibrated({"validation": metrics} | self._findings(verdicts[-1]), arrays)
 
     def word_annotations(self, rows: Iterable[Row], verdict: Verdict) -> Iterator[np.ndarray]:
         return with_ignored_words(self.model, rows, self.by_trained_row(verdict.annotation))
 
     def entry_records(self, word_list: WordList, verdict: Verdict) -> dict[str, Any]:
-        return entry_records(word_list, self.folds[-1].train, verdict)
+        return entry_records(word_list, self.trained, verdict, self.margins(verdict))
+
+    def margins(self, verdict: Verdict) -> dict[str, float]:
+        """Returns the margin of each folded phrase that was tested by one."""
+        return {}
 
     def attention(self, rows: Rows, title: str) -> list[np.ndarray]:
         """Returns each row's attention, by word."""
@@ -140,8 +153,16 @@ class ClassifierLearner(Learner[TextClassifier]):
         self._ids = self.model.encoder.inputs(*spellings).numpy()
         return rows
 
-    def _anchor(self) -> Anchor | None:
-        return None
+    def _list_path(self, verdicts: Sequence[Verdict]) -> tuple[ListPath | None, np.ndarray]:
+        """Returns the list's own path, if this kind of model has one, and its judged logits."""
+        return None, np.zeros((len(self.plan.judged), len(self.model.outline.classes)), np.float32)
+
+    def _findings(self, verdict: Verdict) -> Round:
+        return {}
+
+    def _added_rows(self) -> int:
+        """Returns how many labelled rows the unlabelled ones weigh as much as."""
+        return 0
 
     def _inputs(self, rows: Rows, verdict: Verdict | None = None) -> Rows:
         """Returns rows for the loop, which takes the encoder's ids and lambda * A."""
@@ -169,9 +190,9 @@ class ClassifierLearner(Learner[TextClassifier]):
         self, verdicts: Sequence[Verdict], rows: int
     ) -> tuple[NgramPath | None, np.ndarray]:
         """Returns the last fold's path, and each judged row's logits from its own fold's."""
-        if not self.config.ngrams.enabled:
-            return None, np.zeros((rows, len(self.model.outline.classes)), np.float32)
-        if self._resumed and not verdicts[-1].outcomes.any():  # No test has changed anything.
+        if not self._has_ngrams:
+            return self._earlier, np.zeros((rows, len(self.model.outline.classes)), np.float32)
+        if self._resumed and not verdicts[-1].summary:  # No test has changed anything.
             return self.model.ngrams, self._resumed["ngram_logits"][0]
         logits = []
         for number, (fold, verdict) in enumerate(zip(self.folds, verdicts, strict=True)):

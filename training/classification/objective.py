@@ -1,7 +1,5 @@
 """A classifier's loss (Eq. 2), and the counterfactual test of each word."""
 
-from typing import NamedTuple
-
 import numpy as np
 import tensorflow as tf
 
@@ -9,21 +7,12 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.layers.equations import counterfactual_logits, total_variation
 from sana.training.rows import Batch
 
-_ATTENTION_PENALTY = 3.0
-
-
-class Anchor(NamedTuple):
-    """What holds a model over frozen states near mean pooling, and near a known head."""
-
-    kernel: np.ndarray
-    cost: float
-
 
 class ClassifierObjective:
     """Batches hold `word_ids`, `annotation` (A), `contrast` (lambda) and `label`.
 
-    With an `anchor`, `states` and `length` replace the ids. A row then also has its `share` of the
-    penalty, and the `trust` in the anchor.
+    Over a frozen encoder, `states` and `length` replace the ids. Each row then has weights for its
+    two losses, and the batch has a prior and penalties.
     """
 
     def __init__(
@@ -33,9 +22,8 @@ class ClassifierObjective:
         label_shares: tuple[np.ndarray, np.ndarray],
         supervision_weight: float,
         skip_unlisted_texts: bool,
-        anchor: Anchor | None = None,
     ):
-        self.model, self._anchor = model, anchor
+        self.model = model
         self.pretrained_weights = (
             model.encoder.trainable_weights if model.encoder.is_pretrained else []
         )
@@ -59,9 +47,14 @@ class ClassifierObjective:
         attention_loss = outputs["attention_loss"]
         if self._skip_unlisted:
             attention_loss = tf.where(tf.reduce_any(salience > 0, 1), attention_loss, 0.0)
+        loss = task_loss + self._supervision_weight * attention_loss
+        if "states" in batch:
+            task_loss *= batch["task_weight"]
+            supervised = self._supervision_weight * batch["attention_weight"] * attention_loss
+            loss = task_loss + supervised + self._penalty(batch)
         accuracy = tf.cast(right, tf.float32)
         return {
-            "loss": task_loss + self._supervision_weight * attention_loss + self._penalty(batch),
+            "loss": loss,
             "task_loss": task_loss,
             "attention_loss": attention_loss,
             "accuracy": accuracy,
@@ -97,21 +90,18 @@ class ClassifierObjective:
     def _forward(
         self, batch: Batch, salience: tf.Tensor | None = None, seed: tf.Tensor | None = None
     ) -> Batch:
-        if not self._anchor:
+        if "states" not in batch:
             return self.model(batch["word_ids"], salience, seed)
         states = tf.cast(batch["states"], tf.float32)
         return self.model.attend(
             states, tf.sequence_mask(batch["length"], tf.shape(states)[1]), salience
         )
 
-    def _penalty(self, batch: Batch) -> tf.Tensor | float:
-        if not self._anchor:
-            return 0.0
-        head = self.model.head.kernel.value - tf.reduce_max(batch["trust"]) * self._anchor.kernel
+    def _penalty(self, batch: Batch) -> tf.Tensor:
+        """Holds the head near its prior, and the attention near mean pooling."""
+        head = tf.nn.l2_loss(self.model.head.kernel.value - batch["all_prior"])
         scorer = sum(tf.nn.l2_loss(weight.value) for weight in self.model.attention.weights)
-        return batch["share"] * (
-            tf.nn.l2_loss(head) / self._anchor.cost + _ATTENTION_PENALTY * scorer
-        )
+        return batch["all_penalties"][0] * head + batch["all_penalties"][1] * scorer
 
     def _counterfactuals(self, batch: Batch) -> tuple[Batch, tf.Tensor]:
         outputs = self._forward(batch)

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from sana.core import events
 from sana.core.config import SHAPE_SETTINGS, Config
 from sana.core.earlier_run import require_same_kind
+from sana.corpus.checks import require_labels
 from sana.corpus.dataset import Dataset
-from sana.corpus.labels import label_key, names_in
+from sana.corpus.labels import UNLABELLED, label_key, names_in
+from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.vocabulary import count_vocabulary
 from sana.corpus.words import folded_words
@@ -26,9 +29,13 @@ def starting_model(
 ) -> TextClassifier:
     """Returns a model with weights drawn from the seed, or taken from `start`."""
     labels = {row.label for row in train}
-    classes = sorted({*start.classes, *(name for label in labels for name in names_in(label))})
-    multi_label = any(isinstance(label, tuple) for label in labels)
+    multi_label = config.data.multi_label or any(isinstance(label, tuple) for label in labels)
     earlier = start.earlier if isinstance(start.earlier, TextClassifier) else None
+    found = sorted({name for label in labels for name in names_in(label)})
+    given = [*config.data.classes, *(earlier.outline.classes if earlier else ())]
+    classes, class_of_side, warnings = tie_sides(found, word_list, given, UNLABELLED in labels)
+    for warning in warnings:
+        events.warn(warning)
     word_list = _steering_part(word_list, config, earlier)
     sides, ignored = _single_words(word_list.sides), _single_words(dict.fromkeys(word_list.ignored))
     words = [*count_vocabulary(train, config), *(start.vectors or sides)]
@@ -42,18 +49,23 @@ def starting_model(
         changes["embedding_size"] = len(next(iter(start.vectors.values())))
     if earlier:
         before = earlier.encoder.blueprint
-        kind = before.settings.encoder, earlier.ngrams is not None, earlier.outline.multi_label
+        # With too few labels, a model has no n-gram path whatever its settings.
+        has_ngrams = earlier.ngrams is not None or (centred and config.ngrams.enabled)
+        kind = before.settings.encoder, has_ngrams, earlier.outline.multi_label
         require_same_kind(*kind, config, multi_label)
         changes |= before.settings.model_dump(include=SHAPE_SETTINGS)
-        known, words, shape = set(map(label_key, classes)), [*before.words, *words], before.shape
-        classes = sorted(
-            classes + [c for c in earlier.outline.classes if label_key(c) not in known]
-        )
+        words, shape = [*before.words, *words], before.shape
+    if UNLABELLED in labels and not centred:
+        require_labels(len(found))
     blueprint = Blueprint(
         config.model.model_copy(update=changes), list(dict.fromkeys(words)), shape, centred, frozen
     )
     outline = Outline(
-        classes=classes, multi_label=multi_label, max_words=config.read_words, word_list=word_list
+        classes=classes,
+        multi_label=multi_label,
+        max_words=config.read_words,
+        word_list=word_list,
+        class_of_side=class_of_side,
     )
     with seeded(config.seed):
         hints = Hints(config.seed, start.vectors, sides)

@@ -13,6 +13,7 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.transformer.entity_tagger import EntityTagger
+from sana.models.text_model import TextModel
 from sana.training.checkpoints import Checkpoints
 from sana.training.classification.frozen_learner import FrozenLearner
 from sana.training.classification.learner import ClassifierLearner, with_ignored_words
@@ -38,7 +39,7 @@ class Classification:
         checkpoints: Checkpoints,
         resumed: Arrays | None,
     ) -> ClassifierLearner:
-        kind = FrozenLearner if model.is_centred and model.encoder.is_frozen else ClassifierLearner
+        kind = FrozenLearner if reads_states(model) else ClassifierLearner
         return kind(model, rows, plan, config, checkpoints, resumed)
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Annotator, WordList]:
@@ -50,6 +51,11 @@ class Classification:
         return Annotator(
             lexicon, word_list, config.read_words, spans if has_spans else None
         ), word_list
+
+
+def reads_states(model: TextModel) -> bool:
+    """Says whether a model trains on cached states, where it can learn from unlabelled texts."""
+    return isinstance(model, TextClassifier) and model.is_centred and model.encoder.is_frozen
 
 
 def entity_finder(config: Config) -> Callable[[Sequence[Row]], list]:

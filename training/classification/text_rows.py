@@ -1,7 +1,8 @@
 """Builds the rows that a classifier trains on.
 
 They hold `word` and `annotation` for each word, and `label` and `key` for each row. `word` indexes
-the tables `folded` and `typed`. A label is a class's index, or a 0 or 1 for every class.
+the tables `folded` and `typed`. A label is a class's index, -1 for none, or a 0 or 1 for every
+class.
 """
 
 from collections import defaultdict
@@ -11,8 +12,9 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core.config import Config
+from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
-from sana.corpus.labels import Label, named_weights
+from sana.corpus.labels import Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
 from sana.corpus.splits import text_key
 from sana.corpus.words import fold, split_texts
@@ -50,16 +52,23 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
 
 def _encoded(labels: Sequence[Label], outline: Outline) -> np.ndarray:
     classes = {name: index for index, name in enumerate(outline.classes)}
+    if unknown := {name for label in labels for name in names_in(label)} - classes.keys():
+        raise SanaError(
+            f"The validation rows have labels that the training rows lack "
+            f"({quote_all(sorted(unknown))}); add training rows, or correct the labels."
+        )
     if not outline.multi_label:
-        return np.array([classes[str(label)] for label in labels], np.int32)
+        return np.array([classes.get(str(label), -1) for label in labels], np.int32)
     table = np.zeros((len(labels), len(classes)), np.int8)
     for row, names in enumerate(labels):
-        table[row, [classes[name] for name in names]] = 1
+        table[row, [classes[name] for name in names_in(names)]] = 1
     return table
 
 
 def label_shares(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Returns the commonest rows of a `label_table` that have a label, and the share of each."""
+    if not labels.any():
+        return np.eye(labels.shape[1], dtype="f4"), np.zeros(labels.shape[1], "f4")
     sets, counts = np.unique(labels[labels.any(1)], axis=0, return_counts=True)
     common = np.argsort(-counts, kind="stable")[:_MAX_LABEL_SETS]
     return sets[common].astype("f4"), (counts[common] / counts[common].sum()).astype("f4")

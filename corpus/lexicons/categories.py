@@ -1,0 +1,67 @@
+"""Ties a word list's categories and signs to classes, and finds the classes that only it names."""
+
+import difflib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sana.core.errors import SanaError, nearest, quote, quote_all
+from sana.corpus.labels import label_key
+from sana.corpus.lexicons.word_list import WordList
+
+_SIGN_NAMES = {"-": ("negative", "neg"), "+": ("positive", "pos")}
+_OTHER = "other"
+_MISSPELT = 0.8
+
+
+class Ties(NamedTuple):
+    classes: list[str]
+    class_of_side: dict[str, str]
+    warnings: list[str]
+
+
+def tie_sides(
+    labels: Sequence[str],
+    word_list: WordList,
+    given: Sequence[str],
+    has_unlabelled: bool,
+    source: str = "The data",
+) -> Ties:
+    """Returns the classes: those of the `labels`, the `given` ones, and any that the list adds.
+
+    The list adds classes only where unlabelled texts can teach them, and none were given.
+    """
+    by_key = {label_key(name): name for name in reversed([*labels, *given])}
+    classes = {*labels, *(name if name in labels else by_key[label_key(name)] for name in given)}
+    sides = sorted({side for side, _ in word_list.sides.values()})
+    is_signed = "-" in sides  # A plain list has only "+", which then says nothing of sentiment.
+    spellings = {side: (side,) for side in sides if side not in _SIGN_NAMES}
+    spellings |= {sign: _SIGN_NAMES[sign] for sign in sides if is_signed and sign in _SIGN_NAMES}
+    tied = {
+        side: by_key[label_key(name)]
+        for side, names in spellings.items()
+        for name in names
+        if label_key(name) in by_key
+    }
+    may_add, warnings = has_unlabelled and not given and (tied or len(classes) < 2), []
+    known = sorted(classes)
+    for side in sorted(spellings.keys() - tied.keys()):
+        name = word_list.side_names.get(side, spellings[side][0])
+        is_misspelt = difflib.get_close_matches(label_key(name), list(by_key), 1, _MISSPELT)
+        if may_add and not is_misspelt:
+            classes.add(tied.setdefault(side, name))
+        elif side not in _SIGN_NAMES and known:
+            warnings.append(
+                f"The list's category {quote(name)} matches no class; the nearest is "
+                f"{quote(nearest(name, known))}. Rename it, or add it with --classes. Until then, "
+                "only labels can say what its words mean."
+            )
+    if may_add and len(classes) == 1 and tied:
+        classes.add(_OTHER)
+        warnings.append(f"Texts of no listed class get {quote(_OTHER)}; rename it with --classes.")
+    if len(classes) < 2:
+        found = f"only one class, {quote_all(classes)}" if classes else "no label in any row"
+        raise SanaError(
+            f"{source} has {found}; check --label-column, add rows of another class, or name the "
+            "classes of unlabelled texts with --classes or with a word list's categories."
+        )
+    return Ties(sorted(classes), tied, warnings)
