@@ -12,7 +12,7 @@ from sana.training.classification.entry_records import Record
 
 # Passing this share of the tests that luck would fail earns half the full trust.
 _CLEAR_SKILL = 0.2
-_LEANED_ON = 40
+_LEANED_ON, _ATTENDED = 40, 10
 GROUPS = {
     "passed": "Passed the counterfactual test",
     "chance": "Passed too seldom to trust",
@@ -25,11 +25,14 @@ GROUPS = {
 @dataclass(frozen=True)
 class Audit:
     word_list: WordList
-    groups: dict[str, dict[str, Record]]  # By the keys of GROUPS, commonest entry first.
+    groups: dict[
+        str, dict[str, Record]
+    ]  # By the keys of GROUPS, most doubtful and then commonest first.
     unlisted: list[Leaning]
     fields: list[Field]
     signs: dict[str, float]  # For each class, how far the list's positive side speaks for it.
-    texts: int  # Behind `unlisted` and `fields`.
+    texts: int  # Behind `unlisted`, `fields` and `attended`.
+    attended: dict[str, list[str]]  # The unlisted words that draw attention, by the texts' class.
 
 
 def audit(
@@ -39,7 +42,7 @@ def audit(
     answers: Sequence[tuple[str, Prediction]],
 ) -> Audit:
     groups: dict[str, dict[str, Record]] = {name: {} for name in GROUPS}
-    for entry, record in sorted(records.items(), key=lambda item: (-item[1].seen, item[0])):
+    for entry, record in sorted(records.items(), key=_order):
         groups[_group(record, rule)][entry] = record
     found = Evidences(answers)
     plus, minus = (
@@ -50,7 +53,20 @@ def audit(
     signs = {str(name): signed[found.labels == name].sum() for name in np.unique(found.labels)}
     unlisted = ~found.covered_by([*word_list.weights, *word_list.ignored])
     leanings, fields = found.leanings(unlisted, _LEANED_ON), found.fields(unlisted)
-    return Audit(word_list, groups, leanings, fields, signs, len(answers))
+    return Audit(
+        word_list,
+        groups,
+        leanings,
+        fields,
+        signs,
+        len(answers),
+        found.attended(unlisted, _ATTENDED),
+    )
+
+
+def _order(item: tuple[str, Record]) -> tuple:
+    entry, record = item
+    return min(record.margin or 0, 0), -record.seen, entry
 
 
 def _group(record: Record, rule: str) -> str:

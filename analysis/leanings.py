@@ -15,6 +15,7 @@ from sana.serving.runtime.prediction import Prediction
 _MIN_TEXTS, _CONTEXT = 2, 35
 # "the" shares in many phrases' evidence, but it does not make their class any likelier.
 _MIN_LIFT = 0.3
+_MIN_EXTRA = 0.1
 _FIELD = re.compile(r"^(\w[\w-]{0,30}):[ \t].*", re.MULTILINE)
 _MIN_FIELD_TEXTS, _MIN_FIELD_SHARE, _FIELD_WORDS = 0.1, 0.01, 8
 
@@ -71,6 +72,24 @@ class Evidences:
             if leaning.texts >= _MIN_TEXTS and leaning.share >= usual + _MIN_LIFT * (1 - usual):
                 found.append(leaning)
         return found
+
+    def attended(self, among: np.ndarray, limit: int) -> dict[str, list[str]]:
+        """Returns, for each answer, the words `among` these that draw the most attention."""
+        attention = np.array([word.attention for word in self._words])
+        even = 1 / np.bincount(self._texts, attention > 0)[self._texts].clip(1)
+        extra: dict[tuple[str, bytes], list[float]] = defaultdict(list)
+        for place in np.flatnonzero(among & (attention > 0)):
+            extra[self.labels[place], self._spellings[place]].append(
+                attention[place] / even[place] - 1
+            )
+        # A word seen once or twice is drawn toward no extra attention.
+        scores = {key: sum(values) / (len(values) + _MIN_TEXTS) for key, values in extra.items()}
+        found: dict[str, list[str]] = defaultdict(list)
+        for label, word in sorted(scores, key=lambda key: -scores[key]):
+            is_clear = scores[label, word] > _MIN_EXTRA and len(extra[label, word]) >= _MIN_TEXTS
+            if is_clear and word.decode().isalnum() and len(found[str(label)]) < limit:
+                found[str(label)].append(word.decode())
+        return dict(sorted(found.items()))
 
     def fields(self, among: np.ndarray) -> list[Field]:
         places: dict[str, list[int]] = defaultdict(list)

@@ -103,7 +103,7 @@ def _test(learner: Learner, state: Adapted, number: int) -> list[Verdict]:
         return verdicts
     events.note(
         f"{title}: {last.summary['pass_rate']:.2%} of {last.summary['tested_words']:,} "
-        f"annotated words passed; lambda is {last.contrast:g}"
+        f"tested words passed; lambda is {last.contrast:g}"
     )
     return verdicts
 

@@ -102,6 +102,19 @@ def learning_curves(curves: Mapping[str, Mapping[int, float]]) -> str:
     return svg(figure)
 
 
+def label_curves(labels: Sequence[int], curves: Mapping[str, Sequence[float]]) -> str:
+    """Spaces the points evenly, since a logarithmic axis has no place for no labels."""
+    figure = new_figure(8, 3.8)
+    axes = figure.subplots()
+    for series, (name, values) in enumerate(curves.items()):
+        axes.plot(range(len(labels)), values, label=name, **style(series))
+    axes.set_xticks(range(len(labels)), [f"{count:,}" for count in labels])
+    axes.set(xlabel="Labelled rows; the rest are unlabelled", ylabel="Test accuracy")
+    axes.yaxis.set_major_formatter(_percent)
+    axes.legend(frameon=False)
+    return svg(figure)
+
+
 def bleu_by_length(curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
     """Each curve lists groups of rows, shortest first, with their `words` and `bleu`."""
     figure = new_figure(4.4, 3.2)

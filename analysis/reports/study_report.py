@@ -4,6 +4,7 @@ from typing import Any
 
 from sana.analysis.reports import charts
 from sana.analysis.reports.pages import render
+from sana.analysis.study.label_curve import ARMS
 
 _CONTRASTS = {
     "adapted - none": "The adapted list − no list",
@@ -29,4 +30,14 @@ def study_report(study: dict[str, Any]) -> bytes:
             curve = curves.setdefault(study["arms"][arm], {})
             curve[point["training_rows"]] = point["accuracy"][arm]["mean"]
     learning = charts.learning_curves(curves) if curves else None
-    return render("study.html", study=study, intervals=intervals, learning=learning)
+    titles, points = {arm: title for arm, (title, _) in ARMS.items()}, study["label_curve"]
+    few = {title: [point["accuracy"][arm] for point in points] for arm, title in titles.items()}
+    labels = charts.label_curves([point["labels"] for point in points], few) if points else None
+    return render(
+        "study.html",
+        study=study,
+        intervals=intervals,
+        learning=learning,
+        labels=labels,
+        controls=titles,
+    )

@@ -11,6 +11,7 @@ from sana.analysis.reports.study_report import study_report
 from sana.analysis.study import extras
 from sana.analysis.study.arms import TITLES, Arms, Run
 from sana.analysis.study.estimate import estimate
+from sana.analysis.study.label_curve import label_curve
 from sana.analysis.study.materials import load_materials
 from sana.analysis.study.request import FORMAT_VERSION, Request, StudyFolder
 from sana.analysis.study.verdict import verdict
@@ -76,6 +77,7 @@ def conduct(request: Request, folder: StudyFolder, estimate_only: bool) -> dict[
         }
         curve = {rows: _compare(scores, rows, "test") for rows in [*sizes, size]} if sizes else {}
         study["learning_curve"] = [{"training_rows": n} | point for n, point in curve.items()]
+        study["label_curve"] = list(label_curve(arms, seeds)) if request.learning_curve else []
         study["faithfulness"] = extras.faithfulness(arms, seeds[0]) if request.faithfulness else {}
         study["verdict"] = list(verdict(study["tests"], curve))
         write_json(folder.figures, study)

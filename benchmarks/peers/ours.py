@@ -4,6 +4,7 @@ import functools
 from dataclasses import replace
 
 import numpy as np
+import tensorflow as tf
 from clock import predicted, timed
 from samples import Problem
 from sklearn.base import clone
@@ -22,13 +23,38 @@ def score(classifier: sana.Classifier, problem: Problem) -> dict:
     return _fit(classifier, problem) | {"answers": classifier.predict(problem.test).tolist()}
 
 
+def score_remembering(classifier: sana.Classifier, problem: Problem) -> dict:
+    """Like `score`, but encodes the test texts only once for all fits of one frozen encoder."""
+    found, encoder = _fit(classifier, problem), classifier._bundle.model.encoder
+    if found["encoder"] == "bert" and encoder.is_frozen:
+        network, known = encoder.network, _test_states(tuple(problem.test))
+        encode = tf.function(lambda ids: network(ids), [tf.TensorSpec([None] * 3, tf.int32)])
+
+        def states(ids: np.ndarray) -> np.ndarray:
+            if (key := (ids.shape, ids.tobytes())) not in known:
+                known[key] = encode(ids).numpy()
+            return known[key]
+
+        def call(ids: tf.Tensor, dropout_seed: None = None) -> tf.Tensor:
+            remembered = tf.numpy_function(states, [ids], tf.float32)
+            return tf.ensure_shape(remembered, [None, None, encoder.features])
+
+        encoder.call = call
+    return found | {"answers": classifier.predict(problem.test).tolist()}
+
+
+@functools.lru_cache(maxsize=1)
+def _test_states(texts: tuple[str, ...]) -> dict:
+    return {}
+
+
 def score_paths(classifier: sana.Classifier, problem: Problem) -> dict:
     """Also scores the fitted model without its attention path, which takes no encoding.
 
     The calibration was chosen for both paths together and can handicap one alone, so the n-gram
     path is scored without it too.
     """
-    found, model = score(classifier, problem), classifier._bundle.model
+    found, model = score_remembering(classifier, problem), classifier._bundle.model
     path, words = model.ngrams, split_texts(problem.test, model.outline.max_words).folded
     scorer = NgramScorer(path.keys, path.rarity, path.kernel)
     logits = scorer.scores(scorer.features(words), words.nrows()).numpy() + path.bias

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import ours
+import unlabelled
 from paper.peer_process import peer_explainer
 from sides import Sides
 
@@ -33,6 +34,10 @@ def few(sides: Sides) -> Tables:
             rows[name] = _mean([measure(name, size, seed) for seed in seeds])
     for size, rows in tables.items():
         yield f"Macro F1, {size} a class, {len(seeds)} seed(s)", _with_mean(rows)
+
+
+def few_with_unlabelled(sides: Sides) -> Tables:
+    return unlabelled.tables(sides, sides.options.sets or FEW_SETS)
 
 
 def banking(sides: Sides) -> Tables:

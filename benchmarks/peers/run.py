@@ -17,6 +17,7 @@ from sides import Sides
 
 PARTS = {
     "few": parts.few,
+    "unlabelled": parts.few_with_unlabelled,
     "banking": parts.banking,
     "setfit": parts.setfit,
     "all-rows": parts.all_rows,
@@ -24,7 +25,7 @@ PARTS = {
     "speed": parts.speed,
 }
 COUNTS = {
-    "--seeds": (3, "few: samples of each set"),
+    "--seeds": (3, "few and unlabelled: samples of each set"),
     "--setfit-seeds": (1, "setfit: samples of each set"),
     "--setfit-iterations": (20, "setfit: SetFit's pairs of each kind for a row"),
     "--texts": (300, "evidence: texts to explain"),
@@ -50,7 +51,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, metavar="RESULTS")
     parser.add_argument("--peer-python", type=Path, required=True, help="has peer-requirements.txt")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--sets", nargs="+", help="for few, setfit, all-rows and speed")
+    parser.add_argument("--sets", nargs="+", help="for few, unlabelled, setfit, all-rows and speed")
     parser.add_argument("--presets", nargs="+", default=["default"], help="for all-rows")
     parser.add_argument("--set", action="append", default=[], metavar="section.key=value")
     for flag, (default, purpose) in COUNTS.items():
