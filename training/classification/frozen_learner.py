@@ -48,6 +48,9 @@ class _Start(NamedTuple):
 class FrozenLearner(ClassifierLearner):
     """Each fit starts from convex solutions for the scorer and the head, which the loop refines."""
 
+    _scorer: np.ndarray
+    _earlier_head: np.ndarray  # Zeros, unless training goes on from an earlier run.
+
     def start_weights(
         self, verdicts: Sequence[Verdict], previous: Sequence[Weights]
     ) -> list[Weights]:

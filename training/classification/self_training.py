@@ -43,8 +43,8 @@ def self_train(
         labels = logits[chosen].argmax(1)[:, None] == np.arange(logits.shape[1])
         if truth.multi_label:
             labels |= listed[chosen] > listed.min(0)
-        parts = zip(given, (unlabelled[chosen], labels, weights), strict=False)
-        rows, labels, weights = map(np.concatenate, parts)
+        rows = np.r_[given.rows, unlabelled[chosen]]
+        labels, weights = np.r_[given.labels, labels], np.r_[given.weights, weights]
         head = solve_head(pooled[rows], truth._replace(labels=labels), weights, prior, _PASS_STEPS)
         lesson = Lesson(rows, labels, weights, head)
     return lesson
