@@ -26,21 +26,29 @@ def score(classifier: sana.Classifier, problem: Problem) -> dict:
 def score_remembering(classifier: sana.Classifier, problem: Problem) -> dict:
     """Like `score`, but encodes the test texts only once for all fits of one frozen encoder."""
     found, encoder = _fit(classifier, problem), classifier._bundle.model.encoder
-    if found["encoder"] == "bert" and encoder.is_frozen:
-        network, known = encoder.network, _test_states(tuple(problem.test))
-        encode = tf.function(lambda ids: network(ids), [tf.TensorSpec([None] * 3, tf.int32)])
+    if found["encoder"] != "bert" or not encoder.is_frozen:
+        return found | {"answers": classifier.predict(problem.test).tolist()}
+    known, missing = _test_states(tuple(problem.test)), {}
 
-        def states(ids: np.ndarray) -> np.ndarray:
-            if (key := (ids.shape, ids.tobytes())) not in known:
-                known[key] = encode(ids).numpy()
+    def states(ids: np.ndarray) -> np.ndarray:
+        if (key := (ids.shape, ids.tobytes())) in known:
             return known[key]
+        missing[key] = ids.copy()  # Encoding here, inside the graph, could deadlock.
+        return np.zeros((*ids.shape[:2], encoder.features), np.float32)
 
-        def call(ids: tf.Tensor, dropout_seed: None = None) -> tf.Tensor:
-            remembered = tf.numpy_function(states, [ids], tf.float32)
-            return tf.ensure_shape(remembered, [None, None, encoder.features])
+    def call(ids: tf.Tensor, dropout_seed: None = None) -> tf.Tensor:
+        remembered = tf.numpy_function(states, [ids], tf.float32)
+        return tf.ensure_shape(remembered, [None, None, encoder.features])
 
-        encoder.call = call
-    return found | {"answers": classifier.predict(problem.test).tolist()}
+    encoder.call = call
+    answers = classifier.predict(problem.test)
+    if missing:
+        encode = tf.function(
+            lambda ids: encoder.network(ids), [tf.TensorSpec([None] * 3, tf.int32)]
+        )
+        known.update({key: encode(ids).numpy() for key, ids in missing.items()})
+        answers = classifier.predict(problem.test)
+    return found | {"answers": answers.tolist()}
 
 
 @functools.lru_cache(maxsize=1)
