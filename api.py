@@ -116,7 +116,7 @@ def train(
         with prepared(job, Sources(data, test, validation, unlabelled)) as job:
             result = supervise(job, run)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise disk_full(run) from None
         raise SanaError(f"{error.filename or out}: {error.strerror}; check that path.") from None
     paths = {"report": run.report, "audit": result["audit"] and run.path / result["audit"]}
