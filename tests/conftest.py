@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 import warnings
 from types import SimpleNamespace
 
@@ -9,15 +10,18 @@ from hypothesis import settings
 
 from support import (
     REFERENCE,
+    SIGNED,
+    TEXTS,
     TINY,
-    encoded,
+    annotated,
     reviews,
     sana,
     set_flags,
+    tickets,
     tiny_config,
-    untrained,
     write_csv,
     write_cues,
+    write_topic_cues,
 )
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -33,12 +37,28 @@ def pytest_collection_modifyitems(items):
     )
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_arguments():
+    """TFX parses the process's arguments, and takes pytest's -v for its own --verbosity."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", sys.argv[:1])
+        yield
+
+
+def shared_folder(factory, worker_id, name):
+    base = factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / name
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def reference(tmp_path_factory, worker_id):
-    """One real `sana train`, shared by every test process. Copy it before changing it."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base if worker_id == "master" else base.parent) / "reference"
-    folder.mkdir(exist_ok=True)
+    """One real `sana train`, shared by every test process. Copy it before changing it.
+
+    It has two classes, held-out rows and the paper's rule.
+    """
+    folder = shared_folder(tmp_path_factory, worker_id, "reference")
     data, test, cues = folder / "train.csv", folder / "test.csv", folder / "cues.txt"
     options = [data, "--test", test, "--lexicon", cues, *set_flags(TINY | REFERENCE)]
     run, output = folder / "my run é", folder / "output.json"
@@ -50,28 +70,70 @@ def reference(tmp_path_factory, worker_id):
             done = sana("train", *options, "--out", run)
             output.write_text(json.dumps({"stdout": done.stdout, "stderr": done.stderr}))
     printed = json.loads(output.read_text())
-    return SimpleNamespace(run=run, data=data, test=test, cues=cues, options=options, **printed)
+    paths = {"run": run, "data": data, "test": test, "cues": cues}
+    return SimpleNamespace(
+        **paths, options=options, settings=TINY | REFERENCE, texts=TEXTS, **printed
+    )
+
+
+@pytest.fixture(scope="session")
+def signed(tmp_path_factory, worker_id):
+    """Another shared run, with five unequal classes, cross-validation and the default rule.
+
+    It is trained from DataFrames. Its `options` give the same rows to the command, as files.
+    """
+    import pandas as pd
+
+    from sana import train
+
+    folder = shared_folder(tmp_path_factory, worker_id, "signed")
+    data, test, cues = folder / "train.csv", folder / "test.csv", folder / "cues.txt"
+    run, output, settings = folder / "run", folder / "output.json", TINY | SIGNED
+    rows, test_rows = tickets(300), tickets(50, seed=1)
+    with FileLock(folder / "lock"):
+        if not output.exists():
+            write_csv(data, rows)
+            write_csv(test, test_rows)
+            write_topic_cues(cues)
+            frame, test_frame = (
+                pd.DataFrame(part, range(len(part), 0, -1), ["text", "label"])
+                for part in (rows, test_rows)
+            )
+            result = train(frame, run, test=test_frame, lexicon=cues, settings=settings)
+            output.write_text(json.dumps(vars(result), default=str))
+    return SimpleNamespace(
+        run=run,
+        data=data,
+        test=test,
+        cues=cues,
+        rows=rows,
+        options=[data, "--test", test, "--lexicon", cues, *set_flags(settings)],
+        settings=settings,
+        texts=[*TEXTS, *(text for text, _ in test_rows)],
+        result=json.loads(output.read_text()),
+    )
+
+
+@pytest.fixture(params=["paper", "signed"])
+def either_run(request):
+    """The shared run of each rule."""
+    return request.getfixturevalue("reference" if request.param == "paper" else "signed")
 
 
 @pytest.fixture(scope="session")
 def trained():
-    """A tiny model after its first fit, with its rows."""
-    from sana.models.training import train_model
+    """A tiny model after its first fit, with its annotated rows."""
+    from sana.training.path import fit
 
-    config = tiny_config()
-    model = untrained(config)
-    train, validation = encoded(model, reviews(300)), encoded(model, reviews(100, seed=1))
-    model, history = train_model(model, train, validation, config)
-    return SimpleNamespace(model=model, history=history, train=train, validation=validation)
+    rows = annotated(reviews(300), tiny_config(), validation=reviews(100, seed=1))
+    fitted = fit(rows, tiny_config())
+    return SimpleNamespace(model=fitted.model, history=fitted.history, fitted=fitted, rows=rows)
 
 
 @pytest.fixture(scope="session")
 def whole(trained):
-    """That model with its n-gram path and calibration."""
-    from sana.models.adaptation import adapt
-
-    config = tiny_config(adaptation__rounds=0)
-    return adapt(trained.model, trained.history, trained.train, trained.validation, config).model
+    """That model, which has its n-gram path and calibration."""
+    return trained.model
 
 
 @pytest.fixture(scope="session")

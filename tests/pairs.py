@@ -3,11 +3,16 @@
 import json
 import random
 
+import numpy as np
+
+from support import as_rows
+
 ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 GERMAN = ["Eins", "Zwei", "Drei", "Vier", "Fünf", "Sechs", "Sieben", "Acht", "Neun", "Zehn"]
 WORDS = dict(zip(ENGLISH, GERMAN, strict=True))
 TINY_PAIRS = {
     "task": "seq2seq",
+    "model.encoder": "gru",
     "data.validation_share": 0.1,
     "words.max_words": 12,
     "model.embedding_size": 16,
@@ -41,20 +46,24 @@ def pair_config(**changes):
     return resolve_config(overrides=TINY_PAIRS | changes)
 
 
-def pair_rows(model, pairs, glossary=None):
+def linked(pairs, config, glossary=None):
+    """Returns the pairs as a Dataset, marked by a glossary of {(source, target): weight}."""
+    from sana.corpus.dataset import Dataset
     from sana.corpus.lexicons.glossary import Linker
-    from sana.corpus.words import encode, split_words
-    from sana.training.seq2seq.pair_rows import PairRowsBuilder
 
-    sides = [encode(texts) for texts in zip(*pairs, strict=True)]
-    words = (split_words(texts).first(model.max_words).folded for texts in sides)
-    builder = PairRowsBuilder(model)
-    builder.add(*sides, Linker("the glossary", glossary or {}).link(*words))
-    return builder.build()
+    rows = as_rows(pairs)
+    marks = Linker("the glossary", glossary or {}, config.read_words).mark(rows)
+    return Dataset.of(row._replace(marks=found) for row, found in zip(rows, marks, strict=True))
 
 
-def untrained_pair_model(config, pairs):
-    from sana.corpus.words import encode
-    from sana.training.seq2seq.task import starting_pair_model
+def fit_pairs(config, train, validation, glossary=None):
+    from sana.training.path import Annotated, fit
 
-    return starting_pair_model(config, ENGLISH, [tuple(map(encode, zip(*pairs, strict=True)))])
+    return fit(Annotated(*(linked(part, config, glossary) for part in (train, validation))), config)
+
+
+def pair_rows(model, pairs, glossary=None):
+    from sana.training.seq2seq import pair_rows
+
+    config = pair_config(words__max_words=model.outline.max_words)
+    return pair_rows.pair_rows(model, linked(pairs, config, glossary), np.arange(len(pairs)))

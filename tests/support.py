@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import json
+import os
 import random
 import socket
 import subprocess
@@ -16,7 +17,17 @@ ROOT = Path(__file__).parent.parent
 SANA = str(Path(sys.executable).with_name("sana"))
 CUES = {"pos": ["good", "great", "superb"], "neg": ["bad", "awful", "dull"]}
 FILLER = ["the", "film", "plot", "was", "and", "actor", "scene", "very", "a", "story", "it", "so"]
+# Five classes of very unequal sizes, each with its share of the rows and its cue words.
+TOPICS = {
+    "billing": (0.5, ["invoice", "refund", "charge"]),
+    "delivery": (0.25, ["parcel", "courier"]),
+    "account": (0.13, ["password", "login"]),
+    "fault": (0.08, ["broken", "crash"]),
+    "legal": (0.04, ["lawyer"]),
+}
+TOPIC_CUES = {name: cues for name, (_, cues) in TOPICS.items()}
 TINY = {
+    "model.encoder": "gru",
     "words.max_words": 40,
     "model.attended_words": 30,
     "model.embedding_size": 8,
@@ -30,13 +41,14 @@ TINY = {
     "adaptation.rounds": 2,
     "adaptation.epochs": 2,
 }
-# The shared reference run's changes to TINY.
+# The two shared runs' changes to TINY.
 REFERENCE = {
     "training.epochs": 6,
     "adaptation.rule": "paper",
     "adaptation.epochs": 4,
     "adaptation.keep": "last",
 }
+SIGNED = {"training.epochs": 6, "adaptation.epochs": 4, "adaptation.keep": "last"}
 TEXTS = ["the film was great", "so dull, so awful", "", "İ\u200b good 😀 电影", "a " * 60]
 
 
@@ -52,6 +64,26 @@ def reviews(count, seed=0):
     return rows
 
 
+def tickets(count, seed=0):
+    """Returns (text, label) pairs in the classes of TOPICS. About a fifth repeat an earlier text,
+    some of them in capitals or with other spacing."""
+    generator = random.Random(seed)
+    rows = []
+    for label, (share, cues) in TOPICS.items():
+        texts = []
+        for index in range(round(share * count)):
+            if index % 5 == 4:
+                text = generator.choice(texts)
+                texts.append(generator.choice([text, text.upper(), text.replace(" ", "  ")]))
+                continue
+            words = generator.choices(FILLER, k=generator.randint(5, 12))
+            words.insert(generator.randrange(len(words) + 1), generator.choice(cues))
+            texts.append(" ".join(words))
+        rows += [(text, label) for text in texts]
+    generator.shuffle(rows)
+    return rows
+
+
 def write_csv(path, rows, header=("text", "label")):
     with path.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream).writerows([header, *rows])
@@ -60,6 +92,13 @@ def write_csv(path, rows, header=("text", "label")):
 
 def write_cues(path):
     path.write_text("\n".join([*CUES["pos"], *CUES["neg"], "unheard"]))
+    return path
+
+
+def write_topic_cues(path):
+    """Also lists "film", which says nothing of the class."""
+    lines = [f"{cue},{name}" for name, cues in TOPIC_CUES.items() for cue in cues]
+    path.write_text("\n".join([*lines, "film,legal"]))
     return path
 
 
@@ -84,19 +123,38 @@ def sana(*arguments, status=0, **options):
     return done
 
 
-def untrained(config, classes=("neg", "pos"), **options):
+def untrained(config, classes=("neg", "pos"), word_list=None, vectors=None):
+    """Returns a new classifier that knows the words of `reviews`."""
+    from sana.corpus.lexicons.word_list import WordList
     from sana.training.classification.starting_point import starting_model
+    from sana.training.task import Start
 
-    return starting_model(config, [*FILLER, *CUES["pos"], *CUES["neg"]], list(classes), **options)
+    text = " ".join([*FILLER, *CUES["pos"], *CUES["neg"]])
+    data = dataset((text, name) for name in classes)
+    return starting_model(data, word_list or WordList(), Start(vectors=vectors or {}), config)
+
+
+def annotated(pairs, config, listed=(*CUES["pos"], *CUES["neg"]), validation=None):
+    """Marks the `listed` words in (text, label) pairs."""
+    from sana.corpus.lexicons.word_list import WordList
+    from sana.training.path import annotate
+
+    word_list, held = WordList(dict.fromkeys(listed, 1.0)), validation and dataset(validation)
+    return annotate(dataset(pairs), word_list, config, held, strict=False)
 
 
 def encoded(model, pairs, listed=(*CUES["pos"], *CUES["neg"])):
-    from sana.analysis.experiment import encode_rows
-    from sana.corpus.lexicons.annotation import Annotator
-    from sana.corpus.lexicons.word_list import WordList
+    """Returns the rows that `model` would train on, in the order given."""
+    from sana.training.classification.text_rows import text_rows
 
-    annotator = Annotator("the list", WordList(dict.fromkeys(listed, 1.0)))
-    return encode_rows(as_rows(pairs), model, annotator)
+    config = tiny_config(words__max_words=model.outline.max_words)
+    return text_rows(model, annotated(pairs, config, listed).data, np.arange(len(pairs)))
+
+
+def dataset(pairs):
+    from sana.corpus.dataset import Dataset
+
+    return Dataset.of(as_rows(pairs))
 
 
 def as_rows(pairs):
@@ -105,46 +163,15 @@ def as_rows(pairs):
     return [Row(line, text, label) for line, (text, label) in enumerate(pairs, 1)]
 
 
-def write_bert(folder, tags=(), prefix="", lower_case=True):
-    """Writes a random one-layer checkpoint as transformers would. Its tagger favours tag 1 on
-    capitalised pieces."""
-    from safetensors.numpy import save_file
+def with_outline(model, **changes):
+    """Returns a copy of a model with other classes or limits."""
+    state = model.to_state()
+    return model.from_state(state._replace(facts=state.facts | changes))
 
-    words = [*FILLER, *CUES["pos"], *CUES["neg"], "##s", "##ly", "'", "t", "cafe", "Ada", "Bo"]
-    pieces, width, inner = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", *words], 8, 12
-    generator, tensors = np.random.default_rng(0), {}
-    tables = {"word": len(pieces), "position": 16, "token_type": 2}
-    for name, rows in tables.items():
-        scale = 1 if name == "word" else 0.05
-        tensors[f"embeddings.{name}_embeddings.weight"] = generator.normal(0, scale, (rows, width))
-    tensors["embeddings.word_embeddings.weight"][:, 0] = [9 * (p.istitle() - 0.1) for p in pieces]
-    layers = {f"attention.self.{part}": (width, width) for part in ("query", "key", "value")}
-    layers |= {"attention.output.dense": (width, width), "attention.output.LayerNorm": (width,)}
-    layers |= {"intermediate.dense": (inner, width), "output.dense": (width, inner)}
-    layers = {f"encoder.layer.0.{name}": shape for name, shape in layers.items()}
-    layers |= {"embeddings.LayerNorm": (width,), "encoder.layer.0.output.LayerNorm": (width,)}
-    for name, shape in layers.items():
-        tensors[f"{name}.weight"] = generator.normal(len(shape) == 1, 0.1, shape)
-        tensors[f"{name}.bias"] = generator.normal(0, 0.05, shape[0])
-    tensors = {prefix + name: values for name, values in tensors.items()}
-    if tags:
-        tensors["classifier.weight"] = np.outer([0, 1], np.eye(width)[0])
-        tensors["classifier.bias"] = np.array([1.5, 0])
-    config = {
-        "model_type": "bert",
-        "num_hidden_layers": 1,
-        "hidden_size": width,
-        "num_attention_heads": 2,
-        "intermediate_size": inner,
-        "max_position_embeddings": tables["position"],
-        "id2label": dict(enumerate(tags)),
-    }
-    folder.mkdir()
-    save_file({k: v.astype(np.float32) for k, v in tensors.items()}, folder / "model.safetensors")
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": lower_case}))
-    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n")
-    return folder
+
+def assert_same_weights(model, other):
+    for ours, theirs in zip(model.get_weights(), other.get_weights(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
 
 
 def assert_additive(prediction):
@@ -157,22 +184,42 @@ def assert_additive(prediction):
 
 
 def run_here(
-    data, out, lexicon="none", test=None, vectors=None, force=False, earlier=None, **changes
+    data,
+    out,
+    lexicon="none",
+    test=None,
+    vectors=None,
+    force=False,
+    earlier=None,
+    validation=None,
+    **changes,
 ):
     options = {"test": test, "lexicon": lexicon, "vectors": vectors, "force": force}
-    return run_job(data, out, settings=tiny_config(**changes).flat(), start_from=earlier, **options)
+    options |= {"start_from": earlier, "validation": validation}
+    return run_job(data, out, settings=tiny_config(**changes).flat(), **options)
 
 
 def run_job(data, out, **options):
     """Runs the real pipeline in this process, which saves importing TFX again."""
-    from sana.core.run_folder import RunFolder
-    from sana.pipeline.job import make_job
     from sana.pipeline.local import run_local
-    from sana.pipeline.preflight import preflight
 
-    job = make_job(data, out, **options)
-    with RunFolder(out).locked():
-        return run_local(preflight(job))
+    with prepared_job(data, out, **options) as job:
+        return run_local(job)
+
+
+def prepared_job(data, out, **options):
+    """Checks and reads a job's inputs, as `sana.train` does before it starts the pipeline."""
+    from sana.pipeline.job import make_job
+    from sana.pipeline.preflight import Sources, prepared
+
+    sources = Sources(data, options.get("test"), options.get("validation"))
+    return prepared(make_job(data, out, **options), sources)
+
+
+def environment_with(*folders):
+    """Returns the environment for a process that can also import from `folders`."""
+    paths = [*map(str, folders), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
 def free_ports(count):
@@ -184,11 +231,11 @@ def free_ports(count):
 
 
 @contextlib.contextmanager
-def serving(run, *flags):
+def serving(run, *flags, env=None):
     """Runs `sana serve` on loopback, and yields its REST and gRPC addresses."""
     rest, rpc = free_ports(2)
     command = [SANA, "serve", run, "--rest-port", str(rest), "--grpc-port", str(rpc), *flags]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as process:
         try:
             wait_until(lambda: process.poll() is not None or all(map(_listens, (rest, rpc))))
             assert process.poll() is None
