@@ -5,7 +5,17 @@ import zipfile
 
 from support import ROOT
 
-SOURCES = ["analysis", "cli", "components", "core", "corpus", "models", "pipeline", "serving"]
+SOURCES = [
+    "analysis",
+    "cli",
+    "components",
+    "core",
+    "corpus",
+    "models",
+    "pipeline",
+    "serving",
+    "training",
+]
 
 
 def test_the_wheel_holds_every_source_file_and_the_pins(tmp_path):

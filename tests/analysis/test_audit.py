@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sana import Evidence, Prediction, SanaError
-from sana.analysis.audit import Audit, Record, audit, entry_records
+from sana.analysis.audit import Audit, audit
 from sana.analysis.audit_list import audit_list
 from sana.corpus.lexicons.word_list import WordList, read_word_list
 from sana.corpus.words import encode, folded_words, split_words
+from sana.training.classification.entry_records import Record, entry_records
+from sana.training.rules import Verdict
 from support import encoded, tiny_config, untrained
 
 SIGNED = WordList({"good": 1.0, "bad": 0.5}, {"good": ("+", 1.0), "bad": ("-", 0.5)}, ["acme inc"])
@@ -40,7 +42,8 @@ def test_entries_are_counted_by_text_and_phrases_by_their_words():
     rows = encoded(untrained(tiny_config()), [(text, "pos") for text in texts])
     outcomes = np.int8([1, 2, 0, 1, 1, 0, 0])
     listed = WordList(dict.fromkeys(["Good", "very good", "very good film", "film very"], 1.0))
-    assert entry_records(listed, rows, outcomes) == {
+    verdict = Verdict.untested(rows.per_word["annotation"], 3)._replace(outcomes=outcomes)
+    assert {entry: r[:3] for entry, r in entry_records(listed, rows, verdict).items()} == {
         "Good": (3, 2, 1),
         "very good": (1, 1, 0),
         "very good film": (0, 0, 0),
@@ -51,9 +54,16 @@ def test_entries_are_counted_by_text_and_phrases_by_their_words():
 @pytest.mark.parametrize(("rule", "half"), [("signed", "chance"), ("paper", "passed")])
 def test_each_entry_falls_in_one_group(rule, half):
     counts = {"a": (9, 9, 8), "b": (10, 10, 5), "c": (3, 3, 0), "d": (2, 0, 0), "e": (0, 0, 0)}
-    found = audit(WordList(), {k: Record(*v) for k, v in counts.items()}, rule, mails())
+    found = audit(WordList(), {k: Record(*v, chance=0.5) for k, v in counts.items()}, rule, mails())
     groups = {entry: name for name, entries in found.groups.items() for entry in entries}
     assert groups == {"a": "passed", "b": half, "c": "failed", "d": "untested", "e": "unseen"}
+
+
+@pytest.mark.parametrize(("chance", "group"), [(0.1, "passed"), (0.5, "chance"), (0.8, "chance")])
+def test_an_entry_is_judged_against_its_own_chance(chance, group):
+    assert (
+        "a" in audit(WordList(), {"a": Record(20, 20, 11, chance)}, "signed", mails()).groups[group]
+    )
 
 
 def test_leanings_skip_listed_neutral_and_lone_words_and_find_header_lines():

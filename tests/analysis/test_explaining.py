@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import special
@@ -93,16 +91,20 @@ def test_shuffling_attention_matters_unless_it_is_even(trained):
 
 def test_gradient_times_input_matches_a_finite_difference(whole):
     """Scaling a word's vector by 1 + h moves the logit by h times its product."""
-    model, text = replace(whole, ngrams=None), "the great plot"
+    model, text = whole.copy(), "the great plot"
+    model.complete(None, whole.calibration)
     (case,) = cases_of(LivePredictor(model), [text])
 
     def logit(scale):
-        network = model.network()
-        table, ids = network.embeddings.numpy(), [model.words.index(w) + 2 for w in text.split()]
+        network = model.copy()
+        table, ids = (
+            network.encoder.embeddings.numpy(),
+            [model.encoder.blueprint.words.index(w) + 2 for w in text.split()],
+        )
         table[ids[1]] *= scale
-        network.embeddings.assign(table)
+        network.encoder.embeddings.assign(table)
         logits = network(np.int32([ids]))["logits"].numpy()[0] * model.calibration.attention
-        return (logits - logits.mean())[model.classes.index(case.prediction.label)]
+        return (logits - logits.mean())[model.outline.classes.index(case.prediction.label)]
 
     slope = (logit(1.01) - logit(0.99)) / 0.02
     assert GradientTimesInput(model)(case)[1] == pytest.approx(slope, rel=0.02, abs=1e-4)

@@ -8,6 +8,15 @@ from sana.analysis.comparison import Comparison
 from sana.analysis.metrics import calibration_error, chance_bar, classification_metrics, per_class
 
 
+def wilson(share, rows, z=1.959964):
+    middle, half = (
+        share + z**2 / (2 * rows),
+        z * np.sqrt(share * (1 - share) / rows + (z / rows) ** 2 / 4),
+    )
+    scale = 1 + z**2 / rows
+    return {"accuracy_low": (middle - half) / scale, "accuracy_high": (middle + half) / scale}
+
+
 @pytest.mark.filterwarnings("ignore:y_pred contains")
 @pytest.mark.parametrize("seed", range(5))
 def test_metrics_equal_scikit_learns(seed):
@@ -17,6 +26,7 @@ def test_metrics_equal_scikit_learns(seed):
         {
             "rows": 40,
             "accuracy": metrics.accuracy_score(true, predicted),
+            **wilson(metrics.accuracy_score(true, predicted), 40),
             "balanced_accuracy": metrics.balanced_accuracy_score(true, predicted),
             "macro_f1": metrics.f1_score(true, predicted, average="macro"),
         }
@@ -33,6 +43,7 @@ def test_multi_label_metrics_equal_scikit_learns(seed):
         {
             "rows": 60,
             "accuracy": metrics.accuracy_score(true, predicted),
+            **wilson(metrics.accuracy_score(true, predicted), 60),
             "balanced_accuracy": np.mean(list(balanced)),
             "macro_f1": metrics.f1_score(true, predicted, average="macro"),
             "micro_f1": metrics.f1_score(true, predicted, average="micro"),

@@ -4,34 +4,34 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import sync_playwright
 
-from sana.analysis.audit import Record
-from sana.analysis.reports.training_report import write_training_report
+from sana.analysis.evaluation import answers
+from sana.analysis.reports.training_report import training_report
 from sana.corpus.lexicons.word_list import WordList
 from sana.serving.runtime.live_predictor import LivePredictor
-from support import reviews, tiny_config
+from sana.training.classification.entry_records import Record
+from support import as_rows, reviews, tiny_config, with_outline
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def report(folder, model, validation, history):
-    rounds = [{"round": 0, "lambda": 3, "epochs": history, "validation": {"accuracy": 1}}]
-    adaptation = {"rounds": rounds, "kept_round": 0, "config": tiny_config().model_dump()}
-    write_training_report(
-        folder,
-        LivePredictor(model),
+    predictor = LivePredictor(model)
+    files = training_report(
+        predictor,
         train_texts=(f"{text} {MARKUP}" for text, _ in reviews(40)),
-        validation=validation,
+        validation=list(answers(predictor, as_rows(validation))),
         test_metrics=None,
-        adaptation=adaptation,
+        history=replace(history, entries={MARKUP: Record(0, 0, 0)}),
+        config=tiny_config().model_dump(),
         word_list=WordList({MARKUP: 1.0}, {MARKUP: ("+", 1.0)}),
-        records={MARKUP: Record(0, 0, 0)},
     )
+    (folder / "report.html").write_bytes(files["report.html"])
     return folder / "report.html"
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_stands_alone_and_users_text_stays_text(whole, trained, tmp_path):
-    model = replace(whole, classes=[MARKUP, "pos"])
+    model = with_outline(whole, classes=[MARKUP, "pos"])
     rows = [("so good", "pos"), (f"great {MARKUP}", MARKUP), ("", "pos"), ("", MARKUP)]
     path, requests = report(tmp_path, model, rows, trained.history), []
     with sync_playwright() as playwright:
@@ -48,7 +48,9 @@ def test_the_page_stands_alone_and_users_text_stays_text(whole, trained, tmp_pat
 
 def test_with_several_labels_a_mistake_explains_the_wrong_one(whole, trained, tmp_path):
     rows = [("so good", ("pos",)), ("so dull", ()), ("a " * 300, ("neg", "pos", "new"))]
-    page = report(tmp_path, replace(whole, multi_label=True), rows, trained.history).read_text()
+    page = report(
+        tmp_path, with_outline(whole, multi_label=True), rows, trained.history
+    ).read_text()
     assert "Micro F1" in page
     assert "Confusion matrix" not in page
     assert "<bdi>no label</bdi>" in page

@@ -12,7 +12,7 @@ from sana.analysis.study.random_list import random_list
 from sana.analysis.study.verdict import verdict
 from sana.cli.main import main
 from sana.corpus.lexicons.word_list import WordList
-from support import FILLER, TINY, as_rows, encoded, set_flags, tiny_config, untrained, write_csv
+from support import FILLER, TINY, annotated, as_rows, set_flags, tiny_config, write_csv
 
 QUICK = TINY | {"training.epochs": 1, "adaptation.rounds": 1, "adaptation.epochs": 1}
 
@@ -126,10 +126,10 @@ def test_a_random_list_has_the_same_coverage_and_sides_but_other_words(seed):
     generator = np.random.default_rng(seed)
     texts = [" ".join(f"w{n}" for n in generator.zipf(1.3, 40) % 500) for _ in range(100)]
     sides = {f"w{n}": ("ab"[n % 2], 0.5) for n in range(5, 300, 7)}
-    rows = encoded(untrained(tiny_config()), [(text, "pos") for text in texts], listed=sides)
-    drawn = random_list(WordList(dict.fromkeys(sides, 1.0), sides), rows, seed)
+    rows = annotated([(text, "pos") for text in texts], tiny_config(), listed=sides).data
+    drawn = random_list(WordList(dict.fromkeys(sides, 1.0), sides), rows, 40, seed)
     marked = sum(word in drawn.weights for text in texts for word in text.split())
-    assert marked == pytest.approx(rows.per_word["annotation"].sum(), rel=0.02)
+    assert marked == pytest.approx(sum(row.marks["annotation"].sum() for row in rows), rel=0.02)
     assert not drawn.weights.keys() & sides.keys()
     assert set(drawn.sides.values()) == set(sides.values())
 

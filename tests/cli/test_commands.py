@@ -40,6 +40,7 @@ def test_train_shows_steps_and_ends_with_what_to_do_next(reference):
     for expected in (
         "Kept round 2: the last",
         "Test: ",
+        "95% interval",
         "serving/1",
         "sana predict '",
         '"unheard"',
@@ -139,7 +140,10 @@ def test_check_against_a_run_reports_drift(run, reference, tmp_path):
         ("train {data} --out {tmp}/run --vectors {data}", "holds no word vectors"),
         ("train {data} --out {tmp}/run --from {tmp}", "not a SANA run"),
         ("train {data} --out {tmp}/run --preset accurate --vectors {data}", "drop --vectors"),
-        ("train {data} --out {tmp}/run --preset accurate --set model.pretrained={tmp}", "BERT"),
+        (
+            "train {data} --out {tmp}/run --preset accurate --set model.pretrained={tmp}",
+            "not a supported encoder",
+        ),
         ("train {data} --out {tmp}/run --set training.class_weights={{spam=2}}", '"spam"'),
         ("train {data} --out {tmp}/run --set training.class_weights={{pos=0}}", "above 0"),
         ("train {data} --out {data}", "not a SANA run"),

@@ -34,10 +34,11 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 @pytest.mark.parametrize(
     ("edited", "affected"),
     [
-        ("sana.corpus.reading.delimited", {"ingest"}),
-        ("sana.models.adaptation", {"trainer", "counterfactual_adapter"}),
-        ("sana.serving.export.signatures", {"counterfactual_adapter"}),
-        ("sana.corpus.words", {"transform", "trainer", "counterfactual_adapter"}),
+        ("sana.corpus.sources", {"ingest"}),
+        ("sana.training.rounds", {"trainer", "counterfactual_adapter"}),
+        ("sana.models.encoders.recurrent", {"trainer", "counterfactual_adapter"}),
+        ("sana.serving.export.signatures", {"trainer", "counterfactual_adapter"}),
+        ("sana.corpus.words", {"ingest", "transform", "trainer", "counterfactual_adapter"}),
         ("sana.cli.display", set()),
     ],
 )

@@ -1,8 +1,6 @@
 import pytest
 
 import sana
-from sana.core.config import DataSettings
-from sana.corpus.splits import text_key, validation_keys
 from support import reviews, write_csv, write_cues
 
 
@@ -56,21 +54,3 @@ def test_lexicon_coverage(check, tmp_path):
     (tmp_path / "cues.txt").write_text("gut\nschlecht\n")
     with pytest.raises(sana.SanaError, match="No entry of"):
         check(reviews(60), lexicon=tmp_path / "cues.txt")
-
-
-def keys(count):
-    return {name: {text_key(f"{name} {index}") for index in range(count)} for name in "ab"}
-
-
-def test_rows_keep_their_side_as_data_is_added():
-    small, large = (validation_keys(keys(count), DataSettings()) for count in (500, 2000))
-    assert small == large & set().union(*keys(500).values())
-    assert 340 < len(large) < 460
-    assert large != validation_keys(keys(2000), DataSettings(split_seed=1))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_every_class_keeps_a_training_row(seed):
-    classes = keys(2) | {"lone": {text_key("only")}}
-    held = validation_keys(classes, DataSettings(split_seed=seed, validation_share=0.4))
-    assert [len(members & held) for members in classes.values()] == [1, 1, 0]

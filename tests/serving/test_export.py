@@ -9,7 +9,6 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 import sana
-from sana.models.training import loop_rows
 from sana.serving.export.saved_model import check_servable, export_model, graph_ops
 from sana.training.classification.ngram_matrix import path_logits
 from support import TEXTS, assert_additive, encoded, tiny_config, untrained
@@ -41,8 +40,10 @@ def test_a_tf1_session_without_our_package_equals_the_trained_model(whole, expor
         subprocess.run(command, capture_output=True, check=True, cwd=exported).stdout
     )
     rows = encoded(whole, [(text, "pos") for text in TEXTS])
-    (batch,) = loop_rows(whole, rows).dataset([np.arange(len(TEXTS))])
-    outputs = whole.network()(batch["word_ids"])
+    (batch,) = rows.padded([np.arange(len(TEXTS))])
+    ids = whole.encoder.inputs(*(tf.constant(rows.tables[name]) for name in ("folded", "typed")))
+    padded = tf.gather(ids, batch["word"]) * tf.sequence_mask(rows.lengths, dtype=tf.int32)
+    outputs = whole(padded[:, : whole.settings.attended_words])
     logits = whole.calibration.mix(outputs["logits"].numpy(), path_logits(whole.ngrams, rows))
     assert set(served["serving_default"]) == {"label", "probabilities"}
     assert served["serving_default"]["label"][:2] == ["pos", "neg"]

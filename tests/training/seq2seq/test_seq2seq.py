@@ -1,11 +1,10 @@
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from pairs import WORDS, pair_config, pair_rows, reversals, untrained_pair_model
+from pairs import WORDS, fit_pairs, pair_config, pair_rows, reversals
 from sana.core.config import ExportSettings
 from sana.corpus.pieces import END_ID, PieceSplitter, join_pieces
 from sana.corpus.words import encode, split_words
@@ -14,9 +13,12 @@ from sana.models.seq2seq.encoder_decoder import EncoderDecoder
 from sana.models.seq2seq.search import beam_search
 from sana.serving.export.saved_model import export_model
 from sana.serving.runtime.predictor import load_predictor
+from sana.training.checkpoints import Checkpoints
+from sana.training.plan import Plan
 from sana.training.rules import Verdict
-from sana.training.seq2seq.task import GlossaryRounds, train_pair_model
+from sana.training.seq2seq.task import PairLearner
 from sana.training.seq2seq.teacher_forcing import TeacherForcing
+from support import with_outline
 
 TRAIN, HELD_OUT = reversals(1500), reversals(40, seed=1)
 ODD_TEXTS = ["", "one", 'İ\u200b "two" \\ 😀 电影', "three " * 30, "x" * 5000]
@@ -24,9 +26,7 @@ ODD_TEXTS = ["", "one", 'İ\u200b "two" \\ 😀 电影', "three " * 30, "x" * 50
 
 @pytest.fixture(scope="module")
 def model():
-    config = pair_config()
-    start = untrained_pair_model(config, TRAIN)
-    return train_pair_model(start, pair_rows(start, TRAIN), pair_rows(start, HELD_OUT), config)[0]
+    return fit_pairs(pair_config(), TRAIN, HELD_OUT).model
 
 
 @pytest.fixture(scope="module")
@@ -99,16 +99,16 @@ def test_a_wide_beam_finds_the_best_answer_of_all():
 
 def test_the_export_equals_the_trained_model(model, translator, tmp_path):
     write_model(model, tmp_path / "model.npz")
-    network = read_model(tmp_path / "model.npz").network()
+    network = read_model(tmp_path / "model.npz")
     texts = [source for source, _ in HELD_OUT[:3]]
-    sources = PieceSplitter(model.pieces).split(split_words(encode(texts)))[0].to_list()
+    sources = PieceSplitter(model.outline.pieces).split(split_words(encode(texts)))[0].to_list()
     for source, found in zip(sources, translator.predict(texts, greedy=True), strict=True):
         written = tf.constant([greedy(network, source, 20)])
-        assert found.output == join_pieces(model.pieces, written)[0].numpy()[0].decode()
+        assert found.output == join_pieces(model.outline.pieces, written)[0].numpy()[0].decode()
         attention = network(tf.constant([source]), written)["attention"][0]
         np.testing.assert_allclose(found.alignment, attention, atol=1e-5)
     written = tf.ragged.constant(searched(network, sources, 20, 3)).to_tensor()
-    outputs = [text.decode() for text in join_pieces(model.pieces, written)[0].numpy()]
+    outputs = [text.decode() for text in join_pieces(model.outline.pieces, written)[0].numpy()]
     assert [found.output for found in translator.predict(texts)] == outputs
 
 
@@ -130,17 +130,16 @@ def test_odd_texts_are_aligned_word_by_word_alone_or_in_a_batch(translator):
 
 def test_without_attention_it_trains_on_one_fixed_context():
     config = pair_config(model__attention=False, model__encoder="lstm", training__epochs=2)
-    start = untrained_pair_model(config, TRAIN[:300])
-    rows = pair_rows(start, TRAIN[:300])
-    model, history = train_pair_model(start, rows, rows, config)
+    fitted = fit_pairs(config, TRAIN[:300], TRAIN[:300])
+    model, history = fitted.model, fitted.history.rounds[0]["epochs"]
     assert history[1]["validation"]["task_loss"] < history[0]["validation"]["task_loss"]
-    outputs = model.network()(tf.constant([[2, 3, 0], [4, 5, 6]]), tf.constant([[2, 3], [4, 5]]))
+    outputs = model(tf.constant([[2, 3, 0], [4, 5, 6]]), tf.constant([[2, 3], [4, 5]]))
     np.testing.assert_allclose(outputs["attention"], [[[0.5, 0.5, 0]] * 2, [[1 / 3] * 3] * 2])
 
 
 def test_the_loss_is_smoothed_cross_entropy_and_reaches_every_weight(model):
-    network, rows = model.network(), pair_rows(model, HELD_OUT[:4])
-    (batch,) = rows.dataset([np.arange(4)])
+    network, rows = model, pair_rows(model, HELD_OUT[:4])
+    (batch,) = rows.padded([np.arange(4)])
     with tf.GradientTape() as tape:
         losses = TeacherForcing(network, pair_config().supervision, 1.0).measure(batch)["loss"]
     gradients = tape.gradient(losses, [weight.value for weight in network.trainable_variables])
@@ -155,22 +154,20 @@ def test_the_loss_is_smoothed_cross_entropy_and_reaches_every_weight(model):
 
 def test_a_glossary_steers_the_alignment():
     """The full stop needs no source word, so only the glossary can send it to one."""
-    config = pair_config(training__epochs=3)
-    start = untrained_pair_model(config, TRAIN)
-    train, validation = (pair_rows(start, p, {("five", "."): 1.0}) for p in (TRAIN, HELD_OUT))
-    losses = [
-        train_pair_model(start, train, validation, pair_config(training__epochs=3, **changes))[1]
-        for changes in ({}, {"supervision__weight": 0.0})
-    ]
-    steered, free = (history[-1]["validation"]["attention_loss"] for history in losses)
+    configs = (pair_config(training__epochs=3, supervision__weight=w) for w in (1.0, 0.0))
+    fits = (fit_pairs(config, TRAIN, HELD_OUT, {("five", "."): 1.0}) for config in configs)
+    steered, free = (
+        f.history.rounds[0]["epochs"][-1]["validation"]["attention_loss"] for f in fits
+    )
     assert steered < free / 2
 
 
 def test_a_round_decays_only_the_pairs_that_change_no_word(model):
     glossary = {("five", "."): 1.0, ("two", WORDS["two"]): 1.0}
     rows = pair_rows(model, TRAIN[:200], glossary)
-    first, stop = rows.per_word["annotation"], model.pieces.index(".") + END_ID + 1
-    verdict = GlossaryRounds(model, rows, rows, pair_config()).test(Verdict.untested(first, 5), "")
+    first, stop = rows.per_word["annotation"], model.outline.pieces.index(".") + END_ID + 1
+    learner = PairLearner(model, rows, Plan.unjudged(200), pair_config(), Checkpoints(), {})
+    verdict = learner.test(0, Verdict.untested(first, 5), "")
     is_stop = rows.per_word["id"] == stop
     assert verdict.annotation[(first > 0) & is_stop].mean() < 0.65
     assert verdict.annotation[(first > 0) & ~is_stop].mean() > 0.9
@@ -178,6 +175,8 @@ def test_a_round_decays_only_the_pairs_that_change_no_word(model):
 
 
 def test_a_pair_over_the_limit_is_cut_and_counted(model):
-    rows = pair_rows(replace(model, max_words=3), [("one two", "Zwei Eins."), ("one " * 4, "Eins")])
+    rows = pair_rows(
+        with_outline(model, max_words=3), [("one two", "Zwei Eins."), ("one " * 4, "Eins")]
+    )
     assert rows.per_row["cut"].tolist() == [False, True]
     assert rows.per_row["source_length"].tolist() == [2, 3]

@@ -1,22 +1,20 @@
 """The loop and the sweep under tf.distribute. Devices are fixed when a process starts."""
 
 import json
-import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from sana.models.training import loop_rows, make_loop, train_model
-from sana.training.devices import training_network
-from support import ROOT, encoded, free_ports, reviews, tiny_config, untrained
+from sana.training.checkpoints import Checkpoints
+from sana.training.devices import on_devices, strategy_named
+from sana.training.path import adapt, fit, task_for
+from sana.training.rounds import untested
+from support import ROOT, annotated, environment_with, free_ports, reviews, tiny_config
 
 
 def train_and_adapt(strategy):
-    from sana.models.adaptation import adapt
-    from sana.training.devices import strategy_named
-
     replicas = strategy_named(strategy).num_replicas_in_sync
     config = tiny_config(
         runtime__strategy=strategy,
@@ -26,14 +24,15 @@ def train_and_adapt(strategy):
         adaptation__rounds=1,
         adaptation__epochs=1,
     )
-    model = untrained(config)
     # The last batch has one row, which is fewer than the replicas.
-    train, validation = encoded(model, reviews(161)), encoded(model, reviews(21, seed=1))
-    adapted = adapt(*train_model(model, train, validation, config), train, validation, config)
-    weights = np.concatenate([weight.ravel() for weight in adapted.model.weights])
-    rows = loop_rows(adapted.model, train)
-    loop, task = make_loop(adapted.model, rows, config)
-    tvd = loop.apply_to_words(loop.compile(task.word_effects), rows, "")["tvd"]
+    rows = annotated(reviews(161), config, validation=reviews(21, seed=1))
+    adapted = adapt(rows, fit(rows, config), config)
+    model, plan, task = adapted.model, adapted.history.plan, task_for(config)
+    weights = np.concatenate([weight.ravel() for weight in model.get_weights()])
+    encoded = task.rows(model, rows.rows, plan.order)
+    learner = task.learner(model, encoded, plan, config, Checkpoints(), None)
+    loop, ((train, _),) = learner.loop, learner.inputs(untested(learner))
+    tvd = loop.apply_to_words(loop.compile(loop.objective.word_effects), train, "")["tvd"]
     return {"replicas": replicas, "weights": weights.tolist(), "tvd": tvd.tolist()}
 
 
@@ -47,7 +46,7 @@ def test_two_replicas_give_the_single_devices_result(strategy):
     processes = [
         subprocess.Popen(
             [sys.executable, __file__, strategy],
-            env=os.environ | extra | {"PYTHONPATH": str(ROOT / "tests")},
+            env=environment_with(ROOT / "tests") | extra,
             stdout=subprocess.PIPE,
         )
         for extra in environments
@@ -67,10 +66,10 @@ def test_two_replicas_give_the_single_devices_result(strategy):
 
 def test_mixed_precision_learns_and_keeps_float32_weights(trained):
     config = tiny_config(runtime__mixed_precision=True)
-    model, history = train_model(untrained(config), trained.train, trained.validation, config)
-    assert training_network(model.network, config).encoder.compute_dtype == "float16"
-    assert {weight.dtype for weight in model.weights} == {np.dtype("float32")}
-    assert history[-1]["validation"]["accuracy"] > 0.95
+    fitted = fit(trained.rows, config)
+    assert on_devices(fitted.model, config).encoder.stack.compute_dtype == "float16"
+    assert {weight.dtype for weight in fitted.model.get_weights()} == {np.dtype("float32")}
+    assert fitted.history.rounds[0]["epochs"][-1]["validation"]["accuracy"] > 0.95
 
 
 if __name__ == "__main__":

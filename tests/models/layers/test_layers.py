@@ -18,10 +18,12 @@ def test_the_classifier_is_additive_and_ignores_padding(encoder, bidirectional, 
         tiny_config(
             model__encoder=encoder, model__bidirectional=bidirectional, model__layers=layers
         )
-    ).network()
+    )
     network.head.bias.assign([0.3, -0.1])
     together = network(WORD_IDS)
-    total = together["bias"] + tf.reduce_sum(together["contributions"], 1)
+    total = together["bias"] + tf.einsum(
+        "tw,twc->tc", together["attention"], together["word_logits"]
+    )
     np.testing.assert_allclose(total, together["logits"], atol=1e-6)
     alone = network(WORD_IDS[1:2, :2])
     np.testing.assert_allclose(alone["logits"][0], together["logits"][1], atol=1e-6)
@@ -80,7 +82,7 @@ def test_a_second_layer_reads_the_first_and_may_add_to_it(residual):
 
 
 def test_without_attention_the_states_are_averaged():
-    outputs = untrained(tiny_config(model__attention=False)).network()(WORD_IDS[:2])
+    outputs = untrained(tiny_config(model__attention=False))(WORD_IDS[:2])
     np.testing.assert_allclose(outputs["attention"], [[0.2] * 5, [0.5, 0.5, 0, 0, 0]])
 
 

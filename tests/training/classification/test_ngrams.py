@@ -7,13 +7,14 @@ import tensorflow as tf
 from sana.corpus.lexicons.word_list import WordList, sign_side
 from sana.models.classifier.ngram_features import share_among_words
 from sana.training.classification import ngram_fitting as fitting
-from sana.training.classification.ngram_fitting import NgramFitter, Steering
+from sana.training.classification.ngram_fitting import NgramFitter
 from sana.training.classification.ngram_matrix import (
     choose_features,
     feature_matrix,
     path_logits,
     phrase_keys,
 )
+from sana.training.rules import Steering
 from support import CUES, encoded, reviews, tiny_config, untrained
 
 
@@ -22,7 +23,7 @@ def margins(pairs, texts, listed=(), config=None, **options):
     config = config or tiny_config()
     model = untrained(config, **options)
     rows = encoded(model, pairs, listed)
-    path = NgramFitter(model, rows, config).fit(Steering(rows.per_word["annotation"]))
+    path = NgramFitter(model.outline, None, rows, config).fit(Steering(rows.per_word["annotation"]))
     return path_logits(path, encoded(model, [(text, "pos") for text in texts]))[:, 1]
 
 
@@ -83,11 +84,36 @@ def test_large_data_is_fitted_in_parts(monkeypatch):
 
 def test_a_text_is_not_judged_by_a_fit_that_saw_it():
     generator, config = random.Random(0), tiny_config()
-    pairs = [(f"w{n % 100} film", generator.choice(list(CUES))) for n in range(500)]
+    pairs = [(f"w{n % 100} film {n}", generator.choice(list(CUES))) for n in range(500)]
     model = untrained(config)
     rows = encoded(model, pairs, listed=[f"w{n}" for n in range(100)])
     order = np.random.default_rng(0).permutation(len(rows))
     rows = rows.take(order)
-    pushes = NgramFitter(model, rows, config).held_out_pushes(Steering(rows.per_word["annotation"]))
+    pushes = NgramFitter(model.outline, None, rows, config).held_out_pushes().push
     # A fit that had seen these random labels would agree with 69% of them.
-    assert 0.4 < (pushes[::2] > 0).mean() < 0.58
+    assert 0.4 < (pushes[::3] > 0).mean() < 0.58
+
+
+def test_a_text_is_not_judged_by_a_fit_that_saw_its_duplicate():
+    """Each listed word is in one text, which occurs four times in a row, in two spellings."""
+    generator, config = random.Random(0), tiny_config()
+    labels = [generator.choice(list(CUES)) for _ in range(60)]
+    pairs = [(f"{w}{n} film", label) for n, label in enumerate(labels) for w in "wWwW"]
+    model = untrained(config)
+    rows = encoded(model, pairs, listed=[f"w{n}" for n in range(60)])
+    fitter = NgramFitter(model.outline, None, rows, config)
+    assert not fitter.held_out_pushes().push.any()
+    whole = fitter.fit(Steering(rows.per_word["annotation"]))
+    assert path_logits(whole, rows).argmax(1).tolist() == rows.per_row["label"].tolist()
+
+
+def test_a_text_is_not_judged_by_an_earlier_path_that_saw_it():
+    generator, config = random.Random(0), tiny_config()
+    pairs = [(f"w{n} film", generator.choice(list(CUES))) for n in range(60)]
+    model = untrained(config)
+    rows = encoded(model, pairs, listed=[f"w{n}" for n in range(60)])
+    earlier = NgramFitter(model.outline, None, rows, config).fit(
+        Steering(rows.per_word["annotation"])
+    )
+    assert path_logits(earlier, rows).argmax(1).tolist() == rows.per_row["label"].tolist()
+    assert not NgramFitter(model.outline, earlier, rows, config).held_out_pushes().push.any()

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import special
 
-from sana.training.classification.calibration import Calibration, best_thresholds, calibrate
+from sana.models.classifier.calibration import Calibration
+from sana.training.classification.calibration import Truth, best_thresholds, weigh_paths
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
@@ -15,10 +16,10 @@ def test_it_recovers_the_true_mix_and_keeps_its_prior_without_rows(multi_label):
     else:
         labels = (logits + random.gumbel(size=logits.shape)).argmax(1)[:, None] == np.arange(3)
     prior = Calibration.fixed(1, 1, 3)
-    found = calibrate(prior, paths, labels, np.ones(3), multi_label)
+    found = weigh_paths(prior, paths, Truth(labels, np.ones(3), multi_label))
     assert [found.attention, found.ngrams] == pytest.approx([0.5, 2], abs=0.06)
     assert found.offsets == pytest.approx([0.5, 0, -0.5], abs=0.06)
-    barely = calibrate(prior, paths[:, :2], labels[:2], np.ones(3), multi_label)
+    barely = weigh_paths(prior, paths[:, :2], Truth(labels[:2], np.ones(3), multi_label))
     assert [barely.attention, barely.ngrams] == pytest.approx([1, 1], abs=0.4)
     assert barely.thresholds == [0.5] * 3
 

@@ -1,0 +1,65 @@
+import random
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from sana import SanaError
+from sana.corpus.splits import text_key
+from sana.training.plan import make_plan
+from support import TOPICS, dataset, encoded, reviews, tickets, tiny_config, untrained
+
+ROWS = tickets(200)
+
+
+def test_each_text_is_judged_once_with_its_duplicates_and_then_learned():
+    plan = make_plan(dataset(ROWS), None, tiny_config())
+    folds_of = defaultdict(set)
+    for (text, _), fold in zip(ROWS, plan.folds, strict=True):
+        folds_of[" ".join(text.lower().split())].add(fold)
+    assert len(folds_of) < len(set(ROWS)) < len(ROWS)
+    assert {len(folds) for folds in folds_of.values()} == {1}
+    assert sorted(plan.judged) == list(range(len(ROWS)))
+    assert plan.trained.all()
+
+    *folds, last = plan.split(encoded(untrained(tiny_config(), TOPICS), ROWS).take(plan.order))
+    assert (len(folds), len(last.train), len(last.judged)) == (5, len(ROWS), 0)
+    for train, judged in folds:
+        assert len(train) + len(judged) == len(ROWS)
+        assert set(train.per_row["key"]).isdisjoint(judged.per_row["key"])
+        assert set(train.per_row["label"]) == set(judged.per_row["label"]) == set(range(5))
+
+
+def test_the_training_order_ignores_the_order_given():
+    shuffled = random.Random(0).sample(ROWS, len(ROWS))
+    first, second = (
+        [rows[place] for place in make_plan(dataset(rows), None, tiny_config()).order]
+        for rows in (ROWS, shuffled)
+    )
+    assert first == second
+
+
+def test_validation_rows_are_only_judged():
+    held = tickets(50, seed=1)
+    plan = make_plan(dataset(ROWS), dataset(held), tiny_config())
+    assert plan.trained.tolist() == [True] * len(ROWS) + [False] * len(held)
+    ((train, judged),) = plan.split(
+        encoded(untrained(tiny_config(), TOPICS), ROWS + held).take(plan.order)
+    )
+    for rows, pairs in ((train, ROWS), (judged, held)):
+        assert sorted(rows.per_row["key"].tolist()) == sorted(text_key(text) for text, _ in pairs)
+
+
+def test_validation_rows_with_a_new_label_are_refused():
+    with pytest.raises(SanaError, match='training rows lack \\("other"\\)'):
+        make_plan(dataset(reviews(10)), dataset([("odd", "other")]), tiny_config())
+
+
+def test_few_judged_rows_choose_by_loss_and_many_by_accuracy():
+    entries = [
+        {"validation": {"accuracy": accuracy, "task_loss": loss}}
+        for accuracy, loss in ((0.9, 0.5), (0.8, 0.3), (0.7, 0.6))
+    ]
+    plans = [make_plan(dataset(reviews(count)), None, tiny_config()) for count in (200, 40, 2)]
+    assert [entries.index(plan.best(entries)) for plan in plans] == [0, 1, 2]
+    assert np.all(plans[-1].trained)
