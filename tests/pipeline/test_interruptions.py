@@ -67,6 +67,22 @@ def test_kills_in_training_adaptation_and_publishing(reference, tmp_path):
     assert not run.checkpoints.exists()
 
 
+def test_kills_in_cross_validation_with_the_default_rule(signed, tmp_path):
+    run = tmp_path / "run"
+    with start(signed, run) as process:
+        read_until(process, "Training, epoch 1 of")
+        process.kill()
+    with start(signed, run) as process:
+        seen = read_until(process, "Round 1, epoch 1 of")
+        process.kill()
+    assert "Resuming training after epoch" in seen
+
+    done = command("train", *signed.options, "--out", run)
+    assert "Resuming round 1 after epoch" in done.stderr
+    assert sana.load(run).predict(signed.texts) == sana.load(signed.run).predict(signed.texts)
+    assert RunFolder(run).record(1)["validation"] == signed.result["validation"]
+
+
 def test_a_write_that_fails_gives_one_message(reference, tmp_path):
     def cap_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))

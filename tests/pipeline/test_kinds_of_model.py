@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from tiny_checkpoints import write_checkpoint
 
 import sana
 from sana.cli.main import main
@@ -14,7 +15,6 @@ from support import (
     assert_additive,
     reviews,
     run_here,
-    write_bert,
     write_csv,
 )
 
@@ -26,14 +26,14 @@ def test_a_pretrained_encoder_with_entities(tmp_path):
     rows = [
         (f"Ada {text}" if n % 3 else text, label) for n, (text, label) in enumerate(reviews(400))
     ]
-    tagger = write_bert(tmp_path / "ner", tags=["O", "B-PER"], lower_case=False)
+    tagger = write_checkpoint(tmp_path / "ner", tags=["O", "B-PER"], lower_case=False)
     result = run_here(
         write_csv(tmp_path / "train.csv", rows),
         tmp_path / "run",
         "ner",
         supervision__entity_model=str(tagger),
         model__encoder="bert",
-        model__pretrained=str(write_bert(tmp_path / "bert")),
+        model__pretrained=str(write_checkpoint(tmp_path / "bert")),
         ngrams__enabled=False,
         training__pretrained_learning_rate=0.01,
         training__epochs=6,

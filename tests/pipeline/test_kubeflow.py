@@ -11,7 +11,7 @@ from replay import replay, stored
 import sana
 from sana.cli.main import main
 from sana.components.artifacts import reading, writing
-from support import ROOT, TEXTS
+from support import ROOT
 
 
 @pytest.fixture
@@ -40,20 +40,22 @@ def accelerators(spec):
     }
 
 
-def test_replaying_the_spec_gives_the_local_runners_model(compiled, reference, tmp_path):
+def test_replaying_the_spec_gives_the_local_runners_model(compiled, either_run, tmp_path):
     store = tmp_path / "store"
     (store / "inputs").mkdir(parents=True)
     uris = {}
-    for path in (reference.data, reference.test, reference.cues):
+    for path in (either_run.data, either_run.test, either_run.cues):
         shutil.copy(path, store / "inputs")
         uris[path] = f"minio://inputs/{path.name}"
-    (spec,) = compiled(*(uris.get(option, option) for option in reference.options))
+    (spec,) = compiled(*(uris.get(option, option) for option in either_run.options))
     assert spec["schemaVersion"] == "2.1.0"
     assert all(re.fullmatch("[a-z-]+", name) for name in spec["root"]["dag"]["tasks"])
 
     produced = replay(spec, store, tmp_path / "pods")
     run = stored(store, produced["publisher"]["pushed_model"]["uri"])
-    assert sana.load(run).predict(TEXTS) == sana.load(reference.run).predict(TEXTS)
+    assert sana.load(run).predict(either_run.texts) == sana.load(either_run.run).predict(
+        either_run.texts
+    )
     assert (stored(store, produced["scorer"]["metrics"]["uri"]) / "report.json").exists()
 
 

@@ -11,12 +11,28 @@ import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
 
 import sana
+from sana.analysis.version_data import VersionData
 from sana.core.run_folder import RunFolder
 from sana.corpus.lexicons.word_list import read_word_list
-from support import CUES, TEXTS, reviews, run_here, write_csv, write_cues
+from sana.corpus.reading.reader import Reader
+from sana.corpus.splits import text_key
+from sana.pipeline.local import run_local
+from sana.serving.export.saved_model import check_servable
+from sana.serving.model_info import read_vocabulary
+from support import (
+    CUES,
+    TEXTS,
+    assert_additive,
+    prepared_job,
+    reviews,
+    run_here,
+    tiny_config,
+    write_csv,
+    write_cues,
+)
 
 ALWAYS = {"DataValidator", "Publisher"}
-FROM_ADAPTER = {"CounterfactualAdapter", "Evaluator", "Scorer", "Reporter", *ALWAYS}
+FROM_ADAPTER = {"CounterfactualAdapter", "Judge", "Evaluator", "Scorer", "Reporter", *ALWAYS}
 QUICK = {"adaptation__rounds": 1, "adaptation__epochs": 1}
 
 
@@ -61,6 +77,18 @@ def test_artifacts_hold_the_annotations_and_the_rounds(reference):
     )
 
 
+def test_the_trainers_output_can_be_served(reference):
+    (export,) = reference.run.glob("pipeline/Trainer/model/*/Format-Serving")
+    check_servable(export)
+    predictions = sana.load(export).predict(TEXTS[:2])
+    assert [prediction.label for prediction in predictions] == ["pos", "neg"]
+    assert_additive(predictions[0])
+    assert predictions != sana.load(reference.run).predict(TEXTS[:2])
+    published = RunFolder(reference.run).model(1)
+    ours, theirs = (set(tf.saved_model.load(str(path)).signatures) for path in (export, published))
+    assert ours == theirs
+
+
 def test_a_run_has_a_report_and_an_audit_to_feed_back(reference):
     page, (audit,) = reference.run / "report.html", (reference.run / "audits").iterdir()
     assert page.read_bytes() == (reference.run / "records/1/report.html").read_bytes()
@@ -93,7 +121,6 @@ def test_tensorboard_has_every_round_on_one_axis(reference):
     assert logs.PluginRunToTagToContent("hparams")
 
 
-@pytest.mark.slow
 def test_a_change_reruns_just_the_steps_that_it_affects(tmp_path):
     data = write_csv(tmp_path / "train.csv", reviews(300))
     test = write_csv(tmp_path / "test.csv", reviews(20, seed=1))
@@ -147,27 +174,40 @@ def test_a_clearly_worse_model_needs_force_and_can_be_rolled_back(reference, tmp
         sana.rollback(run)
 
 
-def test_distilling_with_pretrained_vectors(tmp_path):
+def test_distilling_with_pretrained_vectors_and_a_validation_file(tmp_path):
     vectors = tmp_path / "vectors.txt"
     lines = [
         f"{word} {sign} 0.1 0.2" for sign, name in ((1, "pos"), (-1, "neg")) for word in CUES[name]
     ]
     vectors.write_text("\n".join([*lines, "lovely 1 0.1 0.2", "horrid -1 0.1 0.2"]))
-    data = write_csv(tmp_path / "train.csv", reviews(300))
-    result = run_here(
-        data, tmp_path / "run", "distill", vectors=vectors, ngrams__enabled=False, **QUICK
-    )
+    rows, held = reviews(300), [(f"{text} aside", label) for text, label in reviews(30, seed=1)]
+    data, run = write_csv(tmp_path / "train.csv", rows), RunFolder(tmp_path / "run")
+    options = {"vectors": vectors, "validation": write_csv(tmp_path / "held.csv", held)}
+    result = run_here(data, run.path, "distill", ngrams__enabled=False, **options, **QUICK)
     assert 0 < result["lexicon"]["word_coverage"] < 0.6
-    unseen = sana.load(tmp_path / "run").predict(["the plot was lovely", "the plot was horrid"])
+    unseen = sana.load(run.path).predict(["the plot was lovely", "the plot was horrid"])
     assert [prediction.label for prediction in unseen] == ["pos", "neg"]
 
+    kept = VersionData.read(run.record_folder(1))
+    assert sorted((answer.text, answer.true) for answer in kept.judged) == sorted(held)
+    assert kept.trained_keys == {text_key(text) for text, _ in rows}
+    assert (result["validation"]["rows"], len(adapted_examples(run.path))) == (30, 300)
+    assert "aside" not in read_vocabulary(run.model(1))
 
-@pytest.mark.slow
-def test_rationales_numeric_labels_and_wordless_texts(tmp_path):
+
+def test_rationales_numeric_labels_and_wordless_texts_from_one_reading(tmp_path, monkeypatch):
     rows = [(text, {"pos": "007", "neg": "1.0"}[label], "[[0, 1]]") for text, label in reviews(200)]
     rows += [("<br />", "1", ""), ("\u200b", "007", "")]
     data = write_csv(tmp_path / "train.csv", rows, ("text", "label", "rationale"))
-    run_here(data, tmp_path / "run", "rationales", force=True, model__encoder="lstm", **QUICK)
+    passes, read = [], Reader.__iter__
+    monkeypatch.setattr(Reader, "__iter__", lambda self: passes.append(self.source) or read(self))
+    settings = tiny_config(model__encoder="lstm", **QUICK).flat()
+    options = {"lexicon": "rationales", "force": True, "settings": settings}
+    with prepared_job(data, tmp_path / "run", **options) as job:
+        data.unlink()
+        run_local(job)
+    assert passes == [str(data)]
+    assert not RunFolder(tmp_path / "run").sources.exists()
     assert sana.load(tmp_path / "run").classes == ["007", "1"]
     marked = [
         np.flatnonzero(row["annotation"].float_list.value)

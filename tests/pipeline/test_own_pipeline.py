@@ -1,10 +1,8 @@
 import runpy
 import subprocess
 
-import pytest
-
 import sana
-from support import REFERENCE, ROOT, TEXTS, reviews, run_here, write_csv, write_cues
+from support import ROOT, TEXTS, reviews, run_job, write_csv, write_cues
 
 
 def test_the_documented_example(tmp_path):
@@ -17,8 +15,7 @@ def test_the_documented_example(tmp_path):
     assert [prediction.label for prediction in sana.load(model).predict(TEXTS[:2])] == ["1", "0"]
 
 
-@pytest.mark.slow
-def test_beam_worker_processes_give_the_same_model(reference, tmp_path, monkeypatch):
+def test_beam_worker_processes_give_the_same_model(either_run, tmp_path, monkeypatch):
     commands, popen = [], subprocess.Popen.__init__
 
     def recording(self, command, *arguments, **options):
@@ -27,9 +24,9 @@ def test_beam_worker_processes_give_the_same_model(reference, tmp_path, monkeypa
 
     monkeypatch.setattr(subprocess.Popen, "__init__", recording)
     beam_args = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
-    run_here(
-        reference.data, tmp_path / "run", reference.cues, runtime__beam_args=beam_args, **REFERENCE
-    )
+    settings = either_run.settings | {"runtime.beam_args": beam_args}
+    run_job(either_run.data, tmp_path / "run", lexicon=either_run.cues, settings=settings)
     # Two workers each for StatisticsGen, Transform and Evaluator.
     assert sum("sdk_worker_main" in command for command in commands) >= 6
-    assert sana.load(tmp_path / "run").predict(TEXTS) == sana.load(reference.run).predict(TEXTS)
+    texts = either_run.texts
+    assert sana.load(tmp_path / "run").predict(texts) == sana.load(either_run.run).predict(texts)

@@ -94,7 +94,6 @@ def test_serving_and_its_page(trained_pairs):
             assert page.eval_on_selector_all("#words mark", script) == expected.alignment[0]
 
 
-@pytest.mark.slow
 def test_a_worse_model_trained_on_from_the_run_is_refused(trained_pairs, tmp_path):
     """The new pairs lack their last word, and still beat chance."""
     run = shutil.copytree(trained_pairs.run, tmp_path / "run")
