@@ -24,7 +24,7 @@ def test_few_rows_are_all_judged_with_an_interval_and_all_learned(signed):
     kept = VersionData.read(RunFolder(signed.run).record_folder(1))
     assert sorted((answer.text, answer.true) for answer in kept.judged) == sorted(signed.rows)
     assert kept.trained_keys == {text_key(text) for text, _ in signed.rows}
-    assert "cross-validation" in (signed.run / "report.html").read_text()
+    assert "then learned every row" in (signed.run / "report.html").read_text()
 
 
 def test_the_default_rule_stops_early_and_sorts_the_list(signed):

@@ -12,6 +12,7 @@ from sana.analysis.explaining.case import Case, cases_of
 from sana.analysis.explaining.explainers import GradientTimesInput, explainers, occlusion
 from sana.analysis.explaining.faithfulness import agreement, deletion_scores, judge
 from sana.corpus.lexicons.word_list import WordList
+from sana.models.classifier.calibration import Calibration
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.serving.runtime.predictor import load_predictor
 from support import CUES, TEXTS, reviews, tiny_config, untrained
@@ -81,7 +82,9 @@ def test_c_shapley_of_an_additive_model_is_each_word_times_its_spans_weights():
 
 def test_shuffling_attention_matters_unless_it_is_even(trained):
     texts = ["the film was great and so", "a dull story", "good"]
-    found = permutation_tvds(trained.model, texts)
+    attention_only = trained.model.copy()
+    attention_only.complete(None, Calibration.fixed(1.0, 0.0, 2))
+    found = permutation_tvds(attention_only, texts)
     assert found[:, 0].tolist() == [6, 3, 1]
     assert found[0, 1] > 1e-4
     assert found[2, 1] == 0
