@@ -134,7 +134,9 @@ class TrainingLoop:
                 done = (stretch[0] + (step + 0.5) / len(batches)) / stretch[1]
                 self._adam.learning_rate = settings.learning_rate * _rise_and_fall(done)
             sums = self.train_step(batch, np.array([dropout_seed, step]))
-            totals = {name: totals.get(name, 0.0) + float(value) for name, value in sums.items()}
+            totals = {
+                name: totals.get(name, 0.0) + float(value.numpy()) for name, value in sums.items()
+            }
             _require_finite(totals, title)
             events.progress(title, step + 1, len(batches))
         return {name: total / len(rows) for name, total in totals.items()}

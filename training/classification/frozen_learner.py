@@ -34,9 +34,12 @@ from sana.training.task import Round
 # Penalties on the scorer's size: against the labels' summed loss, and against Eq. 2's mean loss
 # for each distinct annotated word.
 _LABEL_PENALTY, _LIST_PENALTY = 3.0, 10.0
+# Eq. 2 counts half where the texts hold this many annotated words a class. A few topic names say
+# little about where else to attend.
+_HALF_WORDS = 10
 _MAX_HITS = 200_000
 # The most unlabelled rows in the loop: with the model's own labels, and for Eq. 2 alone.
-_LOOP_ROWS, _MARKED_ROWS = 1500, 256
+_LOOP_ROWS, _MARKED_ROWS = 512, 64
 
 
 class _Start(NamedTuple):
@@ -108,6 +111,8 @@ class FrozenLearner(ClassifierLearner):
         self._is_marked = np.bincount(rows.rows_of(marked_words), minlength=len(rows)) > 0
         distinct = set(rows.tables["folded"][np.unique(rows.per_word["word"][marked_words])])
         self._list_penalty = _LIST_PENALTY / len(distinct) if distinct else 0.0
+        half = _HALF_WORDS * len(model.outline.classes)
+        self._breadth = len(distinct) ** 2 / (len(distinct) ** 2 + half**2)
         is_trained = self.plan.trained[self.plan.order] & (lengths > 0)
 
         # An earlier run's model brings its own scorer, head and centre.
@@ -128,7 +133,9 @@ class FrozenLearner(ClassifierLearner):
             and len(marked)
         ):
             penalty = self._list_penalty / supervision.weight
-            self._scorer = solve_scorer(attended.take(marked), supervision.contrast, penalty)
+            self._scorer = self._breadth * solve_scorer(
+                attended.take(marked), supervision.contrast, penalty
+            )
         self._kept["start"] = [self._scorer, self._earlier_head]
         pooled = pool(attended, self._scorer)
         if is_new:
@@ -200,10 +207,14 @@ class FrozenLearner(ClassifierLearner):
             if self.model.outline.multi_label
             else labels.argmax(1).astype("i4"),
             "task_weight": (np.r_[weights, 0 * others] * len(chosen) / total).astype("f4"),
-            "attention_weight": np.full(len(chosen), len(chosen) / max(is_marked.sum(), 1), "f4"),
+            "attention_weight": np.full(
+                len(chosen), self._breadth * len(chosen) / max(is_marked.sum(), 1), "f4"
+            ),
         }
         head_penalty = 1 / (head_cost(prior.shape[1]) * total)
-        scorer_penalty = _LABEL_PENALTY / total + self._list_penalty * bool(supervision.weight)
+        scorer_penalty = _LABEL_PENALTY / total + self._breadth * self._list_penalty * bool(
+            supervision.weight
+        )
         constants = {
             "all_prior": prior,
             "all_penalties": np.array([head_penalty, scorer_penalty], "f4"),
