@@ -1,0 +1,70 @@
+import pytest
+
+from sana.core.errors import SanaError
+from sana.core.settings import resolve_config
+from sana.models.encoders import choice
+from sana.models.encoders.choice import MULTILINGUAL, encoder_settings
+
+ENGLISH = ["My parcel never arrived, and nobody answers @help_desk https://example.com/xyzzy"]
+OTHERS = [
+    "Mein Paket ist leider nie angekommen, und niemand beantwortet meine Anfragen.",
+    "Mon colis n'est jamais arrivé, et personne ne répond à mes demandes.",
+    "Моя посылка так и не пришла, и никто не отвечает.",
+    "我的包裹一直没有送到，也没有人回复。",
+]
+
+
+@pytest.fixture
+def english_only(monkeypatch):
+    """Spares the large download: the multilingual model only has to exist."""
+    fetch, default = choice.checkpoint_shape, resolve_config().model.pretrained
+    monkeypatch.setattr(choice, "checkpoint_shape", lambda name: fetch(default))
+
+
+def chosen(texts, **settings):
+    config = resolve_config(overrides={k.replace("__", "."): v for k, v in settings.items()})
+    return config.updated(encoder_settings(config, texts))
+
+
+def test_english_gets_the_frozen_english_encoder(caplog):
+    caplog.set_level("INFO", "sana")
+    config = chosen(ENGLISH, training__epochs=3)
+    assert (config.model.encoder, config.training.pretrained_learning_rate) == ("bert", 0)
+    assert (config.training.epochs, config.model.attended_words) == (3, 100)
+    assert f"Encoder: {config.model.pretrained}, frozen." in caplog.text
+    assert encoder_settings(config, OTHERS) == {}
+
+
+@pytest.mark.parametrize("text", OTHERS)
+def test_other_languages_get_the_multilingual_one(text, english_only):
+    assert chosen([text]).model.pretrained == MULTILINGUAL
+
+
+def test_many_texts_get_a_static_table_unless_the_encoder_is_named():
+    many = [ENGLISH[0] * 8] * 13_000
+    assert chosen(many).model.encoder == "static"
+    named = chosen(many, model__pretrained="my/model").model
+    assert (named.encoder, named.pretrained) == ("bert", "my/model")
+
+
+def test_without_the_encoder_it_warns_once_and_trains_the_offline_model(monkeypatch, caplog):
+    def unreachable(name):
+        raise SanaError("The certificate is self-signed.")
+
+    monkeypatch.setattr(choice, "checkpoint_shape", unreachable)
+    assert chosen(ENGLISH) == resolve_config("offline")
+    (warning,) = caplog.messages
+    assert warning.startswith("The certificate is self-signed.")
+
+
+def test_recurrent_settings_and_format_1_files_mean_a_recurrent_encoder(tmp_path):
+    assert chosen(ENGLISH, model__hidden_size=9).model.encoder == "gru"
+    file = tmp_path / "settings.toml"
+    for line, encoder in {
+        "": "gru",
+        "format_version = 1": "gru",
+        "format_version = 2": "auto",
+    }.items():
+        file.write_text(f"{line}\nseed = 3")
+        assert resolve_config(file=file).model.encoder == encoder
+        assert resolve_config("accurate", file).model.encoder == "bert"

@@ -1,0 +1,64 @@
+"""The default model from a word list alone: locally, on Kubeflow, and trained on with labels."""
+
+import numpy as np
+import pytest
+import yaml
+from replay import replay, stored
+
+import sana
+from news import LIST, news, write_list
+from sana.cli.main import main
+from sana.core.run_folder import RunFolder
+from support import run_job, set_flags, write_csv
+from support import sana as command
+
+TEXTS, TOPICS = news(120)
+TEST = news(40, seed=1)
+QUICK = {"training.epochs": 2, "adaptation.epochs": 2}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("no-labels")
+    (inputs := folder / "store/inputs").mkdir(parents=True)
+    write_csv(inputs / "texts.csv", zip(TEXTS[:80]), ["text"])
+    (inputs / "more.txt").write_text("\n".join(TEXTS[80:]))
+    write_list(inputs / "words.tsv")
+    done = command("train", *options(inputs), "--out", folder / "run")
+    (folder / "printed").write_text(done.stderr + done.stdout)
+    return folder
+
+
+def options(inputs):
+    files = [f"{inputs}/texts.csv", "--unlabelled", f"{inputs}/more.txt"]
+    return [*files, "--lexicon", f"{inputs}/words.tsv", *set_flags(QUICK)]
+
+
+def test_the_command_publishes_the_estimators_model_and_shows_no_accuracy(folder):
+    printed = (folder / "printed").read_text()
+    assert "Encoder: sentence-transformers/all-MiniLM-L6-v2, frozen." in printed
+    assert "Validation: nothing could be measured" in printed
+    assert "accuracy" not in printed.partition("Trainer: done")[0].partition("Ingest:")[2]
+    record = RunFolder(folder / "run").record(1)
+    assert (record["config"]["model"]["encoder"], record["validation"]) == ("bert", {"rows": 0})
+    classifier = sana.Classifier(LIST, settings=QUICK).fit(TEXTS[::-1])
+    served = sana.load(folder / "run").probabilities(TEST[0])
+    np.testing.assert_allclose(served, classifier.predict_proba(TEST[0]), atol=1e-3)
+    assert classifier.score(*TEST) > 0.95
+
+
+def test_kubeflow_gives_the_same_model(folder):
+    spec, root = folder / "spec.yaml", "minio://bucket/root"
+    fixed = ["--image", "sana:1", "--pipeline-root", root, "--output", str(spec)]
+    assert main(["compile", *options("minio://inputs"), *fixed]) == 0
+    outputs = replay(yaml.safe_load(spec.read_text()), folder / "store", folder / "pods")
+    run = stored(folder / "store", outputs["publisher"]["pushed_model"]["uri"])
+    found, local = (sana.load(place).probabilities(TEST[0]) for place in (run, folder / "run"))
+    np.testing.assert_allclose(found, local, atol=1e-3)
+
+
+def test_labels_can_be_added_with_from(folder):
+    data = write_csv(folder / "some.csv", zip(TEXTS, TOPICS[:24] + [""] * 96, strict=True))
+    result = run_job(data, folder / "next", start_from=folder / "run")
+    assert result["validation"]["rows"] == 24
+    assert [answer.label for answer in sana.load(folder / "next").predict(TEST[0])] == TEST[1]

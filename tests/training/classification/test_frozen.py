@@ -1,0 +1,135 @@
+"""Attention over frozen states: the cache, every encoder family, and fine-tuning from there."""
+
+import pickle
+
+import numpy as np
+import pytest
+from tiny_checkpoints import FAMILIES, write_checkpoint
+
+import sana
+from sana.core.settings import resolve_config
+from sana.serving.export.saved_model import export_model
+from sana.training import state_cache
+from sana.training.classification.head_fitting import agreement, readable_names
+from sana.training.path import fit
+from sana.training.workspace import Workspace
+from support import TEXTS, annotated, assert_additive, reviews
+
+QUICK = {"training.epochs": 2, "adaptation.epochs": 1, "data.folds": 2}
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    return str(write_checkpoint(tmp_path_factory.mktemp("frozen") / "bert", "bert"))
+
+
+@pytest.fixture
+def encodings(monkeypatch):
+    """Counts the texts that go through the encoder in training, from an empty cache."""
+    counts, compiled = [], state_cache._compiled
+
+    def counting(*arguments):
+        encode = compiled(*arguments)
+        return lambda ids: counts.append(len(ids)) or encode(ids)
+
+    monkeypatch.setattr(state_cache, "_compiled", counting)
+    state_cache._recent.clear()
+    return counts
+
+
+def config_for(checkpoint, **changes):
+    return resolve_config(overrides=QUICK | {"model.pretrained": checkpoint} | changes)
+
+
+@pytest.mark.parametrize(
+    ("family", "preset"), [*((family, "default") for family in FAMILIES), ("xlm-roberta", "fast")]
+)
+def test_every_family_trains_and_is_served_without_its_checkpoint(family, preset, tmp_path):
+    folder = write_checkpoint(tmp_path / "checkpoint", family)
+    settings = QUICK | {"model.pretrained": str(folder), "data.folds": 1}
+    classifier = sana.Classifier(preset=preset, settings=settings).fit(
+        *zip(*reviews(80), strict=True)
+    )
+    folder.rename(tmp_path / "gone")
+    export_model(classifier._bundle.model, tmp_path / "export")
+    served = sana.load(tmp_path / "export")
+    assert [answer.label for answer in served.predict(TEXTS[:2])] == ["pos", "neg"]
+    for prediction in served.predict(TEXTS, all_classes=True):
+        assert_additive(prediction)
+    np.testing.assert_allclose(
+        served.probabilities(TEXTS), classifier.predict_proba(TEXTS), atol=1e-5
+    )
+
+
+def test_new_labels_and_a_new_list_cost_no_encoding(checkpoint, encodings):
+    rows, config = reviews(40), config_for(checkpoint)
+    fit(annotated(rows + rows[:5], config), config)
+    assert sum(encodings) == 40
+    relabelled = [(text, "ab"[index % 3 == 0]) for index, (text, _) in enumerate(rows)]
+    fit(annotated([*relabelled, ("a new story", "a")], config, listed=["plot"]), config)
+    assert sum(encodings) == 41
+
+
+def test_a_run_keeps_states_on_disk_and_mends_a_damaged_file(checkpoint, encodings, tmp_path):
+    config, workspace = config_for(checkpoint), Workspace(str(tmp_path / "run"))
+    rows = annotated(reviews(40), config)
+    first = fit(rows, config, workspace=workspace).model.digest()
+    state_cache._recent.clear()
+    assert fit(rows, config, workspace=workspace).model.digest() == first
+    assert sum(encodings) == 40
+    state_cache._recent.clear()
+    (stored,) = (tmp_path / "run/states").glob("*/*.npz")
+    stored.write_bytes(stored.read_bytes()[:100])
+    assert fit(rows, config, workspace=workspace).model.digest() == first
+    assert sum(encodings) == 80
+
+
+def test_memory_is_bounded_and_another_encoder_shares_nothing(
+    checkpoint, encodings, monkeypatch, tmp_path
+):
+    config, other = config_for(checkpoint), str(write_checkpoint(tmp_path / "other", "mpnet"))
+    rows = annotated(reviews(40), config)
+    roomy = fit(rows, config).model
+    fit(rows, config_for(other))
+    assert sum(encodings) == 80
+    monkeypatch.setattr(state_cache, "_MAX_BYTES", 2000)
+    assert fit(rows, config).model.digest() == roomy.digest()  # Its states went to a file.
+    fit(annotated(reviews(6), config), config)
+    assert 0 < sum(states.nbytes for states in state_cache._recent.values()) <= 2000
+
+
+def test_attention_starts_as_mean_pooling(checkpoint):
+    settings = QUICK | {"model.pretrained": checkpoint, "training.learning_rate": 1e-9}
+    classifier = sana.Classifier(settings=settings).fit(*zip(*reviews(40), strict=True))
+    (prediction,) = pickle.loads(pickle.dumps(classifier)).explain(["the film was great"])
+    assert [word.attention for word in prediction.evidence] == pytest.approx([0.25] * 4)
+
+
+def test_fine_tuning_is_kept_only_where_it_does_better(checkpoint):
+    def fitted(rate):
+        changes = {"model.encoder": "bert", "training.pretrained_learning_rate": rate}
+        config = config_for(
+            checkpoint, **changes, **{"ngrams.enabled": False, "training.epochs": 6}
+        )
+        return fit(annotated(reviews(200), config, (), reviews(100, seed=1)), config)
+
+    harmful, helpful = fitted(50.0), fitted(0.02)
+    assert harmful.model.encoder.is_frozen
+    assert harmful.history.settings["training.pretrained_learning_rate"] == 0
+    assert not helpful.model.encoder.is_frozen
+    frozen, tuned = (found.history.rounds[0]["validation"] for found in (harmful, helpful))
+    assert tuned["task_loss"] < frozen["task_loss"]
+
+
+def test_codes_are_not_read_as_names():
+    assert readable_names(["card_arrival", "lostCard"]) == ["card arrival", "lost card"]
+    assert readable_names(["好", "坏"]) == ["好", "坏"]
+    for codes in (["0", "1"], ["LABEL_0", "LABEL_1", "LABEL_10"], ["a", "b"], ["-1", "1.0"]):
+        assert readable_names(codes) is None
+
+
+def test_names_count_as_far_as_the_labels_agree():
+    labels = np.arange(20)[:, None] % 2 == np.arange(2)
+    assert agreement(labels * 1.0, labels) == 1
+    assert agreement(~labels * 1.0, labels) == 0
+    assert agreement(np.zeros((20, 2)), labels) == 0

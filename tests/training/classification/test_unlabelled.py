@@ -1,0 +1,140 @@
+"""Training from a word list and unlabelled texts, with the real default encoder."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import sana
+from news import LIST, TOPICS, news
+from sana.core.run_folder import RunFolder
+from support import TINY, assert_additive
+
+TEXTS, TRUTH = news(160)
+TEST = news(60, seed=1)
+QUICK = {"training.epochs": 2, "adaptation.epochs": 2, "data.folds": 2}
+
+
+def fitted(lexicon=LIST, y=None, texts=TEXTS, classes=None, **settings):
+    settings = QUICK | {key.replace("__", "."): value for key, value in settings.items()}
+    return sana.Classifier(lexicon, settings=settings, classes=classes).fit(texts, y)
+
+
+@pytest.fixture(scope="module")
+def unlabelled():
+    return fitted()
+
+
+def test_a_list_alone_gives_a_model_that_claims_no_accuracy(unlabelled, tmp_path):
+    assert unlabelled.classes_.tolist() == sorted(TOPICS)
+    assert unlabelled.score(*TEST) > 0.95
+    report = unlabelled.report_
+    assert report.validation == {"rows": 0}
+    assert "not calibrated" in report.html
+    assert "Calibration error" not in report.html
+    assert unlabelled.save(tmp_path / "run") == 1
+    served = sana.load(tmp_path / "run")
+    for prediction in served.predict([*TEST[0][:5], "rain rain oven", ""], all_classes=True):
+        assert_additive(prediction)
+    for other in (pickle.loads(pickle.dumps(unlabelled)), sana.Classifier.load(tmp_path / "run")):
+        np.testing.assert_allclose(
+            other.predict_proba(TEST[0]), served.probabilities(TEST[0]), atol=1e-5
+        )
+    assert [r["added_rows"] > 100 for r in RunFolder(tmp_path / "run").record(1)["rounds"]] == [
+        False,
+        True,
+    ]
+
+
+def test_a_category_pushes_toward_its_class_before_any_round():
+    codes = {1: LIST["Sport"], 0: LIST["Cooking"], 2: ["heavy rain", "storm"]}
+    classifier = fitted(codes, texts=[*TEXTS, "heavy rain"], adaptation__rounds=0)
+    assert classifier.predict(["football", "garlic", "heavy rain"]).tolist() == [1, 0, 2]
+    for prediction in classifier.explain(["so much heavy rain and football"]):
+        assert_additive(prediction)
+
+
+def test_the_attention_loss_reaches_unlisted_words(unlabelled):
+    def attention(classifier):
+        (prediction,) = classifier.explain(["They wrote about the stadium"])
+        return prediction.evidence[-1].attention
+
+    assert attention(unlabelled) > attention(fitted(supervision__weight=0.0))
+    broad = fitted({name: words[:6] for name, words in TOPICS.items()}, supervision__contrast=8.0)
+    assert "striker" in broad.report_.html.partition('id="attended"')[2].partition("</table>")[0]
+
+
+def test_a_wrong_entry_fails_and_the_control_leaves_it(tmp_path):
+    wrong = LIST | {"Sport": [*LIST["Sport"], "soup"]}
+    tested, control = fitted(wrong), fitted(wrong, adaptation__rule="control")
+    tested.save(tmp_path / "run")
+    (audit,) = (tmp_path / "run/audits").iterdir()
+    failed = audit.read_text().partition("## Never passed\n")[2].splitlines()
+    assert [line.split("\t")[0] for line in failed] == ["soup"]
+    column = tested.classes_.tolist().index("Sport")
+    assert tested.predict_proba(["soup"])[0, column] < control.predict_proba(["soup"])[0, column]
+    rounds = [found._bundle.record["rounds"][1] for found in (tested, control)]
+    assert rounds[0]["epochs"][-1]["step"] == rounds[1]["epochs"][-1]["step"]
+    assert rounds[1]["added_rows"] > 100
+
+
+def test_only_given_labels_are_scored_and_a_listed_class_needs_none():
+    y = [t if i < 16 and t != "Weather" else [None, np.nan][i % 2] for i, t in enumerate(TRUTH)]
+    classifier = fitted(y=y)
+    assert classifier.report_.validation["rows"] == 12
+    assert classifier.predict(["Thunder and snow, then fog"]).tolist() == ["Weather"]
+
+
+def test_one_sided_and_signed_lists():
+    one_sided = fitted({"Sport": LIST["Sport"]})
+    assert one_sided.predict(["The tennis coach", "Butter in the soup"]).tolist() == [
+        "Sport",
+        "other",
+    ]
+    texts = [
+        f"The {thing} was {word}"
+        for thing in ("film", "hotel", "meal")
+        for word in ("lovely", "great", "awful", "dull")
+    ]
+    signed = fitted({"great": 1, "awful": -0.8}, texts=texts)
+    assert signed.predict(["It was wonderful", "It was terrible"]).tolist() == [
+        "positive",
+        "negative",
+    ]
+
+
+def test_several_labels_without_any_given():
+    mixed = [f"{TEXTS[i]}. {TEXTS[i + 2]}" for i in range(80)]
+    classifier = fitted(texts=TEXTS + mixed, data__multi_label=True)
+    both, one = classifier.predict(["The football referee. A garlic recipe", "rain and storm"])
+    assert (both, one) == (["Cooking", "Sport"], ["Weather"])
+    assert_additive(classifier.explain(["The football referee. A garlic recipe"])[0])
+
+
+def test_a_collapse_onto_one_class_is_not_published(tmp_path):
+    with pytest.raises(sana.NotPublishedError, match="100% of the unlabelled texts one class"):
+        fitted(None, classes=[0, 1]).save(tmp_path / "run")
+
+
+def test_a_recurrent_encoder_needs_labels_and_says_what_it_leaves_out(caplog):
+    with pytest.raises(sana.SanaError, match="needs a pretrained encoder"):
+        sana.Classifier(LIST, settings=TINY).fit(TEXTS)
+    classifier = sana.Classifier(LIST, settings=TINY | QUICK).fit(TEXTS, TRUTH[:60] + [None] * 100)
+    assert "add only to the vocabulary" in caplog.text
+    assert classifier.report_.validation["rows"] == 60
+
+
+def test_a_study_draws_the_curve_from_no_labels(tmp_path, monkeypatch):
+    import pandas as pd
+
+    from news import write_list
+
+    monkeypatch.setattr("sana.analysis.study.label_curve._LABELS_A_CLASS", (0,))
+    frame = pd.DataFrame({"text": TEXTS[:60], "label": TRUTH[:60]})
+    settings = {"training.epochs": 1, "adaptation.epochs": 1, "data.folds": 1}
+    options = {"lexicon": write_list(tmp_path / "words.tsv"), "settings": settings}
+    study = sana.study(frame, tmp_path / "study", seeds=2, learning_curve=True, **options)
+    assert [point["labels"] for point in study["label_curve"]] == [0, study["rows"]]
+    assert study["label_curve"][0]["accuracy"]["adapted"] > 0.8
+    assert study["label_curve"][0]["differences"].keys() == {"unsupervised", "control"}
+    assert 'id="label-curve"' in (tmp_path / "study/report.html").read_text()
