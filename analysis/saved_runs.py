@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 from sana.core.files import move_into_place, read_versioned_json, write_json
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model
+from sana.training.classification.task import reads_states
 from sana.training.fitted import Fitted
 
 FORMAT_VERSION = 1
@@ -36,24 +37,25 @@ class SavedRuns:
         return self.read(name)
 
     def model(self, name: str, train: Callable[[], Trained]) -> Trained:
+        """A model over frozen states is not saved: it is large, and quick to train again."""
         path = self.folder / f"{name}.npz"
-
-        def facts() -> Any:
-            trained = train()
-            write_model(trained.model, path)
-            return trained.facts
-
-        if not path.exists():
+        if path.exists() and self.has(name):
+            return Trained(cast(TextClassifier, read_model(path)), self.read(name))
+        if not reads_states((trained := train()).model):
             self._path(name).unlink(missing_ok=True)
-        found = self.result(name, facts)
-        return Trained(cast(TextClassifier, read_model(path)), found)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_model(trained.model, path)
+            self.result(name, lambda: trained.facts)
+        return trained
 
     def fitted(self, name: str, fit: Callable[[], Fitted]) -> Fitted:
-        if not (folder := self.folder / name).exists():
+        if (folder := self.folder / name).exists():
+            return Fitted.read(folder)
+        if not reads_states((fitted := fit()).model):
             (partial := self.folder / f".{name}.partial").mkdir(parents=True, exist_ok=True)
-            fit().write(partial)
+            fitted.write(partial)
             move_into_place(partial, folder)
-        return Fitted.read(folder)
+        return fitted
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"

@@ -97,7 +97,7 @@ class TrainingLoop:
             on_epoch(epoch)
 
         variables = [*self.objective.model.trainable_variables, *self._optimizer.variables]
-        steps = math.ceil(len(folds[-1].train) / settings.batch_size)
+        steps = len(folds[-1].train.shuffled_batches(settings.batch_size, (0,)))
         while len(history) < epochs and not self._has_stalled(history, plan):
             number, judged = len(history) + 1, []
             title = f"{_title(round_number)}, epoch {number} of {epochs}"
@@ -139,7 +139,7 @@ class TrainingLoop:
             }
             _require_finite(totals, title)
             events.progress(title, step + 1, len(batches))
-        return {name: total / len(rows) for name, total in totals.items()}
+        return {name: total / sum(map(len, batches)) for name, total in totals.items()}
 
     def apply(
         self, function: Callable[[Batch], Batch], rows: Rows

@@ -29,6 +29,7 @@ class Rows:
     sorted_by: str | None = None  # A per-row array that groups batches in place of the length.
     # Every batch has these whole. Their names start with `all_`.
     constants: dict[str, np.ndarray] = field(default_factory=dict)
+    epoch_limit: int | None = None  # Each epoch draws at most this many rows afresh.
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -101,7 +102,10 @@ class Rows:
 
     def shuffled_batches(self, size: int, seed: Sequence[int]) -> list[np.ndarray]:
         random = np.random.default_rng(seed)
-        order, lengths = random.permutation(len(self)), self.lengths.clip(0, self.limit)
+        order, lengths = (
+            random.permutation(len(self))[: self.epoch_limit],
+            self.lengths.clip(0, self.limit),
+        )
         if self.sorted_by:
             lengths = self.per_row[self.sorted_by]
         batches = [

@@ -34,7 +34,9 @@ def tie_sides(
     classes = {*labels, *(name if name in labels else by_key[label_key(name)] for name in given)}
     sides = sorted({side for side, _ in word_list.sides.values()})
     is_signed = "-" in sides  # A plain list has only "+", which then says nothing of sentiment.
-    spellings: dict[str, tuple[str, ...]] = {side: (side,) for side in sides if side not in _SIGN_NAMES}
+    spellings: dict[str, tuple[str, ...]] = {
+        side: (side,) for side in sides if side not in _SIGN_NAMES
+    }
     spellings |= {sign: _SIGN_NAMES[sign] for sign in sides if is_signed and sign in _SIGN_NAMES}
     tied = {
         side: by_key[label_key(name)]

@@ -80,8 +80,9 @@ class Reader:
             columns = choose_columns(
                 sample, self.source, self._options, self._labelled, self._notify
             )
-        except NoLabelColumnError:
-            if not self._keep_unlabelled:
+        except SanaError as error:
+            is_missing = isinstance(error, NoLabelColumnError) or self._is_prose(sample)
+            if not (self._keep_unlabelled and self._labelled and is_missing):
                 raise
             self._labelled = False  # Without labels, a comma need not be a delimiter.
             yield from self
@@ -103,6 +104,14 @@ class Reader:
                 continue
             spans = self._spans(record, columns.rationale, text) if columns.rationale else None
             yield Row(record.line, text, label, row_id, spans)
+
+    def _is_prose(self, sample: list[Record]) -> bool:
+        """Says whether the source is plain lines, whose commas only looked like delimiters."""
+        if self._options != ReadOptions() or self._frame is not None:
+            return False
+        if "column 1" not in sample[0].values or _binary_format(path := Path(self.source)):
+            return False
+        return read_cells(TextFile(path, None, lambda _: None), self._options, False) is None
 
     def _notify(self, message: str) -> None:
         self.notices.append(message)

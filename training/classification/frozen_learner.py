@@ -38,7 +38,7 @@ _LABEL_PENALTY, _LIST_PENALTY = 3.0, 10.0
 # little about where else to attend.
 _HALF_WORDS = 10
 _MAX_HITS = 200_000
-# The most unlabelled rows in the loop: with the model's own labels, and for Eq. 2 alone.
+# The most unlabelled rows in an epoch: with the model's own labels, and for Eq. 2 alone.
 _LOOP_ROWS, _MARKED_ROWS = 512, 64
 
 
@@ -184,15 +184,13 @@ class FrozenLearner(ClassifierLearner):
 
     def _lesson_inputs(self, fold: int, verdict: Verdict) -> Rows:
         (rows, labels, weights, _), prior, trust = self._start(fold, verdict)
-        train, random = self.folds[fold].train, np.random.default_rng(self.config.seed)
-        added = np.arange(len(train), len(rows))
-        kept = np.r_[: len(train), random.permutation(added)[:_LOOP_ROWS]].astype(int)
-        weights = weights[kept] * np.where(kept < len(train), 1, max(len(added) / _LOOP_ROWS, 1))
+        train = self.folds[fold].train
+        added = len(rows) - len(train)
         # These have no say in the head. They keep Eq. 2 on texts other than the labelled ones.
         others = self._unlabelled[np.argsort(~self._is_marked[self._unlabelled], kind="stable")]
-        others = others[: 0 if len(added) else _MARKED_ROWS]
-        chosen = self.rows.take(np.r_[rows[kept], others])
-        labels = np.r_[labels[kept], np.zeros((len(others), labels.shape[1]), bool)]
+        others = others[: 0 if added else _MARKED_ROWS]
+        chosen = self.rows.take(np.r_[rows, others])
+        labels = np.r_[labels, np.zeros((len(others), labels.shape[1]), bool)]
         annotation = self.rows.per_word["annotation"] * np.nan_to_num(
             self._word_trust(trust), nan=1
         )
@@ -219,7 +217,12 @@ class FrozenLearner(ClassifierLearner):
             "all_prior": prior,
             "all_penalties": np.array([head_penalty, scorer_penalty], "f4"),
         }
-        return replace(inputs, per_row=inputs.per_row | per_row, constants=constants)
+        return replace(
+            inputs,
+            per_row=inputs.per_row | per_row,
+            constants=constants,
+            epoch_limit=len(train) + _LOOP_ROWS,
+        )
 
     def _inputs(self, rows: Rows, verdict: Verdict | None = None) -> Rows:
         inputs, ones = super()._inputs(rows, verdict), np.ones(len(rows), np.float32)

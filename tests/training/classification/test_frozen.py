@@ -7,13 +7,14 @@ import pytest
 from tiny_checkpoints import FAMILIES, write_checkpoint
 
 import sana
+from news import write_list
 from sana.core.settings import resolve_config
 from sana.serving.export.saved_model import export_model
 from sana.training import state_cache
 from sana.training.classification.head_fitting import agreement, readable_names
 from sana.training.path import fit
 from sana.training.workspace import Workspace
-from support import TEXTS, annotated, assert_additive, reviews
+from support import CUES, TEXTS, annotated, assert_additive, reviews, write_csv
 
 QUICK = {"training.epochs": 2, "adaptation.epochs": 1, "data.folds": 2}
 
@@ -133,3 +134,21 @@ def test_names_count_as_far_as_the_labels_agree():
     assert agreement(labels * 1.0, labels) == 1
     assert agreement(~labels * 1.0, labels) == 0
     assert agreement(np.zeros((20, 2)), labels) == 0
+
+
+def test_a_study_draws_the_curve_from_no_labels(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr("sana.analysis.study.label_curve._LABELS_A_CLASS", (0,))
+    settings = {"training.epochs": 1, "adaptation.epochs": 1, "data.folds": 1}
+    study = sana.study(
+        write_csv(tmp_path / "reviews.csv", reviews(60)),
+        tmp_path / "study",
+        lexicon=write_list(tmp_path / "words.tsv", CUES),
+        settings=settings | {"model.pretrained": checkpoint},
+        seeds=2,
+        learning_curve=True,
+    )
+    assert [point["labels"] for point in study["label_curve"]] == [0, study["rows"]]
+    assert study["label_curve"][0]["accuracy"]["adapted"] > 0.7
+    assert study["label_curve"][0]["differences"].keys() == {"unsupervised", "control"}
+    assert 'id="label-curve"' in (tmp_path / "study/report.html").read_text()
+    assert not list((tmp_path / "study").rglob("*.npz"))

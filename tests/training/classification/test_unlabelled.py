@@ -122,19 +122,3 @@ def test_a_recurrent_encoder_needs_labels_and_says_what_it_leaves_out(caplog):
     classifier = sana.Classifier(LIST, settings=TINY | QUICK).fit(TEXTS, TRUTH[:60] + [None] * 100)
     assert "add only to the vocabulary" in caplog.text
     assert classifier.report_.validation["rows"] == 60
-
-
-def test_a_study_draws_the_curve_from_no_labels(tmp_path, monkeypatch):
-    import pandas as pd
-
-    from news import write_list
-
-    monkeypatch.setattr("sana.analysis.study.label_curve._LABELS_A_CLASS", (0,))
-    frame = pd.DataFrame({"text": TEXTS[:60], "label": TRUTH[:60]})
-    settings = {"training.epochs": 1, "adaptation.epochs": 1, "data.folds": 1}
-    options = {"lexicon": write_list(tmp_path / "words.tsv"), "settings": settings}
-    study = sana.study(frame, tmp_path / "study", seeds=2, learning_curve=True, **options)
-    assert [point["labels"] for point in study["label_curve"]] == [0, study["rows"]]
-    assert study["label_curve"][0]["accuracy"]["adapted"] > 0.8
-    assert study["label_curve"][0]["differences"].keys() == {"unsupervised", "control"}
-    assert 'id="label-curve"' in (tmp_path / "study/report.html").read_text()
