@@ -59,7 +59,7 @@ class Bundle:
         predictor = LivePredictor(model, config.export.abstain_below)
         judged = judged_answers(predictor, annotated.rows, history)
         record = history.report() | {
-            "config": config.updated(history.settings).model_dump(),
+            "config": history.applied_to(config).model_dump(),
             "validation": validation_metrics(Counter((a.true, a.predicted) for a in judged), False),
             "labels": count_labels(annotated.data),
         }

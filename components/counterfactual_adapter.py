@@ -63,7 +63,7 @@ class Executor(base_executor.BaseExecutor):
         marked = (record + serialize({"adapted_annotation": values}) for record, values in records)
         write_splits(output_dict["adapted_examples"][0], {"train": marked})
         write_report(
-            rounds_uri, history.report() | {"config": config.updated(history.settings).model_dump()}
+            rounds_uri, history.report() | {"config": history.applied_to(config).model_dump()}
         )
         write_report(
             rounds_uri, {entry: r[:3] for entry, r in history.entries.items()}, ENTRIES_FILE

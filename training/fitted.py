@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sana.core.config import Config
 from sana.core.run_folder import TRAINABLE_FILE
 from sana.core.state import State, read_state, write_state
 from sana.models.model_file import read_model, write_model
@@ -41,6 +42,11 @@ class History:
     kept_round: int = 0
     kept_because: str = "last"
     entries: dict[str, Any] = field(default_factory=dict)  # Each list entry's `Record`.
+
+    def applied_to(self, config: Config) -> Config:
+        """Adds the settings that training chose. It never saw those given for adaptation."""
+        given = {key: value for key, value in config.given().items() if "adaptation." in key}
+        return config.updated(self.settings | given)
 
     def report(self) -> dict[str, Any]:
         rounds = [{key: entry[key] for key in _REPORTED if key in entry} for entry in self.rounds]

@@ -133,7 +133,7 @@ def adapt(
 ) -> Fitted:
     """Tests each annotated word by a counterfactual, changes its annotation and trains on."""
     task, first, plan = task_for(config), fitted.history, fitted.history.plan
-    config = config.updated(first.settings)
+    config = first.applied_to(config)
     rounds = planned_rounds(annotated.data, config, reads_states(fitted.model))
     if not (annotated.word_list.weights or rounds):
         return Fitted(fitted.model, replace(first, fold_weights=[]))

@@ -5,39 +5,28 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from sana.corpus.splits import MIN_RELIABLE_ROWS
-from sana.corpus.words import split_texts
 from sana.models.classifier.list_path import ListPath
 from sana.training.classification.calibration import Truth
+from sana.training.classification.frozen_texts import FrozenTexts
 from sana.training.classification.head_fitting import (
     PRIOR_SCALE,
     agreement,
     head_cost,
-    readable_names,
     solve_head,
-    unit,
 )
 from sana.training.classification.learner import ClassifierLearner
-from sana.training.classification.list_prior import ListPrior, find_hits, trust_of
-from sana.training.classification.pooling import pool, solve_scorer, widened
+from sana.training.classification.list_prior import trust_of
 from sana.training.classification.self_training import ROWS_A_CLASS, Lesson, self_train
 from sana.training.classification.text_rows import label_table
 from sana.training.loop import Weights
 from sana.training.plan import Fold
 from sana.training.rows import Rows
 from sana.training.rules import Verdict, trust_rule
-from sana.training.state_cache import word_states
 from sana.training.task import Round
 
-# Penalties on the scorer's size: against the labels' summed loss, and against Eq. 2's mean loss
-# for each distinct annotated word.
-_LABEL_PENALTY, _LIST_PENALTY = 3.0, 10.0
-# Eq. 2 counts half where the texts hold this many annotated words a class. A few topic names say
-# little about where else to attend.
-_HALF_WORDS = 10
-_MAX_HITS = 200_000
+_SCORER_PENALTY = 3.0  # Against the labels' summed loss.
 # The most unlabelled rows in an epoch: with the model's own labels, and for Eq. 2 alone.
 _LOOP_ROWS, _MARKED_ROWS = 512, 64
 
@@ -91,74 +80,24 @@ class FrozenLearner(ClassifierLearner):
         return dict(zip(self._prior.hits.phrases, verdict.margins.tolist(), strict=False))
 
     def _prepare(self, rows: Rows) -> Rows:
-        """Works out the states, the scorer that Eq. 2 gives, and what the list says."""
-        rows, model = super()._prepare(rows), self.model
-        limit, self._starts = model.settings.attended_words, dict[int, tuple[Verdict, _Start]]()
-        shown, lengths = rows.within_limit(limit), rows.lengths.clip(0, limit)
-        if model.encoder.reads_context:
-            ids = Rows(
-                lengths, {"word_ids": rows.per_word["word"][shown]}, {}, {"word_ids": self._ids}
-            )
-            self._states = word_states(model.encoder, ids, self._checkpoints.states)
-            places = (np.cumsum(shown, dtype=np.int32) - 1).clip(0)
-        else:
-            self._states = model.encoder(self._ids[None]).numpy()[0].astype(np.float16)
-            places = rows.per_word["word"]
-        rows = rows.with_words(states=places)
-        per_word = {name: rows.per_word[name][shown] for name in ("states", "annotation")}
-        attended = Rows(lengths, per_word, {}, {"states": self._states})
-        marked_words = np.flatnonzero(shown & (rows.per_word["annotation"] > 0))
-        self._is_marked = np.bincount(rows.rows_of(marked_words), minlength=len(rows)) > 0
-        distinct = set(rows.tables["folded"][np.unique(rows.per_word["word"][marked_words])])
-        self._list_penalty = _LIST_PENALTY / len(distinct) if distinct else 0.0
-        half = _HALF_WORDS * len(model.outline.classes)
-        self._breadth = len(distinct) ** 2 / (len(distinct) ** 2 + half**2)
-        is_trained = self.plan.trained[self.plan.order] & (lengths > 0)
-
-        # An earlier run's model brings its own scorer, head and centre.
-        scorer = [weight[:, 0] for weight in model.attention.get_weights()]
-        first = [
-            scorer[0] if scorer else np.zeros(model.encoder.features, "f4"),
-            model.head.kernel.numpy(),
-        ]
-        self._scorer, self._earlier_head = self._resumed["start"] if self._resumed else first
-        is_new = not (self._resumed or self._earlier_head.any())
-        marked = np.flatnonzero(self._is_marked & is_trained)
-        supervision = self.config.supervision
-        if (
-            is_new
-            and scorer
-            and supervision.weight
-            and model.outline.word_list.sides
-            and len(marked)
-        ):
-            penalty = self._list_penalty / supervision.weight
-            self._scorer = self._breadth * solve_scorer(
-                attended.take(marked), supervision.contrast, penalty
-            )
-        self._kept["start"] = [self._scorer, self._earlier_head]
-        pooled = pool(attended, self._scorer)
-        if is_new:
-            model.centre.assign(pooled[is_trained].sum(0) / max(is_trained.sum(), 1))
-        self._pooled = unit(pooled - model.centre.numpy()) * (lengths > 0)[:, None]
-        self._prior = self._list_prior(rows, shown & np.repeat(is_trained, rows.lengths))
-        return replace(rows, per_row=rows.per_row | {"row": np.arange(len(rows))})
-
-    def _list_prior(self, rows: Rows, usable: np.ndarray) -> ListPrior:
-        model, hits = self.model, find_hits(self.model.outline, rows)
-        names = np.zeros((len(model.outline.classes), model.encoder.features), np.float32)
-        if texts := readable_names(model.outline.classes):
-            words = split_texts(texts)
-            states = model.encoder(model.word_ids(words.folded, words.typed())).numpy()
-            names = unit(unit(states.sum(1)) - unit(states.sum(1)).mean(0))
-        kept = np.flatnonzero(usable[hits.words])
-        kept = kept[np.argsort(hits.words[kept], kind="stable")[:_MAX_HITS]]
-        states = widened(self._states[rows.per_word["states"][hits.words[kept]]])
-        cells = hits.entries[kept], np.arange(len(kept))
-        owners = sparse.csr_matrix(
-            (np.ones(len(kept), "f4"), cells), (len(hits.phrases), len(kept))
+        rows, model, trained = (
+            super()._prepare(rows),
+            self.model,
+            self.plan.trained[self.plan.order],
         )
-        return ListPrior(hits, rows, names, unit(owners @ (states - model.centre.numpy())))
+        self._texts = texts = FrozenTexts(model, rows, self._ids, self._checkpoints)
+        self._earlier_head = model.head.kernel.numpy()
+        if self._resumed:
+            self._scorer, self._earlier_head = self._resumed["start"]
+        elif self._earlier_head.any() and model.attention.weights:
+            self._scorer = model.attention.kernel.numpy()[:, 0]
+        else:
+            self._scorer = texts.first_scorer(trained, self.config.supervision)
+        self._kept["start"] = [self._scorer, self._earlier_head]
+        self._pooled, self._prior = texts.pooled(self._scorer, trained), texts.list_prior(trained)
+        self._starts: dict[int, tuple[Verdict, _Start]] = {}
+        numbered = replace(rows, per_row=rows.per_row | {"row": np.arange(len(rows))})
+        return numbered.with_words(states=texts.places)
 
     def _start(self, fold: int, verdict: Verdict) -> _Start:
         """Fits a fold's head to its labels and, in a round, to the surest unlabelled rows too."""
@@ -184,35 +123,30 @@ class FrozenLearner(ClassifierLearner):
 
     def _lesson_inputs(self, fold: int, verdict: Verdict) -> Rows:
         (rows, labels, weights, _), prior, trust = self._start(fold, verdict)
-        train = self.folds[fold].train
+        train, texts = self.folds[fold].train, self._texts
         added = len(rows) - len(train)
         # These have no say in the head. They keep Eq. 2 on texts other than the labelled ones.
-        others = self._unlabelled[np.argsort(~self._is_marked[self._unlabelled], kind="stable")]
+        others = self._unlabelled[np.argsort(~texts.is_marked[self._unlabelled], kind="stable")]
         others = others[: 0 if added else _MARKED_ROWS]
         chosen = self.rows.take(np.r_[rows, others])
         labels = np.r_[labels, np.zeros((len(others), labels.shape[1]), bool)]
-        annotation = self.rows.per_word["annotation"] * np.nan_to_num(
-            self._word_trust(trust), nan=1
-        )
-        annotation = annotation[self.rows.word_places(chosen.per_row["row"])]
+        by_word = np.nan_to_num(self._word_trust(trust), nan=1) * self.rows.per_word["annotation"]
+        annotation = by_word[self.rows.word_places(chosen.per_row["row"])]
         annotation[: len(verdict.annotation)] = verdict.annotation
         inputs = self._inputs(chosen, verdict._replace(annotation=annotation))
 
-        total, supervision = max(weights.sum(), 1), self.config.supervision
-        is_marked = self._is_marked[chosen.per_row["row"]] | (not supervision.skip_unlisted_texts)
+        total, supervision, size = max(weights.sum(), 1), self.config.supervision, len(chosen)
+        is_marked = texts.is_marked[chosen.per_row["row"]] | (not supervision.skip_unlisted_texts)
+        is_multi_label = self.model.outline.multi_label
+        # Each loss is a mean over the rows that it applies to.
         per_row = {
-            "label": labels.astype(np.int8)
-            if self.model.outline.multi_label
-            else labels.argmax(1).astype("i4"),
-            "task_weight": (np.r_[weights, 0 * others] * len(chosen) / total).astype("f4"),
-            "attention_weight": np.full(
-                len(chosen), self._breadth * len(chosen) / max(is_marked.sum(), 1), "f4"
-            ),
+            "label": labels.astype(np.int8) if is_multi_label else labels.argmax(1).astype("i4"),
+            "task_weight": (np.r_[weights, 0 * others] * size / total).astype("f4"),
+            "attention_weight": np.full(size, texts.breadth * size / max(is_marked.sum(), 1), "f4"),
         }
         head_penalty = 1 / (head_cost(prior.shape[1]) * total)
-        scorer_penalty = _LABEL_PENALTY / total + self._breadth * self._list_penalty * bool(
-            supervision.weight
-        )
+        list_penalty = texts.breadth * texts.penalty if supervision.weight else 0
+        scorer_penalty = _SCORER_PENALTY / total + list_penalty
         constants = {
             "all_prior": prior,
             "all_penalties": np.array([head_penalty, scorer_penalty], "f4"),
@@ -235,7 +169,7 @@ class FrozenLearner(ClassifierLearner):
             },
             per_row=inputs.per_row
             | {"length": lengths, "task_weight": ones, "attention_weight": ones},
-            tables={"states": self._states},
+            tables={"states": self._texts.states},
             constants={"all_prior": 0 * self._earlier_head, "all_penalties": np.zeros(2, "f4")},
         )
 
