@@ -144,6 +144,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         outline = bundle.model.outline
         usual = {"classes": outline.classes, "form": "lists" if outline.multi_label else "one"}
         coding = bundle.record.get("coding", usual)
+        settings.pop("data.classes", None)  # They are text, and a new `y` need not be.
         loaded = cls(random_state=bundle.config.seed, settings=settings)
         loaded._bundle, loaded.classes_ = bundle, np.array(coding["classes"])
         loaded._coding = LabelCoding(loaded.classes_, coding["form"])

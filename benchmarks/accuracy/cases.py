@@ -17,10 +17,11 @@ from sana.analysis.trials import hold_out, sample
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.reading.reader import Row
-from sana.corpus.splits import assign_folds, keys_by_class, text_key
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model
 from sana.serving.runtime.live_predictor import LivePredictor
+
+SETTINGS = {"model.encoder": "gru", "data.folds": 1}
 
 
 def through_the_pipeline(
@@ -30,7 +31,7 @@ def through_the_pipeline(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         data, started = write_rows(folder / "train.jsonl", train), time.perf_counter()
-        result = sana.train(data, folder / "run", **options)
+        result = sana.train(data, folder / "run", settings=SETTINGS, **options)
         seconds = time.perf_counter() - started
         metrics = sana.evaluate(folder / "run", write_rows(folder / "test.jsonl", test))
         model = read_model(RunFolder(folder / "run").trainable_model())
@@ -50,13 +51,13 @@ def linear_accuracy(train: list[Row], test: list[Row], classes: list[str]) -> fl
     return max(100 * np.mean(given == [row.label for row in test]) for given in answers)
 
 
-def default(sets: Sets, name: str) -> dict:
+def offline(sets: Sets, name: str) -> dict:
     train, test = sets.split(name)
     result, model, seconds = through_the_pipeline(train, test)
     no_offsets = [0.0] * len(model.outline.classes)
     return {
         "Linear": linear_accuracy(train, test, model.outline.classes),
-        "`default`": 100 * result.test["accuracy"],
+        "`offline`": 100 * result.test["accuracy"],
         "N-grams alone": accuracy(model, test, attention=0.0, offsets=no_offsets),
         "Attention alone": accuracy(model, test, ngrams=0.0, offsets=no_offsets),
         "Calibration error": f"{result.test['calibration_error']:.3f}",
@@ -69,24 +70,11 @@ def elsewhere(sets: Sets, name: str, rows: int | None) -> dict:
     figures = []
     for seed in range(3 if rows else 1):
         train, test = sets.split(name, rows, seed)
-        test, classifier = sample(test, 2000), sana.Classifier()
+        test, classifier = sample(test, 2000), sana.Classifier(settings=SETTINGS)
         ours = 100 * classifier.fit(*_columns(train)).score(*_columns(test))
         figures.append([linear_accuracy(train, test, classifier.classes_.tolist()), ours])
     linear, ours = np.mean(figures, 0)
-    return {"Rows": len(train), "Linear": linear, "`default`": ours}
-
-
-def accurate(sets: Sets, name: str, rows: int | None) -> dict:
-    train, test = sets.split(name, rows)
-    test = sample(test, 5000)
-    result, model, seconds = through_the_pipeline(train, test, preset="accurate")
-    return {
-        "Rows": len(train),
-        "Linear": linear_accuracy(train, test, model.outline.classes),
-        "`accurate`": 100 * result.test["accuracy"],
-        "Validation": 100 * result.validation["accuracy"],
-        "Seconds": round(seconds),
-    }
+    return {"Rows": len(train), "Linear": linear, "`offline`": ours}
 
 
 def entities(sets: Sets, lexicon: str) -> dict:
@@ -130,16 +118,9 @@ def multi_label(sets: Sets) -> dict:
     figures = {}
     for mean, linear in linear_f1(train, test, model.outline.classes).items():
         figures[f"Linear {mean} F1"] = linear
-        figures[f"`default` {mean} F1"] = 100 * result.test[f"{mean}_f1"]
+        figures[f"`offline` {mean} F1"] = 100 * result.test[f"{mean}_f1"]
     return figures
 
 
 def _learned(rows: list[Row]) -> list[Row]:
-    """Returns the rows that `default` trains on, which is all of them if it cross-validates."""
-    settings = resolve_config().data
-    folds = assign_folds(keys_by_class((text_key(r.text), r.label) for r in rows), settings)
-    return hold_out(rows, settings)[0] if folds.size == 1 else rows
-
-
-def _columns(rows: list[Row]) -> tuple[list, list]:
-    return [row.text for row in rows], [row.label for row in rows]
+    return hold_out(rows, resolve_config().data)[0]

@@ -22,14 +22,10 @@ from sana.analysis.saved_runs import SavedRuns
 MAIN = ["sst2", "20ng", "yelp-hat", "20ng-all", "imdb"]
 OTHERS = ["trec", "knbc", "mac-morpho"]
 TABLES: dict[str, dict[str, Callable[[Sets], dict]]] = {
-    "default": {name: partial(cases.default, name=name) for name in MAIN},
+    "offline": {name: partial(cases.offline, name=name) for name in MAIN},
     "elsewhere": {
         f"{name}{', few rows' * bool(rows)}": partial(cases.elsewhere, name=name, rows=rows)
         for name, rows in [*product(OTHERS, [None]), *product(MAIN + OTHERS, [300])]
-    },
-    "accurate": {
-        "sst2": partial(cases.accurate, name="sst2", rows=None),
-        "imdb": partial(cases.accurate, name="imdb", rows=1000),
     },
     "entities": {lexicon: partial(cases.entities, lexicon=lexicon) for lexicon in ("none", "ner")},
     "shortcut": {
