@@ -124,3 +124,7 @@ def multi_label(sets: Sets) -> dict:
 
 def _learned(rows: list[Row]) -> list[Row]:
     return hold_out(rows, resolve_config().data)[0]
+
+
+def _columns(rows: list[Row]) -> tuple[list[str], list]:
+    return [row.text for row in rows], [row.label for row in rows]
