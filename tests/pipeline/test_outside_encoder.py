@@ -85,7 +85,7 @@ def test_the_pipeline_trains_and_exports_it(two_rows):
 def test_one_example_a_class_trains_and_says_that_nothing_was_measured(two_rows):
     assert two_rows.run.record(1)["validation"] == {"rows": 0}
     assert "nothing can be measured" in two_rows.stderr
-    assert "published unchecked" in two_rows.stderr
+    assert "its accuracy is not checked" in two_rows.stderr
     (line,) = (line for line in two_rows.stdout.splitlines() if line.startswith("Validation:"))
     assert "measured" in line
     assert "%" not in line
