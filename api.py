@@ -147,7 +147,7 @@ def study(
 
     The folder `out` gets report.html and each finished training, so a second call resumes.
     """
-    from sana.analysis.study.request import Request, StudyFolder
+    from sana.analysis.study.request import Request, StudyFolder, require_seeds
     from sana.pipeline.job import make_job
     from sana.pipeline.preflight import Sources, checked_inputs
 
@@ -165,6 +165,7 @@ def study(
     )
     if job.config.has_pairs:
         raise SanaError(_NO_STUDY)
+    require_seeds(seeds)
     folder = StudyFolder(out)
     folder.check_usable()
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from sana.core.config import Config
+from sana.core.earlier_run import inherited_settings, require_same_task
 from sana.core.encoders import AUTO, PRETRAINED, RECURRENT
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
@@ -73,6 +74,8 @@ def make_job(
     # A cluster's run may be out of this machine's reach.
     inherited = start_from if start_from and RunFolder(start_from).is_ours() else None
     resolved = resolve_config(preset, config, settings, seed, task, start_from=inherited)
+    if inherited:
+        require_same_task(inherited_settings(inherited)["task"] == "seq2seq", resolved)
     if classes:
         resolved = resolved.updated({"data.classes": class_names(classes)})
     if read and read.multi_label and not resolved.has_pairs:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sana.core import events
-from sana.core.earlier_run import KINDS, require_same_kind, require_same_task
+from sana.core.earlier_run import KINDS, require_same_kind
 from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import digest, file_digest
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
@@ -137,7 +137,6 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
 def _earlier_classes(job: Job, multi_label: bool) -> list[str]:
     run = RunFolder(str(job.earlier))
     info, config = read_info(run.model(run.latest())), run.record(run.latest())["config"]
-    require_same_task(has_pairs(info), job.config)
     kind = config["model"]["encoder"], config["ngrams"]["enabled"], bool(info.get("thresholds"))
     require_same_kind(*kind, job.config, multi_label)
     return info.get("classes", [])

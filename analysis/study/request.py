@@ -31,11 +31,12 @@ class Request:
     faithfulness: bool
     robustness: bool
 
-    def __post_init__(self) -> None:
-        if not 2 <= self.seeds <= _MAX_SEEDS:
-            raise SanaError(
-                f"--seeds is {self.seeds}; give 2 to {_MAX_SEEDS}, since an interval needs several."
-            )
+
+def require_seeds(seeds: int) -> None:
+    if not 2 <= seeds <= _MAX_SEEDS:
+        raise SanaError(
+            f"--seeds is {seeds}; give 2 to {_MAX_SEEDS}, since an interval needs several."
+        )
 
 
 class StudyFolder(OwnedFolder):
