@@ -195,13 +195,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31))
 
     def _more_tags(self) -> dict[str, object]:
-        return {"X_types": ["string"], "multilabel": True}
+        return {"X_types": ["string"], "multilabel": True, "requires_y": False}
 
     def __sklearn_tags__(self) -> Any:
         """Gives the same tags to scikit-learn 1.6 and later."""
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.classifier_tags.multi_label = True
-        tags.input_tags.two_d_array = False
+        tags.input_tags.two_d_array = tags.target_tags.required = False
         return tags
 
 

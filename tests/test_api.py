@@ -55,8 +55,8 @@ def test_missing_cells_of_a_dataframe_are_skipped_by_position():
     assert [(entry["line"], entry["reason"]) for entry in report["skipped"]] == [
         (5, "blank text"),
         (6, "blank text"),
-        (7, "blank label"),
     ]
+    assert report["unlabelled"] == 1
 
 
 def test_a_loaded_model_takes_one_column_and_refuses_more(reference):

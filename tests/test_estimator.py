@@ -85,7 +85,6 @@ def test_parameters_are_stored_untouched_and_cloned():
         "check_parameters_default_constructible",
         "check_set_params",
         "check_estimators_unfitted",
-        "check_requires_y_none",
     ],
 )
 def test_the_estimator_checks_that_fit_no_numbers(check):
@@ -269,8 +268,8 @@ def test_missing_texts_and_tables_are_refused(clf, texts, message):
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (["pos", None], "Label 1 is missing"),
-        (np.array([np.nan, 1]), "Label 0 is missing"),
+        (["pos", None], "y has 1 class"),
+        ([["pos"], ["neg", np.nan]], "Label 1 is a list with a missing value"),
         (["pos", 1], "mix text and numbers"),
         ([0.5, 1.5], "continuous"),
         (["pos", "pos"], "at least two classes"),

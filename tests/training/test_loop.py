@@ -40,7 +40,7 @@ def test_the_loop_traces_once_stops_early_and_keeps_the_best():
     flipped = [(text, "pos" if label == "neg" else "neg") for text, label in reviews(120)]
     learner = learner_for(annotated(reviews(300), config, validation=flipped), config)
     loop, (fold,) = learner.loop, learner.inputs(untested(learner))
-    history, (best,) = loop.fit([fold], learner.first_weights(), learner.plan)
+    history, (best,) = loop.fit([fold], [loop.weights()], learner.plan)
     assert len(history) == 3
     assert loop.train_step.experimental_get_tracing_count() == 1
     loop.load(best)

@@ -6,8 +6,9 @@ import pytest
 
 from sana import SanaError
 from sana.corpus.splits import text_key
+from sana.training.path import fit
 from sana.training.plan import make_plan
-from support import TOPICS, dataset, encoded, reviews, tickets, tiny_config, untrained
+from support import TOPICS, annotated, dataset, encoded, reviews, tickets, tiny_config, untrained
 
 ROWS = tickets(200)
 
@@ -52,7 +53,7 @@ def test_validation_rows_are_only_judged():
 
 def test_validation_rows_with_a_new_label_are_refused():
     with pytest.raises(SanaError, match='training rows lack \\("other"\\)'):
-        make_plan(dataset(reviews(10)), dataset([("odd", "other")]), tiny_config())
+        fit(annotated(reviews(10), tiny_config(), validation=[("odd", "other")]), tiny_config())
 
 
 def test_few_judged_rows_choose_by_loss_and_many_by_accuracy():

@@ -9,7 +9,9 @@ from support import annotated, reviews, tiny_config
 
 
 @pytest.mark.parametrize("rate", [0.0, 0.01])
-def test_pretrained_weights_have_their_own_learning_rate(tmp_path, rate):
+def test_pretrained_weights_have_their_own_learning_rate(tmp_path, rate, monkeypatch):
+    ranks = iter([1, 0])  # The fine-tuned model is ranked first, and so is kept.
+    monkeypatch.setattr("sana.training.path.rank", lambda _: next(ranks))
     config = tiny_config(
         model__encoder="bert",
         model__pretrained=str(write_checkpoint(tmp_path / "bert")),

@@ -5,7 +5,6 @@ import pytest
 
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.path import adapt, fit
-from sana.training.task import Start
 from support import annotated, assert_same_weights, reviews, tiny_config
 
 PAPER = {"adaptation__rule": "paper", "ngrams__enabled": False, "training__calibrate": False}
@@ -29,7 +28,7 @@ def test_two_rounds_on_a_worked_example():
     )
     pairs = [("good the", "pos"), ("good good a", "pos")]
     rows = annotated(pairs, config, ["good", "the"], validation=pairs)
-    fitted = fit(rows, config, Start(classes=["neg"]))
+    fitted = fit(rows, config.updated({"data.classes": ["neg"]}))
     model, words = fitted.model, fitted.model.encoder.blueprint.words
     for weight in model.trainable_weights:
         weight.assign(np.zeros(weight.shape))

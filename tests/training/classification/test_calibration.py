@@ -9,17 +9,17 @@ from sana.training.classification.calibration import Truth, best_thresholds, wei
 @pytest.mark.parametrize("multi_label", [False, True])
 def test_it_recovers_the_true_mix_and_keeps_its_prior_without_rows(multi_label):
     random = np.random.default_rng(0)
-    paths = random.normal(size=(2, 20_000, 3))
-    logits = 0.5 * paths[0] + 2 * paths[1] + [0.5, 0, -0.5]
+    paths = random.normal(size=(3, 20_000, 3))
+    logits = 0.5 * paths[0] + 2 * paths[1] + 1.5 * paths[2] + [0.5, 0, -0.5]
     if multi_label:
         labels = random.random(logits.shape) < special.expit(logits)
     else:
         labels = (logits + random.gumbel(size=logits.shape)).argmax(1)[:, None] == np.arange(3)
     prior = Calibration.fixed(1, 1, 3)
-    found = weigh_paths(prior, paths, Truth(labels, np.ones(3), multi_label))
-    assert [found.attention, found.ngrams] == pytest.approx([0.5, 2], abs=0.06)
+    found, votes = weigh_paths(prior, paths, Truth(labels, np.ones(3), multi_label))
+    assert [found.attention, found.ngrams, votes] == pytest.approx([0.5, 2, 1.5], abs=0.06)
     assert found.offsets == pytest.approx([0.5, 0, -0.5], abs=0.06)
-    barely = weigh_paths(prior, paths[:, :2], Truth(labels[:2], np.ones(3), multi_label))
+    barely, _ = weigh_paths(prior, paths[:, :2], Truth(labels[:2], np.ones(3), multi_label))
     assert [barely.attention, barely.ngrams] == pytest.approx([1, 1], abs=0.4)
     assert barely.thresholds == [0.5] * 3
 

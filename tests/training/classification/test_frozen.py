@@ -148,7 +148,8 @@ def test_a_study_draws_the_curve_from_no_labels(checkpoint, tmp_path, monkeypatc
         learning_curve=True,
     )
     assert [point["labels"] for point in study["label_curve"]] == [0, study["rows"]]
-    assert study["label_curve"][0]["accuracy"]["adapted"] > 0.7
+    none, every = (point["accuracy"]["adapted"] for point in study["label_curve"])
+    assert none < every == study["tests"]["test"]["accuracy"]["adapted"]["mean"]
     assert study["label_curve"][0]["differences"].keys() == {"unsupervised", "control"}
     assert 'id="label-curve"' in (tmp_path / "study/report.html").read_text()
     assert not list((tmp_path / "study").rglob("*.npz"))

@@ -54,13 +54,19 @@ def test_a_category_pushes_toward_its_class_before_any_round():
         assert_additive(prediction)
 
 
-def test_the_attention_loss_reaches_unlisted_words(unlabelled):
+def test_the_attention_loss_reaches_unlisted_words():
     def attention(classifier):
-        (prediction,) = classifier.explain(["They wrote about the stadium"])
+        (prediction,) = classifier.explain(["They wrote about the striker"])
         return prediction.evidence[-1].attention
 
-    assert attention(unlabelled) > attention(fitted(supervision__weight=0.0))
-    broad = fitted({name: words[:6] for name, words in TOPICS.items()}, supervision__contrast=8.0)
+    broad = fitted(
+        {name: words[:6] for name, words in TOPICS.items()},
+        supervision__contrast=8.0,
+        adaptation__rounds=0,
+    )
+    even = attention(fitted(supervision__weight=0.0, adaptation__rounds=0))
+    assert even == pytest.approx(1 / 5, abs=0.01)
+    assert attention(broad) > 1.5 * even
     assert "striker" in broad.report_.html.partition('id="attended"')[2].partition("</table>")[0]
 
 
