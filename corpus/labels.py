@@ -44,7 +44,7 @@ def named_weights(weights: Mapping[str, float], classes: Sequence[str]) -> list[
 
 
 def names_in(label: Label) -> tuple[str, ...]:
-    return label if isinstance(label, tuple) else (label,) * bool(label)
+    return label if isinstance(label, tuple) else (label,) * (label != UNLABELLED)
 
 
 def label_from_json(value: str | list[str]) -> Label:

@@ -43,7 +43,7 @@ def test_entries_are_counted_by_text_and_phrases_by_their_words():
     outcomes = np.int8([1, 2, 0, 1, 1, 0, 0])
     listed = WordList(dict.fromkeys(["Good", "very good", "very good film", "film very"], 1.0))
     verdict = Verdict.untested(rows.per_word["annotation"], 3)._replace(outcomes=outcomes)
-    assert {entry: r[:3] for entry, r in entry_records(listed, rows, verdict).items()} == {
+    assert {entry: r[:3] for entry, r in entry_records(listed, rows, verdict, {}).items()} == {
         "Good": (3, 2, 1),
         "very good": (1, 1, 0),
         "very good film": (0, 0, 0),
@@ -99,7 +99,7 @@ def test_any_entry_comes_back_as_the_same_words_and_never_as_a_formula(tmp_path_
     listed = WordList(dict.fromkeys(entries, 1.0), dict.fromkeys(entries, ("kind, 1", 1.0)))
     groups = {name: {} for name in ("passed", "chance", "failed", "untested")}
     groups["unseen"] = dict.fromkeys(entries, Record(0, 0, 0))
-    text = audit_list(Audit(listed, groups, [], [], {}, 0))
+    text = audit_list(Audit(listed, groups, [], [], {}, 0, {}))
     again = read_back(text, tmp_path_factory.mktemp("list"))
     assert set(map(tuple, folded_words(list(again.weights)))) == set(
         map(tuple, folded_words(entries))

@@ -36,7 +36,10 @@ def passes(tmp_path, monkeypatch):
 
     def passes(true, predicted):
         metrics = validation_metrics(Counter(zip(true, predicted, strict=True)), pairs=False)
-        record, data = {"validation": metrics}, judged(true, predicted)
+        record, data = (
+            {"validation": metrics, "rounds": [{}], "kept_round": 0},
+            judged(true, predicted),
+        )
         candidate = Candidate(export=tmp_path, report=tmp_path, record=record, data=data)
         try:
             release(RunFolder(tmp_path / "run"), candidate, force=False)
@@ -61,7 +64,7 @@ def test_noise_rarely_passes_with_few_rows(passes, rows, shares):
 @pytest.mark.parametrize("rows", ["", "aabb"])
 def test_too_few_rows_to_check_are_published_with_a_warning(passes, rows, caplog):
     assert passes(rows, rows)
-    assert "published unchecked" in caplog.text
+    assert "its accuracy is not checked" in caplog.text
 
 
 def test_a_class_that_is_no_longer_found_is_lost_though_accuracy_holds():
