@@ -42,6 +42,8 @@ FROZEN_TRAINING: dict[str, object] = {
 # About as many words as fill one window.
 FROZEN = FROZEN_TRAINING | {"model.attended_words": 100}
 STATIC = FROZEN_TRAINING | {"training.epochs": 4, "adaptation.epochs": 4}
+# From this many labelled rows on, a few epochs over frozen states are steps enough.
+MANY_ROWS, FEWER_EPOCHS = 1000, {"training.epochs": 4, "adaptation.epochs": 2}
 # Giving one of these without `model.encoder` asks for a recurrent encoder.
 RECURRENT_SETTINGS = {
     "model.embedding_size",

@@ -15,8 +15,9 @@ from sana.core import events
 from sana.core.config import Config
 from sana.core.earlier_run import require_same_task
 from sana.core.encoders import AUTO
-from sana.core.presets import FROZEN_TRAINING
+from sana.core.presets import FEWER_EPOCHS, FROZEN_TRAINING, MANY_ROWS
 from sana.corpus.dataset import Dataset, chunks
+from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.annotation import Annotator, Coverage
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Marks
@@ -111,8 +112,9 @@ def fit(
     if not (isinstance(model, TextClassifier) and _is_fine_tuned(model, config)):
         return _train(Fitted(model, blank), rows, config, workspace)
 
-    blank = replace(blank, settings=chosen | FROZEN_TRAINING)
-    frozen = _train(Fitted(model, blank), rows, config.updated(FROZEN_TRAINING), workspace)
+    usual = FROZEN_TRAINING | _fewer_epochs(annotated)
+    blank = replace(blank, settings=chosen | usual)
+    frozen = _train(Fitted(model, blank), rows, config.updated(usual), workspace)
     if plan.unlabelled:
         events.note("The encoder stays frozen, since only then are unlabelled texts learned from.")
         return frozen
@@ -161,7 +163,13 @@ def _chosen_settings(annotated: Annotated, config: Config, start: Start) -> dict
         fixed["model.encoder"] = start.earlier.settings.encoder if start.earlier else "gru"
         if isinstance(start.earlier, TextClassifier) and start.earlier.encoder.is_frozen:
             fixed["training.pretrained_learning_rate"] = 0.0
-    return fixed | encoder_settings(config.updated(fixed), annotated.data.texts())
+    chosen = fixed | encoder_settings(config.updated(fixed), annotated.data.texts())
+    return chosen | {key: n for key, n in _fewer_epochs(annotated).items() if key in chosen}
+
+
+def _fewer_epochs(annotated: Annotated) -> dict[str, int]:
+    labelled = sum(row.label != UNLABELLED for row in annotated.data)
+    return FEWER_EPOCHS if labelled >= MANY_ROWS else {}
 
 
 def _is_fine_tuned(model: TextClassifier, config: Config) -> bool:

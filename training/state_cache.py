@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import tensorflow as tf
 
@@ -16,6 +17,8 @@ from sana.core.files import atomic_file, digest
 from sana.models.encoders.encoder import Encoder
 from sana.training.rows import Rows
 
+# As small as float16, and a CPU widens it many times faster.
+STATE_TYPE = np.dtype(ml_dtypes.bfloat16)
 _MAX_BYTES = 1 << 30  # For the cache, and again for one training's states.
 _BATCH_WORDS, _FILE_WORDS = 4000, 200_000
 _recent: OrderedDict[bytes, np.ndarray] = OrderedDict()
@@ -23,7 +26,7 @@ _lock = threading.Lock()
 
 
 def word_states(encoder: Encoder, rows: Rows, folder: Path | None = None) -> np.ndarray:
-    """Returns a float16 state for each word of `rows`, which hold `word_ids` within their limit.
+    """Returns a state for each word of `rows`, which hold `word_ids` within their limit.
 
     States come from memory, from `folder`, or else from the encoder, and are then kept in both.
     """
@@ -68,19 +71,19 @@ def _fingerprint(encoder: Encoder) -> str:
     """Names an encoder by a sample of every weight, since any training changes nearly all."""
     samples = [weight.numpy().ravel()[::101].copy() for weight in encoder.weights]
     shape = {key: value for key, value in encoder.blueprint.shape.items() if key != "scores"}
-    return digest(encoder.blueprint.settings.window, shape, *samples)
+    return digest(encoder.blueprint.settings.window, shape, STATE_TYPE.name, *samples)
 
 
 def _table(words: int, features: int) -> np.ndarray:
     if 2 * words * features <= _MAX_BYTES:
-        return np.zeros((words, features), np.float16)
+        return np.zeros((words, features), STATE_TYPE)
     with tempfile.TemporaryFile() as file:
-        return np.memmap(file, np.float16, "w+", shape=(words, features))
+        return np.memmap(file, STATE_TYPE, "w+", shape=(words, features))
 
 
 def _compiled(encoder: Encoder, rows: Rows) -> Callable[[tf.Tensor], tf.Tensor]:
     signature = [rows.signature()["word_ids"]]
-    return tf.function(lambda ids: tf.cast(encoder(ids), tf.float16), signature, autograph=False)
+    return tf.function(lambda ids: tf.cast(encoder(ids), STATE_TYPE), signature, autograph=False)
 
 
 def _cut(order: np.ndarray, lengths: np.ndarray, words: int) -> list[np.ndarray]:
@@ -106,7 +109,7 @@ def _read(folder: Path, wanted: dict[bytes, int], found: Callable) -> set[bytes]
                 keys = [key.tobytes() for key in file["keys"]]
                 if not wanted.keys().isdisjoint(keys):
                     for key, states in zip(
-                        keys, np.split(file["states"], file["ends"]), strict=False
+                        keys, np.split(file["states"].view(STATE_TYPE), file["ends"]), strict=False
                     ):
                         if key in wanted:
                             found(key, states)
@@ -121,6 +124,5 @@ def _write(folder: Path, states: dict[bytes, np.ndarray]) -> None:
     keys, values = np.frombuffer(b"".join(states), np.uint8), list(states.values())
     with atomic_file(folder / f"{digest(keys)}.npz") as stream:
         ends = np.cumsum([len(part) for part in values])
-        np.savez(
-            stream, keys=keys.reshape(len(values), -1), ends=ends, states=np.concatenate(values)
-        )
+        bits = np.concatenate(values).view(np.uint16)
+        np.savez(stream, keys=keys.reshape(len(values), -1), ends=ends, states=bits)

@@ -51,14 +51,15 @@ class Truth(NamedTuple):
         }
 
 
-def usual_calibration(
-    model: TextClassifier, rows: int, added_rows: int, config: Config
-) -> Calibration:
-    """Returns what plenty of judged rows typically choose for a model trained on `rows`."""
+def usual_calibration(model: TextClassifier, ngram_share: float, config: Config) -> Calibration:
+    """Returns what plenty of judged rows typically choose.
+
+    `ngram_share` rises toward 1 with the rows that the n-gram path learned from.
+    """
     classes = len(model.outline.classes)
     scales = (0.5, 2.0) if model.encoder.is_pretrained else (0.15, 4.0)
-    if model.is_centred:  # N-grams need more rows a class than pretrained states do.
-        scales = 1.0, 2.5 * rows / (rows + added_rows + 12 * classes)
+    if model.is_centred:
+        scales = 1.0, 2.5 * ngram_share
     return Calibration.fixed(*(scales if config.ngrams.enabled else (1.0, 0.0)), classes)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sana.corpus.splits import MIN_RELIABLE_ROWS
 from sana.models.classifier.list_path import ListPath
+from sana.models.classifier.ngram_path import NgramPath
 from sana.training.classification.calibration import Truth
 from sana.training.classification.frozen_texts import FrozenTexts
 from sana.training.classification.head_fitting import (
@@ -18,17 +19,19 @@ from sana.training.classification.head_fitting import (
 )
 from sana.training.classification.learner import ClassifierLearner
 from sana.training.classification.list_prior import trust_of
+from sana.training.classification.ngram_fitting import NgramFitter
 from sana.training.classification.self_training import ROWS_A_CLASS, Lesson, self_train
 from sana.training.classification.text_rows import label_table
 from sana.training.loop import Weights
 from sana.training.plan import Fold
 from sana.training.rows import Rows
-from sana.training.rules import Verdict, trust_rule
+from sana.training.rules import Steering, Verdict, trust_rule
 from sana.training.task import Round
 
 _SCORER_PENALTY = 3.0  # Against the labels' summed loss.
 # The most unlabelled rows in an epoch: with the model's own labels, and for Eq. 2 alone.
 _LOOP_ROWS, _MARKED_ROWS = 512, 64
+_NGRAM_WEIGHT = 4  # Sparse features take more from an added row than the head does.
 
 
 class _Start(NamedTuple):
@@ -182,6 +185,31 @@ class FrozenLearner(ClassifierLearner):
             judged.append(logits[fold.judged.per_row["row"]])
         return path, np.concatenate(judged)
 
+    def _ngram_path(
+        self, verdicts: Sequence[Verdict], rows: int
+    ) -> tuple[NgramPath | None, np.ndarray]:
+        if not self._teaches_ngrams:
+            return super()._ngram_path(verdicts, rows)
+        return self._judged_paths(self._taught_ngrams(*pair) for pair in enumerate(verdicts))
+
+    def _taught_ngrams(self, fold: int, verdict: Verdict) -> NgramPath:
+        """Fits n-grams to a lesson. The list chose its added rows, so it does not steer as well."""
+        rows, labels, weights, _ = self._start(fold, verdict).lesson
+        per_row = {"label": labels.argmax(1), "task_weight": (_NGRAM_WEIGHT * weights).clip(0, 1)}
+        train = replace(self.rows.take(rows), per_row=per_row)
+        fitter = NgramFitter(self.model.outline, self._earlier, train, self.config)
+        return fitter.fit(Steering(0 * train.per_word["annotation"], unseen_trust=0.0))
+
+    @property
+    def _teaches_ngrams(self) -> bool:
+        """With several labels a text, a class that the model did not give may still apply."""
+        self_trains = bool(self._resumed and self.plan.unlabelled)
+        return self_trains and self.config.ngrams.enabled and not self.model.outline.multi_label
+
+    def _learned_rows(self) -> tuple[int, int]:
+        rows, added = len(self.folds[-1].train), self._added_rows()
+        return (rows + added, 0) if self._teaches_ngrams else (rows, added)
+
     def _findings(self, verdict: Verdict) -> Round:
         """Returns how many unlabelled rows were added, and how many would get each class."""
         if not len(rows := self._unlabelled):
@@ -200,6 +228,7 @@ class FrozenLearner(ClassifierLearner):
         return np.arange(self.plan.unlabelled)
 
     def _added_rows(self) -> int:
+        """Returns how many labelled rows the unlabelled ones weigh as much as."""
         return ROWS_A_CLASS * len(self.model.outline.classes) * bool(self.plan.unlabelled)
 
     def _labels(self, rows: Rows) -> np.ndarray:

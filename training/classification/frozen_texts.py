@@ -9,9 +9,9 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.checkpoints import Checkpoints
 from sana.training.classification.head_fitting import readable_names, unit
 from sana.training.classification.list_prior import ListPrior, find_hits
-from sana.training.classification.pooling import pool, solve_scorer, widened
+from sana.training.classification.pooling import pool, solve_scorer
 from sana.training.rows import Rows
-from sana.training.state_cache import word_states
+from sana.training.state_cache import STATE_TYPE, word_states
 
 # Against Eq. 2's mean loss, the penalty on the scorer is this over the distinct annotated words.
 _SCORER_PENALTY = 10.0
@@ -33,7 +33,7 @@ class FrozenTexts:
             self.states = word_states(model.encoder, read, files.states)
             self.places = (np.cumsum(self._shown, dtype=np.int32) - 1).clip(0)  # In `states`.
         else:
-            self.states, self.places = model.encoder(ids[None]).numpy()[0].astype("f2"), words
+            self.states, self.places = model.encoder(ids[None]).numpy()[0].astype(STATE_TYPE), words
         marked = np.flatnonzero(self._shown & (annotation > 0))
         self.is_marked = np.bincount(rows.rows_of(marked), minlength=len(rows)) > 0
         distinct = len(set(rows.tables["folded"][np.unique(words[marked])]))
@@ -67,7 +67,7 @@ class FrozenTexts:
             names = unit(names - names.mean(0))
         kept = np.flatnonzero((self._shown & np.repeat(trained, self._rows.lengths))[hits.words])
         kept = kept[np.argsort(hits.words[kept], kind="stable")[:_MAX_HITS]]
-        states = widened(self.states[self.places[hits.words[kept]]]) - model.centre.numpy()
+        states = self.states[self.places[hits.words[kept]]].astype("f4") - model.centre.numpy()
         cells, shape = (hits.entries[kept], np.arange(len(kept))), (len(hits.phrases), len(kept))
         owners = sparse.csr_matrix((np.ones(len(kept), np.float32), cells), shape)
         return ListPrior(hits, self._rows, names, unit(owners @ states))

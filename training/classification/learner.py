@@ -35,6 +35,8 @@ from sana.training.rules import Pushes, Verdict, paper_rule, signed_rule
 from sana.training.task import Arrays, Calibrated, Learner, Round
 
 _SAMPLE_TEXTS = 5
+# Beside pretrained states, the n-gram path has half its usual say with this many rows a class.
+_HALF_NGRAM_ROWS = 12
 
 
 class ClassifierLearner(Learner[TextClassifier]):
@@ -105,17 +107,17 @@ class ClassifierLearner(Learner[TextClassifier]):
     ) -> Calibrated:
         outline, judged = self.model.outline, [fold.judged for fold in self.folds]
         attention = np.zeros((0, len(outline.classes)), np.float32)
-        for fold_weights, rows in zip(weights, judged, strict=True):
+        for fold_weights, part in zip(weights, judged, strict=True):
             self.loop.load(fold_weights)
-            if len(rows):
-                found = self.loop.apply_to_rows(self._logits, self._inputs(rows))["logits"]
+            if len(part):
+                found = self.loop.apply_to_rows(self._logits, self._inputs(part))["logits"]
                 attention = np.r_[attention, found]
         path, ngram = self._ngram_path(verdicts, len(attention))
         labels = np.concatenate([label_table(rows, len(outline.classes)) for rows in judged])
         truth = Truth(labels, self._objective.class_weights, outline.multi_label)
-        calibration = usual_calibration(
-            self.model, len(self.folds[-1].train), self._added_rows(), self.config
-        )
+        rows, head_only = self._learned_rows()
+        share = rows / (rows + head_only + _HALF_NGRAM_ROWS * len(outline.classes))
+        calibration = usual_calibration(self.model, share, self.config)
         listed, votes = self._list_path(verdicts)
         if self.config.training.calibrate and len(labels):
             calibration, factor = weigh_paths(calibration, (attention, ngram, votes), truth)
@@ -160,9 +162,9 @@ class ClassifierLearner(Learner[TextClassifier]):
     def _findings(self, verdict: Verdict) -> Round:
         return {}
 
-    def _added_rows(self) -> int:
-        """Returns how many labelled rows the unlabelled ones weigh as much as."""
-        return 0
+    def _learned_rows(self) -> tuple[int, int]:
+        """Returns the weight of the rows that both paths learn, and that attention alone does."""
+        return len(self.folds[-1].train), 0
 
     def _inputs(self, rows: Rows, verdict: Verdict | None = None) -> Rows:
         """Returns rows for the loop, which takes the encoder's ids and lambda * A."""
@@ -194,9 +196,13 @@ class ClassifierLearner(Learner[TextClassifier]):
             return self._earlier, np.zeros((rows, len(self.model.outline.classes)), np.float32)
         if self._resumed and not verdicts[-1].summary:  # No test has changed anything.
             return self.model.ngrams, self._resumed["ngram_logits"][0]
+        return self._judged_paths(
+            self._fitter(fold).fit(verdict.steering) for fold, verdict in enumerate(verdicts)
+        )
+
+    def _judged_paths(self, paths: Iterable[NgramPath]) -> tuple[NgramPath, np.ndarray]:
         logits = []
-        for number, (fold, verdict) in enumerate(zip(self.folds, verdicts, strict=True)):
-            path = self._fitter(number).fit(verdict.steering)
+        for fold, path in zip(self.folds, paths, strict=True):
             logits.append(path_logits(path, fold.judged))
         return path, np.concatenate(logits)
 

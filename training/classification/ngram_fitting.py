@@ -47,13 +47,17 @@ class _Part(NamedTuple):
 
 
 class NgramFitter:
-    """Fits n-gram paths to one set of rows. Each builds on the `earlier` path, if there is one."""
+    """Fits n-gram paths to one set of rows. Each builds on the `earlier` path, if there is one.
+
+    The rows may each have a `task_weight`.
+    """
 
     def __init__(self, outline: Outline, earlier: NgramPath | None, train: Rows, config: Config):
         self._train, self._cost = train, config.ngrams.cost
         self._multi_label = outline.multi_label
         self._labels = label_table(train, len(outline.classes))
         self._class_weights = class_weights(train, outline.classes, config)
+        self._row_weights = train.per_row.get("task_weight", np.ones(len(train), np.float32))
         self._runs = train.runs(_PART_WORDS)
         sides = outline.word_list.sides
         listed = phrase_keys(list(sides))
@@ -155,6 +159,7 @@ class NgramFitter:
         sides = sides * (_SIDE_SIZE / _typical_size(values @ self._sides))
         everywhere = np.bincount(values.indices, minlength=len(self.keys))
         count, weights = labels.shape[1], labels @ self._class_weights
+        row_weights = self._row_weights[part.rows[chosen]]
         is_binary = count == 2 and not self._multi_label
         kernel, bias = np.zeros((len(self.keys), count), np.float32), np.zeros(count, np.float32)
         for column in range(is_binary, count):
@@ -173,7 +178,7 @@ class NgramFitter:
             if self._multi_label:
                 weights = np.where(positive, self._class_weights[column], 1)
             kernel[:, column], bias[column] = _svm(
-                values, scale, shared, positive, weights, self._cost
+                values, scale, shared, positive, weights * row_weights, self._cost
             )
         if self._multi_label:
             return kernel, bias

@@ -1,7 +1,6 @@
 """Attention pooling over cached states in NumPy, for the convex steps that start a fit."""
 
 import numpy as np
-import tensorflow as tf
 from scipy import optimize, sparse
 
 from sana.training.rows import Rows
@@ -10,18 +9,14 @@ _CHUNK_WORDS = 100_000
 _SCORER_WORDS, _SCORER_STEPS = 200_000, 15
 
 
-def widened(states: np.ndarray) -> np.ndarray:
-    """Converts float16 to float32, which NumPy itself does slowly."""
-    return tf.cast(states, tf.float32).numpy()
-
-
 def pool(rows: Rows, scorer: np.ndarray) -> np.ndarray:
     """Returns each row's attended state. The rows hold `states`, and no word past their limit."""
     pooled = []
     for run in rows.runs(_CHUNK_WORDS):
         part = rows.take(run)
         used, columns = np.unique(part.per_word["states"], return_inverse=True)
-        states, bounds = widened(rows.tables["states"][used]), np.r_[0, part.lengths.cumsum()]
+        states = rows.tables["states"][used].astype(np.float32)
+        bounds = np.r_[0, part.lengths.cumsum()]
         attention = _softmax((states @ scorer)[columns], part.lengths)
         pooled.append(
             sparse.csr_matrix((attention, columns, bounds), (len(run), len(used))) @ states
@@ -35,7 +30,7 @@ def solve_scorer(rows: Rows, contrast: float, penalty: float) -> np.ndarray:
     It needs no labels, so it learns from any rows that hold an annotated word.
     """
     rows = rows.take(np.flatnonzero(rows.lengths.cumsum() - rows.lengths < _SCORER_WORDS))
-    states = widened(rows.tables["states"][rows.per_word["states"]])
+    states = rows.tables["states"][rows.per_word["states"]].astype(np.float32)
     target = _softmax(contrast * rows.per_word["annotation"], rows.lengths)
 
     def objective(scorer: np.ndarray) -> tuple[float, np.ndarray]:
