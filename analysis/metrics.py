@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
+from sana.analysis.intervals import share_interval
 from sana.corpus.labels import Label, names_in
 
 Confusion = Mapping[tuple[Label, Label], int]  # (true, predicted) -> rows; tuples are sorted.
@@ -35,12 +35,12 @@ def classification_metrics(confusion: Confusion) -> dict[str, Any]:
         alarms = [(predicted[name] - hits[name]) / max(rows - n, 1) for name, n in true.items()]
         recalls = [(recall + 1 - alarm) / 2 for recall, alarm in zip(recalls, alarms, strict=True)]
     right = sum(n for (label, answer), n in confusion.items() if label == answer)
-    interval = stats.binomtest(right, rows).proportion_ci(method="wilson")
+    low, high = share_interval(right, rows)
     metrics = {
         "rows": rows,
         "accuracy": right / rows,
-        "accuracy_low": float(interval.low),
-        "accuracy_high": float(interval.high),
+        "accuracy_low": low,
+        "accuracy_high": high,
         "balanced_accuracy": fmean(recalls or [0.5]),
         "macro_f1": fmean([part["f1"] for part in per_class(confusion).values()] or [0]),
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sana.core.errors import count, printable, quote_all
+from sana.core.wording import percent
 
 
 def metrics_line(metrics: dict[str, Any]) -> str:
@@ -11,15 +12,14 @@ def metrics_line(metrics: dict[str, Any]) -> str:
         return "nothing could be measured, and the probabilities are not calibrated"
     if "bleu" in metrics:
         scores = f"BLEU {metrics['bleu']:.1f}, chrF {metrics['chrf']:.1f}"
-        exact = f"exactly right {metrics['exact_match']:.1%}"
+        exact = f"exactly right {percent(metrics['exact_match'])}"
         return f"{scores}, {exact} on {count(metrics['rows'], 'row')}"
-    right = "{accuracy:.1%} (95% interval {accuracy_low:.1%} to {accuracy_high:.1%})".format(
-        **metrics
-    )
-    lead = f"accuracy {right}, balanced accuracy {metrics['balanced_accuracy']:.1%}"
+    shares = {name: percent(value) for name, value in metrics.items() if isinstance(value, float)}
+    right = "{accuracy} (95% interval {accuracy_low} to {accuracy_high})".format(**shares)
+    lead = f"accuracy {right}, balanced accuracy {shares['balanced_accuracy']}"
     if "micro_f1" in metrics:
-        lead = f"all labels right {right}, micro F1 {metrics['micro_f1']:.1%}"
-    return f"{lead}, macro F1 {metrics['macro_f1']:.1%} on {count(metrics['rows'], 'row')}"
+        lead = f"all labels right {right}, micro F1 {shares['micro_f1']}"
+    return f"{lead}, macro F1 {shares['macro_f1']} on {count(metrics['rows'], 'row')}"
 
 
 def coverage_lines(coverage: dict[str, Any]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from tfx.types.standard_artifacts import (
 )
 
 from sana.analysis.release import Candidate, count_labels, release
+from sana.analysis.reports.verdict import VERDICT_FILE
 from sana.analysis.version_data import VersionData
 from sana.components.artifacts import read_report, reading, write_report, writing
 from sana.components.data_validator import SCHEMA_FILE, STATISTICS_FILE, statistics_uri
@@ -52,11 +53,17 @@ def Publisher(
         folder, judged = local(model.uri), read_answers(answers.uri)
         validation = read_metrics(str(local(evaluation.uri))) if judged else {"rows": 0}
         labels = {} if pairs else count_labels(read_split(examples.uri, "train"))
+        pages = local(report.uri)
+        has_verdict = (pages / VERDICT_FILE).exists()  # An encoder-decoder's report has none.
+        found = {
+            "validation": validation,
+            "verdict": read_report(str(pages), VERDICT_FILE) if has_verdict else None,
+        }
         candidate = Candidate(
             export=export_in(folder),
             gpu_export=folder / GPU_EXPORT if (folder / GPU_EXPORT).exists() else None,
-            report=local(report.uri),
-            record=read_report(rounds.uri) | {"validation": validation, "labels": labels},
+            report=pages,
+            record=read_report(rounds.uri) | found | {"labels": labels},
             data=VersionData(judged, set(History.read(folder).trained_keys.tolist())),
             files={
                 TRAINABLE_FILE: folder / TRAINABLE_FILE,
@@ -68,4 +75,4 @@ def Publisher(
         outcome = release(run, candidate, bool(force))
     pushed_model.set_int_custom_property("pushed", 1)
     pushed_model.set_string_custom_property("pushed_version", str(outcome["version"]))
-    write_report(pushed_model.uri, outcome | {"validation": validation})
+    write_report(pushed_model.uri, outcome | found)

@@ -1,4 +1,4 @@
-"""Writes the training's HTML report, and a classifier's audit as a word list."""
+"""Writes the training's HTML report, and a classifier's verdict and audit."""
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component

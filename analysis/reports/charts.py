@@ -15,6 +15,7 @@ from sana.analysis.text_metrics import LENGTH_GROUPS
 _HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000")
 _MARKERS, _DASHES = "os^Dv", ("-", "--", "-.", ":", "-")
 _GREY = "#767676"
+_WIDTH = 4.4  # Inches. A wider chart's text is too small to read on a phone.
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -39,7 +40,7 @@ def svg(figure: Figure) -> str:
 
 def reliability(bins: Sequence[tuple[float, float, int]]) -> str:
     """Each bin has its mean confidence, its accuracy and its rows."""
-    figure = new_figure(4.4, 3.2)
+    figure = new_figure(_WIDTH, 3.2)
     axes = figure.subplots()
     confidence, accuracy, rows = np.array(bins).T
     low = min(confidence.min(), accuracy.min(), 0.5) - 0.03
@@ -52,14 +53,15 @@ def reliability(bins: Sequence[tuple[float, float, int]]) -> str:
 
 
 def epochs(rounds: Sequence[Mapping[str, Any]], metric: str, title: str) -> str:
-    figure = new_figure(4.4, 3.2)
+    figure = new_figure(_WIDTH, 3.2)
     axes = figure.subplots()
     history = [epoch for entry in rounds for epoch in entry["epochs"]]
     for series, (split, name) in enumerate(
         {"validation": "Validation", "train": "Training"}.items()
     ):
         values = [epoch[split][metric] for epoch in history if epoch[split]]
-        axes.plot(range(1, len(values) + 1), values, label=name, markersize=4, **style(series))
+        if values:
+            axes.plot(range(1, len(values) + 1), values, label=name, markersize=4, **style(series))
     for end in np.cumsum([len(entry["epochs"]) for entry in rounds[:-1]]):
         axes.axvline(end + 0.5, color=_GREY, linewidth=0.7)
     axes.set(xlabel="Epoch", ylabel=title)
@@ -71,7 +73,7 @@ def epochs(rounds: Sequence[Mapping[str, Any]], metric: str, title: str) -> str:
 
 def intervals(differences: Mapping[str, Mapping[str, float]]) -> str:
     """Each difference has a `mean`, a `low` and a `high`, as fractions."""
-    figure = new_figure(8, 0.7 + 0.42 * len(differences))
+    figure = new_figure(_WIDTH, 0.7 + 0.5 * len(differences))
     axes = figure.subplots()
     mean, low, high = (
         np.array([100 * part[key] for part in differences.values()])
@@ -79,8 +81,12 @@ def intervals(differences: Mapping[str, Mapping[str, float]]) -> str:
     )
     axes.axvline(0, color=_GREY, linewidth=1)
     spread = [mean - low, high - mean]
-    axes.errorbar(mean, list(differences), xerr=spread, fmt="o", color=_HUES[0], capsize=4)
-    axes.set(xlabel="Points of accuracy, with 95% intervals", ylim=(len(differences) - 0.5, -0.5))
+    axes.errorbar(mean, range(len(mean)), xerr=spread, fmt="o", color=_HUES[0], capsize=4)
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    for row, name in enumerate(differences):
+        axes.text(0.02, row - 0.25, name, transform=axes.get_yaxis_transform(), bbox=backing)
+    axes.set(xlabel="Points of accuracy, with 95% intervals", yticks=[])
+    axes.set_ylim(len(differences) - 0.6, -0.7)
     return svg(figure)
 
 
@@ -97,14 +103,14 @@ def draw_curves(axes: Axes, curves: Mapping[str, Mapping[int, float]]) -> None:
 
 
 def learning_curves(curves: Mapping[str, Mapping[int, float]]) -> str:
-    figure = new_figure(8, 3.8)
+    figure = new_figure(_WIDTH, 3.6)
     draw_curves(figure.subplots(), curves)
     return svg(figure)
 
 
 def label_curves(labels: Sequence[int], curves: Mapping[str, Sequence[float]]) -> str:
     """Spaces the points evenly, since a logarithmic axis has no place for no labels."""
-    figure = new_figure(8, 3.8)
+    figure = new_figure(_WIDTH, 3.6)
     axes = figure.subplots()
     for series, (name, values) in enumerate(curves.items()):
         axes.plot(range(len(labels)), values, label=name, **style(series))
@@ -117,7 +123,7 @@ def label_curves(labels: Sequence[int], curves: Mapping[str, Sequence[float]]) -
 
 def bleu_by_length(curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
     """Each curve lists groups of rows, shortest first, with their `words` and `bleu`."""
-    figure = new_figure(4.4, 3.2)
+    figure = new_figure(_WIDTH, 3.2)
     axes = figure.subplots()
     named = {group["words"] for groups in curves.values() for group in groups}
     names = [name for name in LENGTH_GROUPS if name in named]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sana.analysis.evaluation import Answer
+from sana.core.wording import FULL_CONTRIBUTION, NOTABLE_STRENGTH
 from sana.corpus.labels import Label, names_in
 from sana.serving.runtime.prediction import Prediction
 from sana.serving.runtime.predictor import Predictor
@@ -19,6 +20,10 @@ class Piece(NamedTuple):
     contribution: float = 0.0
     strength: float = 0.0  # From 0 to 1.
 
+    @property
+    def is_notable(self) -> bool:
+        return self.strength >= NOTABLE_STRENGTH
+
 
 class Mistake(NamedTuple):
     true: str
@@ -26,6 +31,10 @@ class Mistake(NamedTuple):
     confidence: float
     about: str | None  # With several labels, the wrong one that the pieces explain.
     pieces: list[Piece]
+
+    @property
+    def strongest(self) -> list[Piece]:
+        return sorted((p for p in self.pieces if p.strength), key=lambda p: -p.strength)
 
 
 def worst_mistakes(predictor: Predictor, answers: Sequence[Answer]) -> Iterator[Mistake]:
@@ -50,12 +59,13 @@ def _pieces(text: str, prediction: Prediction, shares: np.ndarray) -> Iterator[P
         window = 1 + np.hanning(_SHOWN_WORDS) / 10  # The hump puts strong words in the middle.
         first = int(np.convolve(shares**2, window, "valid").argmax())
     largest, done = np.abs(shares).max(initial=0), words[first].start if words else 0
+    full = max(largest, FULL_CONTRIBUTION)
     if first:
         yield Piece("… ")
     for word, share in list(zip(words, shares, strict=True))[first : first + _SHOWN_WORDS]:
-        strength = abs(share) / largest if abs(share) > _FAINTEST * largest else 0.0
+        strength = abs(share) / full if abs(share) > _FAINTEST * largest else 0.0
         yield Piece(" " * (word.start > done))
-        yield Piece(text[word.start : word.end], share, 0.9 * strength)
+        yield Piece(text[word.start : word.end], share, strength)
         done = word.end
     if prediction.truncated or first + _SHOWN_WORDS < len(words):
         yield Piece(" …")

@@ -1,24 +1,39 @@
-"""Fills the templates in this folder. Every value is escaped, but for our own charts."""
+"""Fills the templates in this folder. Every value is cleaned and escaped, but for our charts."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from sana.core.errors import count
+from sana.core.wording import confidence, percent, points, snippet
+
+
+def _cleaned(value: object) -> object:
+    return snippet(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
+    finalize=_cleaned,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {
-    "percent": lambda value, digits=1: f"{value:.{digits}%}",
+    "percent": percent,
+    "confidence": confidence,
     "number": lambda value: f"{value:,}",
-    "points": lambda value: f"{round(100 * value, 1) + 0.0:+.1f}".replace("-", "−"),
+    "points": lambda value: points(value).replace("-", "−"),
     "counted": count,
+    "snippet": snippet,
+    # For a text that was cut from a longer one, perhaps inside a <br />.
+    "fragment": lambda text: re.sub(r"(?i)^(/?b?r *)?/?>|</?(br? */?)?$", " ", text),
+    # A sentence's quoted names, its `code`, and the words between them.
+    "sentence_parts": re.compile(r'"[^"]*"|`[^`]*`|.[^"`]*').findall,
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from sana.analysis.reports import charts
 from sana.analysis.reports.pages import render
 from sana.analysis.study.label_curve import ARMS
+from sana.core.errors import count
 
 _CONTRASTS = {
     "adapted - none": "The adapted list − no list",
@@ -17,10 +18,8 @@ _CONTRASTS = {
 
 
 def study_report(study: dict[str, Any]) -> bytes:
-    intervals = {
-        key: charts.intervals(
-            {_CONTRASTS[name]: gain for name, gain in test["differences"].items()}
-        )
+    differences = {
+        key: {_CONTRASTS[name]: gain for name, gain in test["differences"].items()}
         for key, test in study["tests"].items()
         if key != "before_attack"
     }
@@ -36,7 +35,10 @@ def study_report(study: dict[str, Any]) -> bytes:
     return render(
         "study.html",
         study=study,
-        intervals=intervals,
+        test_titles=[f"{t['title']} ({count(t['rows'], 'row')})" for t in study["tests"].values()],
+        differences=differences,
+        intervals={key: charts.intervals(gains) for key, gains in differences.items()},
+        curves=curves,
         learning=learning,
         labels=labels,
         controls=titles,

@@ -1,6 +1,7 @@
-"""The page that each training writes, and its audit as a word list."""
+"""The page that each training writes, its verdict, and its audit as a word list."""
 
 import heapq
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, takewhile
@@ -13,8 +14,12 @@ from sana.analysis.audit_list import audit_list
 from sana.analysis.evaluation import Answer, summarise
 from sana.analysis.metrics import calibration_bins
 from sana.analysis.reports import charts
+from sana.analysis.reports.findings import findings
 from sana.analysis.reports.mistakes import worst_mistakes
+from sana.analysis.reports.next_steps import next_steps
+from sana.analysis.reports.outcome import Outcome
 from sana.analysis.reports.pages import render
+from sana.analysis.reports.verdict import VERDICT_FILE, Verdict
 from sana.core.config import flatten
 from sana.core.files import digest
 from sana.core.run_folder import AUDITS, REPORT_PAGE
@@ -41,7 +46,7 @@ def training_report(
     config: dict[str, Any],
     word_list: WordList,
 ) -> dict[str, bytes]:
-    """Returns the page and the audit, by their paths within a run."""
+    """Returns the page, the audit and the verdict, by their file names."""
     metrics = {"Validation": summarise(predictor, validation)} if validation else {}
     texts = audit_texts(train_texts, predictor.is_costly)
     explained = list(zip(texts, predictor.predict(texts), strict=True))
@@ -55,13 +60,29 @@ def training_report(
         metrics["Validation"]["per_class"] if validation else (), key=lambda n: -sizes[n]
     )
     confidence, right = np.array([[a.confidence, a.is_right] for a in validation]).reshape(-1, 2).T
+    bins = calibration_bins(confidence, right)
+    outcome = Outcome(
+        classes=predictor.classes,
+        judged=validation,
+        validation=metrics.get("Validation"),
+        test=test_metrics,
+        history=history,
+        rule=config["adaptation"]["rule"],
+        audit=audited,
+        audit_file=audit_file,
+    )
+    verdict: Verdict = {"findings": findings(outcome), "next": next_steps(outcome)}
     page = render(
         "training.html",
+        verdict=verdict,
         metrics=metrics | ({"Test": test_metrics} if test_metrics else {}),
         cross_validated=history.plan.is_cross_validated,
         classes=sorted(by_size[:_SHOWN_CLASSES]),
-        reliability=charts.reliability(calibration_bins(confidence, right)) if validation else "",
-        epochs=charts.epochs(history.rounds, "accuracy", "Accuracy"),
+        other_classes=sorted(by_size[_SHOWN_CLASSES:]),
+        mix_ups=Counter((a.true, a.predicted) for a in validation if not a.is_right).most_common(),
+        bins=bins,
+        reliability=charts.reliability(bins) if validation else "",
+        epochs=charts.epochs(history.rounds, "accuracy", "Accuracy") if validation else "",
         adaptation=history.report() | {"config": config},
         audit=audited,
         audit_file=audit_file,
@@ -69,7 +90,7 @@ def training_report(
         mistakes=list(worst_mistakes(predictor, validation)),
         settings=flatten(config),
     )
-    return {REPORT_PAGE: page, audit_file: editable}
+    return {REPORT_PAGE: page, audit_file: editable, VERDICT_FILE: json.dumps(verdict).encode()}
 
 
 def audit_texts(texts: Iterable[str], is_costly: bool) -> list[str]:

@@ -4,8 +4,10 @@ import shlex
 from argparse import ArgumentParser, Namespace
 
 from sana import api
+from sana.analysis.reports.verdict import verdict_text
 from sana.cli import flags, summaries
 from sana.core.errors import count
+from sana.core.wording import percent
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -19,6 +21,27 @@ def add_flags(parser: ArgumentParser) -> None:
 def handle(arguments: Namespace) -> None:
     result = api.train(arguments.data, arguments.out, **flags.training_options(arguments))
     print(_summary(result, arguments.out))
+    if result.verdict:
+        print(f"\n{verdict_text(result.verdict, _paths(arguments))}")
+
+
+def _paths(arguments: Namespace) -> dict[str, str]:
+    """Returns what the verdict's commands need in order to run as printed."""
+    data = [_path(arguments.data)]
+    for name, value in vars(flags.read_options(arguments)).items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            data.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None:
+            data.append(shlex.quote(f"--{flag}={value}"))
+    paths = {"RUN": _path(arguments.out), "DATA": " ".join(data), "LIST": _path(arguments.lexicon)}
+    if arguments.unlabelled or arguments.data == "-":
+        del paths["DATA"]  # No one file holds all the texts.
+    return paths
+
+
+def _path(path: str) -> str:
+    return shlex.quote(f"./{path}" if path.startswith("-") else path)
 
 
 def _summary(result: api.TrainResult, run: str) -> str:
@@ -28,8 +51,8 @@ def _summary(result: api.TrainResult, run: str) -> str:
     if len(result.rounds) > 1:
         lines.append("Round  lambda  words passed  validation accuracy")
         for entry in result.rounds:
-            passed = f"{entry['pass_rate']:.2%}" if "pass_rate" in entry else "-"
-            accuracy = f"{entry['validation']['accuracy']:.1%}" if entry["validation"] else "-"
+            passed = percent(entry["pass_rate"], 2) if "pass_rate" in entry else "-"
+            accuracy = percent(entry["validation"]["accuracy"]) if entry["validation"] else "-"
             lines.append(
                 f"{entry['round']:>5}  {entry['lambda']:>6g}  {passed:>12}  {accuracy:>19}"
             )
@@ -42,7 +65,7 @@ def _summary(result: api.TrainResult, run: str) -> str:
     if result.test:
         lines.append(f"Test:       {summaries.metrics_line(result.test)}")
     state = "Published" if result.is_new else "Already published"
-    folder = shlex.quote(f"./{run}" if run.startswith("-") else run)
+    folder = _path(run)
     return "\n".join(
         [
             *lines,
@@ -50,7 +73,7 @@ def _summary(result: api.TrainResult, run: str) -> str:
             f"Report: {result.report}",
             *([f"Word list to edit and give to --lexicon: {result.audit}"] if result.audit else []),
             "",
-            "Next:",
+            "To use it:",
             f'  sana predict {folder} "a text to explain"',
             f"  sana serve {folder}",
             f"  tensorboard --logdir {folder}/tensorboard",

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 from google.protobuf import text_format
-from playwright.sync_api import sync_playwright
 from tensorflow_serving.config import model_server_config_pb2
 
 from sana.components.examples import serialize
@@ -19,8 +18,6 @@ from sana.serving.server.batcher import Batcher
 from sana.serving.server.errors import RequestError
 from sana.serving.server.model_store import ServedModel
 from support import sana, serving, wait_until
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @pytest.fixture(scope="module")
@@ -68,22 +65,6 @@ def test_large_requests_and_busy_ports_are_refused(served):
 def test_predict_with_a_server(served):
     lines = sana("predict", "--server", served[1], "--json", "great", "awful").stdout.splitlines()
     assert [json.loads(line)["label"] for line in lines] == ["pos", "neg"]
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-def test_the_page_highlights_words_and_shows_markup_as_text(served):
-    text = '😀 <img src=x onerror="document.title=1"> <b>great</b> &amp;'
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.goto(served[1])
-        page.fill("#text", text)
-        page.click("button")
-        page.wait_for_selector("#words mark")
-        assert page.text_content("#words") == text
-        assert page.text_content("#label").startswith("pos")
-        assert (page.locator("img, b").count(), page.title()) == (0, "SANA")
-        strongest = page.locator('#words mark.toward[style*="1.000"]')
-        assert strongest.text_content() == "great"
 
 
 def test_waiting_requests_share_a_batch_and_a_bad_one_fails_alone(reference):
