@@ -168,8 +168,7 @@ def _unseen_entries(outcome: Outcome) -> Iterator[Step]:
     unseen = outcome.audit.groups["unseen"]
     if unseen and len(outcome.audit.word_list.weights) <= _OWN_LIST_ENTRIES:
         yield _step(
-            f"Check the spelling of the {count(len(unseen), 'listed word')} that no training "
-            f"text holds: {_some(unseen)}.",
+            f"Check the spelling of listed words that no training text holds: {_some(unseen)}.",
             "sana check DATA --lexicon LIST",
         )
 
