@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sana.analysis.reports.verdict import Verdict
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder, model_folder
@@ -38,6 +39,7 @@ class TrainResult:
     kept_round: int
     kept_because: str
     steps: dict[str, str]  # "done" or "cached" for each pipeline step.
+    verdict: Verdict | None = None  # What a classifier's report leads with.
 
 
 def check(

@@ -1,6 +1,7 @@
 """A classifier trained in memory, with what it takes to report on it and to publish it."""
 
 import html
+import json
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from typing import Any, cast
 from sana.analysis.evaluation import judged_answers
 from sana.analysis.release import Candidate, count_labels, release, validation_metrics
 from sana.analysis.reports.training_report import audit_texts, training_report
+from sana.analysis.reports.verdict import VERDICT_FILE, Verdict, verdict_text
 from sana.analysis.version_data import VersionData
 from sana.core.config import Config
 from sana.core.errors import SanaError
@@ -30,6 +32,10 @@ class Report:
 
     html: str = field(repr=False)
     validation: dict[str, Any]  # The metrics of the judged rows.
+    verdict: Verdict | None = None  # A run of format 1 has none.
+
+    def __str__(self) -> str:
+        return verdict_text(self.verdict) if self.verdict else repr(self)
 
     def _repr_html_(self) -> str:
         # In a frame of its own, the page's styles leave the notebook's alone.
@@ -64,7 +70,8 @@ class Bundle:
             "labels": count_labels(annotated.data),
         }
         texts = audit_texts(annotated.data.texts(), predictor.is_costly)
-        inputs = _ReportInputs(texts, replace(history, arrays={}), annotated.word_list)
+        controls = {name: pair for name, pair in history.arrays.items() if "control-" in name}
+        inputs = _ReportInputs(texts, replace(history, arrays=controls), annotated.word_list)
         data = VersionData(judged, set(history.trained_keys.tolist()))
         return cls(model, record, data, inputs, predictor)
 
@@ -90,7 +97,8 @@ class Bundle:
         return self._predictor
 
     def report(self) -> Report:
-        return Report(self._report_files()[REPORT_PAGE].decode(), self.record["validation"])
+        page = self._report_files()[REPORT_PAGE].decode()
+        return Report(page, self.record["validation"], self.record.get("verdict"))
 
     def publish(self, run: RunFolder, force: bool, more_record: dict[str, Any]) -> int:
         """Runs the publishing checks, and returns the version that holds this model."""
@@ -123,4 +131,5 @@ class Bundle:
                 config=self.record["config"],
                 word_list=inputs.word_list,
             )
+            self.record["verdict"] = json.loads(inputs[VERDICT_FILE])
         return inputs

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from sana.core.errors import printable
+from sana.core.wording import confidence
 from sana.corpus.reading.reader import Row
 from sana.serving.runtime.prediction import Evidence, Prediction
 from sana.serving.runtime.translation import Translation
@@ -36,7 +37,7 @@ def print_predictions(answers: Iterable[tuple[Row, Prediction]]) -> None:
             line.append("unsure: " if prediction.abstained and label in given else "")
             line.append("" if label in given else "not ")
             line.append(printable(label), "bold")
-            line.append(f" {prediction.probabilities[label]:.1%}  ")
+            line.append(f" {confidence(prediction.probabilities[label])}  ")
             console.print(line + _coloured(row.text, prediction, label))
             for title, sign in (("for", 1), ("against", -1)):
                 if words := strongest_words(prediction, label, sign):

@@ -354,7 +354,7 @@ def test_a_notebook_shows_users_text_as_text():
         assert ">good</span>" in shown
         assert "<img" not in shown
         assert "<script" not in shown
-    assert predictions._repr_html_().endswith("<p>and 10 more</p>")
+    assert predictions._repr_html_().count("<summary>and 10 more</summary>") == 1
 
     page, frame = fitted.report_.html, fitted.report_._repr_html_()
     assert "&lt;img src=x" in page
@@ -364,12 +364,31 @@ def test_a_notebook_shows_users_text_as_text():
     assert html.unescape(frame.split('"')[1]) == page
 
 
+def test_the_controls_reach_the_verdict_and_it_is_saved(monkeypatch, tmp_path):
+    from sana.training import path
+
+    def adapt(*arguments, real=path.adapt):
+        fitted = real(*arguments)
+        (found,) = fitted.history.arrays["probabilities"]
+        fitted.history.arrays["control-list"] = [found, found[:, ::-1]]
+        return fitted
+
+    monkeypatch.setattr(path, "adapt", adapt)
+    fitted = Classifier({"pos": ["good"], "neg": ["bad"]}, settings=TINY).fit(
+        *zip(*reviews(200), strict=True)
+    )
+    fitted.save(tmp_path / "run")
+    assert "The word list helped" in str(fitted.report_)
+    assert Classifier.load(tmp_path / "run").report_ == fitted.report_
+
+
 def test_the_pipeline_agrees_under_cross_validation_in_any_row_order(on_tickets, signed):
     served = sana.load(signed.run)
     assert on_tickets.classes_.tolist() == served.classes == sorted(TOPIC_CUES)
     found = on_tickets.predict_proba(signed.texts)
     np.testing.assert_allclose(found, served.probabilities(signed.texts), atol=1e-3)
     assert on_tickets.report_.validation == pytest.approx(signed.result["validation"])
+    assert on_tickets.report_.verdict["findings"][2:] == signed.result["verdict"]["findings"][2:]
 
 
 def test_the_pipeline_agrees_under_the_papers_rule_in_any_row_order(reference):
@@ -384,6 +403,7 @@ def test_a_pipelines_run_loads_as_an_estimator(signed):
     loaded, served = Classifier.load(signed.run), sana.load(signed.run)
     assert loaded.predict_proba(TICKETS) == pytest.approx(served.probabilities(TICKETS), abs=1e-5)
     assert loaded.report_.html == (signed.run / "report.html").read_text()
+    assert loaded.report_.verdict == signed.result["verdict"]
     assert signed.settings.items() <= loaded.settings.items()
 
 

@@ -1,12 +1,11 @@
 """A prediction and its evidence, from a local model or a server alike."""
 
-import html
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-_SHOWN = 50
+from sana.serving.runtime.notebook import prediction_html, predictions_html
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,29 +43,14 @@ class Prediction:
         return _present(self) | {"evidence": [_present(word) for word in self.evidence]}
 
     def _repr_html_(self) -> str:
-        """Shows the answer in a notebook: blue words push toward it, and orange ones against."""
-        largest = max((abs(word.contribution) for word in self.evidence), default=0) or 1
-        words, done = [], 0
-        for word in self.evidence:
-            colour = "86,180,233" if word.contribution >= 0 else "230,159,0"
-            style = f"background:rgba({colour},{0.9 * abs(word.contribution) / largest:.2f})"
-            span = f'<span style="{style}" title="{word.contribution:+.3f}">'
-            words.append(f"{' ' * (word.start > done)}{span}{html.escape(word.text)}</span>")
-            done = word.end
-        names = [self.label] if self.labels is None else self.labels
-        answer = ", ".join(f"{name} ({self.probabilities[name]:.1%})" for name in names)
-        return (
-            f'<p class="tex2jax_ignore mathjax_ignore"><b><bdi>{html.escape(answer or "No label")}'
-            f"</bdi></b><br><bdi>{''.join(words)}{' …' * self.truncated}</bdi></p>"
-        )
+        return prediction_html(self)
 
 
 class Predictions(list[Prediction]):
     """A list that shows its first predictions in a notebook."""
 
     def _repr_html_(self) -> str:
-        rest = f"<p>and {len(self) - _SHOWN:,} more</p>" * (len(self) > _SHOWN)
-        return "".join(prediction._repr_html_() for prediction in self[:_SHOWN]) + rest
+        return predictions_html(self)
 
 
 def explain_signature(all_classes: bool) -> str:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 import tensorflow as tf
+from browser import opened_page
 
 import sana
 from pairs import TINY_PAIRS, WORDS, reversals, write_pairs
@@ -79,12 +80,7 @@ def test_serving_and_its_page(trained_pairs):
             with sana.connect(url) as client:
                 assert client.predict([TEXT]) == [expected]
                 assert client.predict([TEXT], greedy=True)[0].output == REVERSED
-        if not (chromium := shutil.which("chromium")):
-            pytest.skip("Chromium is not on PATH")
-        from playwright.sync_api import sync_playwright
-
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=chromium).new_page()
+        with opened_page() as page:
             page.goto(rest)
             page.fill("#text", TEXT)
             page.click("button")
