@@ -17,11 +17,14 @@ from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.files import write_files
 from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder
+from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.reader import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model
 from sana.serving.export.saved_model import export_model
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.training.controls import has_cheap_controls, with_controls
 from sana.training.fitted import Fitted, History
 from sana.training.path import Annotated
 
@@ -48,6 +51,7 @@ class _ReportInputs:
     texts: list[str]
     history: History
     word_list: WordList
+    rows: list[Row]  # To train the controls on, if they are cheap.
 
 
 @dataclass
@@ -55,7 +59,7 @@ class Bundle:
     model: TextClassifier
     record: dict[str, Any]
     data: VersionData
-    # The report's files by name, or what they are made from: explaining takes seconds.
+    # The report's files by name, or what they are made from: explaining and controls take seconds.
     _report: dict[str, bytes] | _ReportInputs
     _predictor: LivePredictor | None = None
 
@@ -70,8 +74,9 @@ class Bundle:
             "labels": count_labels(annotated.data),
         }
         texts = audit_texts(annotated.data.texts(), predictor.is_costly)
-        controls = {name: pair for name, pair in history.arrays.items() if "control-" in name}
-        inputs = _ReportInputs(texts, replace(history, arrays=controls), annotated.word_list)
+        rows = list(annotated.data) if has_cheap_controls(annotated, fitted, config) else []
+        history = history if rows else replace(history, arrays={})
+        inputs = _ReportInputs(texts, history, annotated.word_list, rows)
         data = VersionData(judged, set(history.trained_keys.tolist()))
         return cls(model, record, data, inputs, predictor)
 
@@ -122,12 +127,16 @@ class Bundle:
 
     def _report_files(self) -> dict[str, bytes]:
         if isinstance(inputs := self._report, _ReportInputs):
+            fitted = Fitted(self.model, inputs.history)
+            if inputs.rows:
+                annotated = Annotated(Dataset.of(inputs.rows), None, inputs.word_list)
+                fitted = with_controls(annotated, fitted, self.config)
             inputs = self._report = training_report(
                 self.predictor,
                 train_texts=inputs.texts,
                 validation=self.data.judged,
                 test_metrics=None,
-                history=inputs.history,
+                history=fitted.history,
                 config=self.record["config"],
                 word_list=inputs.word_list,
             )

@@ -15,6 +15,7 @@ from sana.components.model_artifact import read_annotated, write_fitted
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
+from sana.training.controls import with_controls
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted
 from sana.training.path import adapt
@@ -46,7 +47,9 @@ class Executor(base_executor.BaseExecutor):
         annotated, model_uri = read_annotated(examples_uri), output_dict["adapted_model"][0].uri
         workspace = Workspace(exec_properties.get("run_dir"), f"{rounds_uri}/tensorboard")
         with reading(input_dict["model"][0].uri) as trained:
-            adapted = adapt(annotated, Fitted.read(trained), config, workspace)
+            before = Fitted.read(trained)
+            adapted = adapt(annotated, before, config, workspace)
+            adapted = with_controls(annotated, adapted, config, before)
             history = adapted.history
             if history.kept_round or config.export != ExportSettings():
                 write_fitted(model_uri, adapted, config.export)

@@ -30,11 +30,11 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def without_notes() -> Iterator[None]:
-    """For work that repeats a training many times."""
+def without(*kinds: str) -> Iterator[None]:
+    """Drops events of some kinds, for work that repeats a training."""
 
     def passes(record: Any) -> bool:
-        return record.event["kind"] != "note"
+        return record.event["kind"] not in kinds
 
     logger.addFilter(passes)
     try:

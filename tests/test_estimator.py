@@ -364,24 +364,6 @@ def test_a_notebook_shows_users_text_as_text():
     assert html.unescape(frame.split('"')[1]) == page
 
 
-def test_the_controls_reach_the_verdict_and_it_is_saved(monkeypatch, tmp_path):
-    from sana.training import path
-
-    def adapt(*arguments, real=path.adapt):
-        fitted = real(*arguments)
-        (found,) = fitted.history.arrays["probabilities"]
-        fitted.history.arrays["control-list"] = [found, found[:, ::-1]]
-        return fitted
-
-    monkeypatch.setattr(path, "adapt", adapt)
-    fitted = Classifier({"pos": ["good"], "neg": ["bad"]}, settings=TINY).fit(
-        *zip(*reviews(200), strict=True)
-    )
-    fitted.save(tmp_path / "run")
-    assert "The word list helped" in str(fitted.report_)
-    assert Classifier.load(tmp_path / "run").report_ == fitted.report_
-
-
 def test_the_pipeline_agrees_under_cross_validation_in_any_row_order(on_tickets, signed):
     served = sana.load(signed.run)
     assert on_tickets.classes_.tolist() == served.classes == sorted(TOPIC_CUES)

@@ -54,7 +54,7 @@ class Arms:
     def saved(self, title: str, name: str, work: Callable[[], Any]) -> Any:
         is_new = not self.results.has(name)
         events.step(title, "running")
-        with events.without_notes():
+        with events.without("note"):
             result = self.results.result(name, work)
         events.step(title, "done" if is_new else "cached")
         return result

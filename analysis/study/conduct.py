@@ -113,7 +113,7 @@ def _coverage(arms: Arms, seed: int, source: str) -> dict[str, float]:
     """Returns the share of the training words that the list, and a random one, mark."""
     if not (lexicon := arms.materials.lexicon):
         return {}
-    with events.without_notes():
+    with events.without("note"):
         trials = arms.trials(len(arms.materials.rows), seed)
         lexicons = {"list": lexicon, "random": arms.random_lexicon(trials, lexicon)}
         coverage = {name: arms.coverage(trials, found) for name, found in lexicons.items()}

@@ -8,6 +8,11 @@ import pytest
 import sana
 from news import LIST, TOPICS, news
 from sana.core.run_folder import RunFolder
+from sana.corpus.dataset import Dataset
+from sana.training.classification.ngram_matrix import phrase_keys
+from sana.training.controls import with_controls
+from sana.training.fitted import Fitted
+from sana.training.path import Annotated
 from support import TINY, assert_additive
 
 TEXTS, TRUTH = news(160)
@@ -89,6 +94,33 @@ def test_only_given_labels_are_scored_and_a_listed_class_needs_none():
     classifier = fitted(y=y)
     assert classifier.report_.validation["rows"] == 12
     assert classifier.predict(["Thunder and snow, then fog"]).tolist() == ["Weather"]
+
+
+def test_the_report_judges_the_list_by_real_controls(tmp_path):
+    codes = {name: index for index, name in enumerate(TOPICS)}
+    taught = [
+        f"First {words[0]}, then {words[1]}{'!' * n}" for words in TOPICS.values() for n in (0, 1)
+    ]
+    y = [code for code in codes.values() for _ in range(2)] + [None] * len(TEXTS)
+    lexicon = {codes[name]: words for name, words in LIST.items()}
+    classifier, plain = fitted(lexicon, y, taught + TEXTS), fitted(None, y, taught + TEXTS)
+    inputs = classifier._bundle._report
+    annotated = Annotated(Dataset.of(inputs.rows), None, inputs.word_list)
+    model = Fitted(classifier._bundle.model, inputs.history)
+    arrays = with_controls(annotated, model, classifier._bundle.config).history.arrays
+    own, without = arrays["control-list"]
+    assert own.max(1) == pytest.approx([a.confidence for a in classifier._bundle.data.judged])
+    assert without.max(1) == pytest.approx([a.confidence for a in plain._bundle.data.judged])
+    assert arrays["control-adaptation"][1].shape == own.shape
+    classifier.save(tmp_path / "run")
+    assert "not measured" not in str(classifier.report_)
+    assert sana.Classifier.load(tmp_path / "run").report_ == classifier.report_
+
+
+def test_the_ngram_path_learns_unlisted_words_from_the_added_texts(unlabelled):
+    path, sport = unlabelled._bundle.model.ngrams, sorted(TOPICS).index("Sport")
+    places = np.searchsorted(path.keys, phrase_keys(["striker", "pasta"]))
+    assert path.kernel[places[0], sport] > 0 > path.kernel[places[1], sport]
 
 
 def test_one_sided_and_signed_lists():
