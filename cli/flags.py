@@ -7,7 +7,10 @@ from typing import Any
 from sana.core.presets import PRESETS, TASKS
 from sana.corpus.reading.options import FORMATS, ReadOptions
 
-DATA = "a file (CSV, TSV, JSON, xlsx, Parquet, fastText), a folder of class folders, or tfds:NAME"
+DATA = (
+    "a file (CSV, TSV, JSON, xlsx, Parquet, fastText), a folder of shards or of class folders, "
+    "or tfds:NAME"
+)
 LEXICON = (
     "a word list or glossary, or vader, sentiwordnet, opinion, ner, distill, rationales or none"
 )
@@ -18,7 +21,10 @@ def add_reading(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading data (worked out from the file when left out)")
     for roles in (["text", "source"], ["label", "target"], ["id"], ["rationale"]):
         names = [f"--{role}-column" for role in roles]
-        group.add_argument(*names, metavar="COLUMN", help="a name, or a position from 1")
+        several = "; several are joined by commas" if len(roles) > 1 else ""
+        group.add_argument(
+            *names, metavar="COLUMN", help=f"a name, a dotted path or a position from 1{several}"
+        )
     group.add_argument("--encoding", help="such as utf-8, cp1252 or gb18030")
     group.add_argument("--format", choices=FORMATS)
     group.add_argument("--delimiter", help='one character, or "tab"')
@@ -27,7 +33,7 @@ def add_reading(parser: ArgumentParser) -> None:
     group.add_argument(
         "--multi-label",
         action=BooleanOptionalAction,
-        help="a text may have any number of labels, parted by | ; or ,",
+        help="a text may have any number of labels, as a list or parted by | ; or ,",
     )
 
 

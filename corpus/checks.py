@@ -12,9 +12,8 @@ from sana.corpus.survey import Survey
 def require_rows(data: Survey) -> None:
     if not (data.rows or data.unlabelled):
         text, label = ("source", "target") if data.pairs else ("text", "label")
-        cause = (
-            f"all {len(data.skipped):,} have a blank {text} or {label}" if data.skipped else "none"
-        )
+        reasons = " or a ".join(sorted({entry["reason"] for entry in data.skipped}))
+        cause = f"all {len(data.skipped):,} have a {reasons}" if data.skipped else "none"
         raise SanaError(
             f"{data.source} has no usable rows ({cause}); give rows with a {text} and a {label}, "
             f"or name their columns with --{text}-column and --{label}-column."

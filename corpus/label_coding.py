@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sana.core.errors import BadInputError, quote, quote_all
 from sana.corpus.labels import UNLABELLED, Label
-from sana.corpus.reading.limits import MAX_CLASSES
+from sana.corpus.reading.limits import MAX_CLASSES, MAX_LABEL_CHARACTERS
 
 _SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 
@@ -93,6 +93,11 @@ def _unique(values: list, more: list, dtype: np.dtype | None) -> np.ndarray:
         if value == "" or (isinstance(value, float | np.floating) and not value.is_integer()):
             raise BadInputError(
                 f"Unknown label type: {quote(value)} is blank or continuous; give classes."
+            )
+        if isinstance(value, str) and len(value) > MAX_LABEL_CHARACTERS:
+            raise BadInputError(
+                f"The label {quote(value)} is over the limit of {MAX_LABEL_CHARACTERS:,} "
+                "characters; check that y holds classes and not texts."
             )
     if len(distinct) > MAX_CLASSES:
         raise BadInputError(f"y has {len(distinct):,} classes; the limit is {MAX_CLASSES:,}.")

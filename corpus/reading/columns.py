@@ -1,13 +1,16 @@
 """Decides which columns hold the text, the label, the id and the rationale."""
 
-from collections.abc import Callable
-from statistics import mean
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from sana.core.errors import SanaError, quote, quote_all
 from sana.corpus.reading import names
+from sana.corpus.reading.limits import check_columns
 from sana.corpus.reading.options import PairOptions, ReadOptions
-from sana.corpus.reading.table import Notify, Record
+from sana.corpus.reading.table import Notify, Record, shown, value_at
 
 _SIDES = {"text": "source", "label": "target"}
 
@@ -21,10 +24,13 @@ class NoLabelColumnError(UnclearLabelError):
 
 
 class Columns(NamedTuple):
-    text: str
-    label: str | None
-    id: str | None
-    rationale: str | None
+    text: tuple[str, ...]
+    label: tuple[str, ...]
+    id: tuple[str, ...]  # None or one, and so is the rationale.
+    rationale: tuple[str, ...]
+
+
+Chosen = dict[str, tuple[str, ...]]
 
 
 def choose_columns(
@@ -34,62 +40,134 @@ def choose_columns(
     for record in sample:
         for column, value in record.values.items():
             values.setdefault(column, []).append(value)
+        check_columns(name, len(values))
+    nested = [*{path: None for record in sample[:20] for path in _nested_paths(record.values)}]
+    nested = [path for path in nested if path not in values]
     roles = ["text", "label", "id", "rationale"] if labelled else ["text", "id"]
     flags = _SIDES if isinstance(options, PairOptions) else {}
     chosen = {
-        role: _given_column(given, flags.get(role, role), list(values), name)
+        role: _given_columns(given, flags.get(role, role), [*values, *nested], sample, name)
         for role in roles
         if (given := getattr(options, f"{role}_column"))
     }
-    if labelled and "text" in chosen and chosen["text"] == chosen.get("label"):
+    if set(chosen.get("text", ())) & set(chosen.get("label", ())):
         raise SanaError(f"{name}: --text-column and --label-column name one column; change one.")
 
     if isinstance(options, PairOptions):
         return _pair_columns(list(values), chosen, name, labelled, notify)
 
-    def free() -> list[str]:
-        return [column for column in values if column not in chosen.values()]
-
     def unclear(role: str, label_error: type[SanaError] = UnclearLabelError) -> SanaError:
         return (label_error if role == "label" else SanaError)(
             f"{name}: it is unclear which column holds the {role}. The columns are "
-            f"{quote_all(values, 30)}; give --{role}-column with a name or a position."
+            f"{quote_all([*values, *nested], 30)}; give --{role}-column with a name or a "
+            "position, or with several joined by commas."
         )
 
     for role in roles:
         if role not in chosen:
-            candidates = _named_columns(free(), role)
+            candidates = _named_columns(_free(values, chosen), role)
             if len(candidates) == 1:
-                chosen[role] = candidates[0]
+                chosen[role] = (candidates[0],)
             elif candidates and role in ("text", "label"):
                 raise unclear(role)
 
     guessed = []
     for role, fits in (("text", _holds_text), ("label", _holds_labels)):
         if role in roles and role not in chosen:
-            filled = {column: cells for column in free() if (cells := _filled(values[column]))}
-            if (guess := _guess(filled, role, fits)) is None:
-                could_be = any(map(fits, filled.values()))
+            free = _free(values, chosen)
+            filled = {column: cells for column in free if (cells := _filled(values[column]))}
+            lists = [column for column in free if any(isinstance(v, list) for v in values[column])]
+            rarer = [c for c in free if names.normal(c) in names.RARER_NAMES[role]]
+            rarer = [c for c in rarer if role == "label" or (c in filled and fits(filled[c]))]
+            deeper = [p for p in _free(nested, chosen) if names.is_named(p.split(".")[-1], role)]
+            guess = _only(rarer) or _guess(filled, role, fits) or _only(deeper)
+            if guess is None:
+                could_be = deeper or lists or any(map(fits, filled.values()))
                 raise unclear(role, UnclearLabelError if could_be else NoLabelColumnError)
-            chosen[role] = guess
+            chosen[role] = (guess,)
             guessed.append(f"the {role} from {quote(guess)} (--{role}-column)")
-    if guessed and len(values) > 1:
+    if guessed and len(values) + len(nested) > 1:
         notify(f"{name}: took {' and '.join(guessed)}.")
-    return Columns(chosen["text"], chosen.get("label"), chosen.get("id"), chosen.get("rationale"))
+    for role in ("text", "label"):
+        if role in roles and not getattr(options, f"{role}_column"):
+            _announce_left_out(role, chosen, values, nested, sample, name, notify)
+    return Columns(*(chosen.get(role, ()) for role in Columns._fields))
+
+
+def _announce_left_out(
+    role: str,
+    chosen: Chosen,
+    values: dict[str, list[Any]],
+    nested: list[str],
+    sample: list[Record],
+    name: str,
+    notify: Notify,
+) -> None:
+    """Names other columns of text, or of labels such as `label2`, that are not read."""
+    (taken,) = chosen[role]
+    parent = taken.rpartition(".")[0]
+    siblings = [path for path in nested if path.rpartition(".")[0] == parent]
+
+    def is_like(column: str) -> bool:
+        if role == "label":
+            return _unnumbered(column) == _unnumbered(taken)
+        cells = _filled(values.get(column) or [value_at(r.values, column) for r in sample[:20]])
+        return bool(cells) and not names.is_remark(column) and _is_prose(column, cells)
+
+    if others := list(filter(is_like, _free([*values, *siblings], chosen))):
+        columns = filter({taken, *others}.__contains__, [*values, *nested])
+        notify(
+            f"{name}: the {role} is read from {quote(taken)}, and {quote_all(others)} is left out; "
+            f"to read all, give --{role}-column {quote(','.join(columns), 200)}."
+        )
+
+
+def _unnumbered(column: str) -> str:
+    return names.normal(column).rstrip("0123456789_ .") or column
+
+
+def _is_prose(column: str, cells: list[str]) -> bool:
+    starts = [cell[:200] for cell in cells[:100]]
+    if fmean(sum(map(str.isalpha, cell)) / len(cell) for cell in starts) < 0.6:
+        return False
+    if names.suggests(column, "text") or names.normal(column) in ("title", "subject", "summary"):
+        return True
+    # In Chinese, Japanese and Thai, a word is about two characters.
+    words = (
+        len(c.split()) + len(re.findall("[\u0e00-\u0eff\u3040-\u9fff]", c)) / 2 for c in starts
+    )
+    return fmean(words) >= 3 and len(set(starts)) > 1
+
+
+def _nested_paths(values: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in islice(values.items(), 200):
+        if isinstance(value, dict):
+            yield from _nested_paths(value, f"{prefix}{key}.")
+        elif prefix:
+            yield f"{prefix}{key}"
+
+
+def _free(columns: Iterable[str], chosen: Chosen) -> list[str]:
+    taken = {column for group in chosen.values() for column in group}
+    return [column for column in columns if column not in taken]
+
+
+def _only(columns: list[str]) -> str | None:
+    return columns[0] if len(columns) == 1 else None
 
 
 def _pair_columns(
-    columns: list[str], chosen: dict[str, str], name: str, labelled: bool, notify: Notify
+    columns: list[str], chosen: Chosen, name: str, labelled: bool, notify: Notify
 ) -> Columns:
     """Goes by the names, and failing that by the order of the only two columns."""
     sides = _SIDES if labelled else {"text": "source"}
     for role in (*sides, "id"):
-        free = [column for column in columns if column not in chosen.values()]
+        free = _free(columns, chosen)
         named = [column for column in free if role in sides and names.is_side(column, sides[role])]
         named = named or ([] if role == "label" else _named_columns(free, role))
         if role not in chosen and len(named) == 1:
-            chosen[role] = named[0]
-    free = [column for column in columns if column not in chosen.values()]
+            chosen[role] = (named[0],)
+    free = _free(columns, chosen)
     missing = [role for role in sides if role not in chosen]
     if missing and not len(missing) <= len(free) <= len(missing) + (not labelled):
         side = sides[missing[0]]
@@ -97,25 +175,37 @@ def _pair_columns(
             f"{name}: it is unclear which columns hold the {' and the '.join(sides.values())}. The "
             f"columns are {quote_all(columns, 30)}; give --{side}-column with a name or a position."
         )
-    chosen |= zip(missing, free, strict=False)
+    chosen |= zip(missing, zip(free), strict=False)
     if missing and len(columns) > 1:
-        taken = (f"the {sides[r]} from {quote(chosen[r])} (--{sides[r]}-column)" for r in missing)
+        taken = (
+            f"the {sides[r]} from {quote_all(chosen[r])} (--{sides[r]}-column)" for r in missing
+        )
         notify(f"{name}: took {' and '.join(taken)}.")
-    return Columns(chosen["text"], chosen.get("label"), chosen.get("id"), None)
+    return Columns(chosen["text"], chosen.get("label", ()), chosen.get("id", ()), ())
 
 
-def _given_column(given: str, role: str, columns: list[str], name: str) -> str:
-    if given in columns:
-        return given
-    alike = [column for column in columns if names.normal(column) == names.normal(given)]
-    if len(alike) == 1:
-        return alike[0]
-    if given.isdecimal() and 1 <= int(given) <= len(columns):
-        return columns[int(given) - 1]
-    raise SanaError(
-        f"{name} has no column {quote(given)}; give --{role}-column one of "
-        f"{quote_all(columns, 30)}."
-    )
+def _given_columns(
+    given: str, role: str, columns: list[str], sample: list[Record], name: str
+) -> tuple[str, ...]:
+    def find(wanted: str) -> str | None:
+        if wanted in columns:
+            return wanted
+        if alike := _only([c for c in columns if names.normal(c) == names.normal(wanted)]):
+            return alike
+        if re.fullmatch(r"\d{1,6}", wanted) and 1 <= int(wanted) <= len(columns):
+            return columns[int(wanted) - 1]
+        return wanted if any(value_at(r.values, wanted) is not None for r in sample) else None
+
+    # A column that really has a comma in its name wins.
+    is_one = find(given) or role in ("id", "rationale")
+    wanted = [given] if is_one else [part.strip() for part in given.split(",") if part.strip()]
+    found = {part: find(part) for part in wanted or [given]}
+    if missing := [part for part, column in found.items() if column is None]:
+        raise SanaError(
+            f"{name} has no column {quote(missing[0])}; give --{role}-column one of "
+            f"{quote_all(columns, 30)}."
+        )
+    return tuple({column: None for column in found.values() if column is not None})
 
 
 def _named_columns(columns: list[str], role: str) -> list[str]:
@@ -128,7 +218,7 @@ def _named_columns(columns: list[str], role: str) -> list[str]:
 
 
 def _filled(values: list[Any]) -> list[str]:
-    cells = (str(value).strip() for value in values if isinstance(value, str | int | float))
+    cells = (shown(value) for value in values if isinstance(value, str | bytes | int | float))
     return [cell for cell in cells if cell]
 
 
@@ -141,12 +231,12 @@ def _guess(columns: dict[str, list[str]], role: str, fits: Callable[..., bool]) 
     candidates = [name for name, cells in columns.items() if fits(cells)]
     if not candidates and role == "text" and len(columns) == 2:
         candidates = [name for name, cells in columns.items() if not _holds_labels(cells)]
-    return candidates[0] if len(candidates) == 1 else None
+    return _only(candidates)
 
 
 def _holds_text(cells: list[str]) -> bool:
-    wordy = mean(len(cell.split()) for cell in cells) >= 2 or mean(map(len, cells)) >= 40
-    return wordy and not (_holds_labels(cells) and mean(map(len, cells)) < 20)
+    wordy = fmean(len(cell.split()) for cell in cells) >= 2 or fmean(map(len, cells)) >= 40
+    return wordy and not (_holds_labels(cells) and fmean(map(len, cells)) < 20)
 
 
 def _holds_labels(cells: list[str]) -> bool:

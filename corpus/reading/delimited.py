@@ -20,6 +20,8 @@ DELIMITERS = "\t|;,"
 ONE_COLUMN = "\x1f"
 _BY_EXTENSION = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _SNIFFED_LINES = 200
+# An unclosed quote has the lines after it read again. Unbounded, that takes quadratic time.
+_MAX_REREADS, _REREADS_A_LINE = SAMPLE_ROWS**2, 20
 Line = tuple[int, str]
 
 
@@ -77,8 +79,7 @@ def _sniff(
 
 
 def _has_known_header(rows: list[list[str]], options: ReadOptions) -> bool:
-    given = {names.normal(name) for name in (options.text_column, options.label_column) if name}
-    given = {name for name in given if not name.isdigit()}
+    given = options.names_given("text") | options.names_given("label")
 
     def known(cell: str) -> bool:
         is_usual = any(names.is_named(cell, role) for role in names.NAMES)
@@ -127,14 +128,23 @@ def _parse(lines: Iterable[Line], dialect: _Dialect, name: str) -> Iterator[Grid
     source = iter(lines)
     returned: deque[Line] = deque()
     taken: list[Line] = []
+    rereads_left = _MAX_REREADS
 
     def next_line() -> Line | None:
+        nonlocal rereads_left
+        rereads_left += -1 if returned else _REREADS_A_LINE
+        if rereads_left < 0:
+            raise _unclosed(f"{name} line {taken[0][0]}")
         return returned.popleft() if returned else next(source, None)
 
     def continued() -> Iterator[str]:
         yield taken[0][1]
+        size = len(taken[0][1])
         while line := next_line():
             taken.append(line)
+            size += len(line[1])
+            if size > MAX_ROW_CHARACTERS:
+                raise csv.Error("field limit")
             yield line[1]
 
     while line := next_line():
@@ -189,7 +199,7 @@ def _are_separate_rows(lines: list[Line], dialect: _Dialect) -> bool:
 def _unescape(text: str, dialect: _Dialect) -> list[str] | None:
     """Reads a row whose writer escaped quotes with backslashes, or put spaces after them."""
     delimiter = re.escape(dialect.delimiter)
-    tidied = re.sub(rf'" +(?={delimiter}|\s*$)', '"', text.replace('\\"', '""'))
+    tidied = re.sub(rf'" +(?={delimiter}|[\r\n]|$)', '"', text.replace('\\"', '""'))
     try:
         cells = next(
             csv.reader([tidied], delimiter=dialect.delimiter, strict=True, skipinitialspace=True)
@@ -202,7 +212,11 @@ def _unescape(text: str, dialect: _Dialect) -> list[str] | None:
 def _repair(text: str, dialect: _Dialect, place: str) -> list[str]:
     if cells := _unescape(text, dialect):
         return cells
-    raise SanaError(
+    raise _unclosed(place)
+
+
+def _unclosed(place: str) -> SanaError:
+    return SanaError(
         f"{place}: a quoted cell is not closed properly; end it with a quotation mark, "
         'and write each one inside it twice ("").'
     )

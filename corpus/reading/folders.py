@@ -1,44 +1,101 @@
-"""A folder of class folders, with one text in each file."""
+"""Folders: of data files that are shards or splits, or of class folders with a text a file."""
 
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sana.core.errors import SanaError, count
+from sana.core.errors import SanaError, quote_all
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
-from sana.corpus.reading.source import first_bytes
+from sana.corpus.reading.names import split_of
+from sana.corpus.reading.parts import announce_parts, choose_parts
+from sana.corpus.reading.source import extension, first_bytes
 from sana.corpus.reading.table import Notify, Record, Records
-from sana.corpus.reading.text import decode_document
+from sana.corpus.reading.text import detect_encoding, not_decodable, unicode_form
 
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
+_METADATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}
+_SHARD_NUMBER = re.compile(r"[0-9a-f]{8,}|\d+")
+
+
+def shards_in(root: Path) -> dict[str, Path]:
+    """Returns the data files of a folder by their names there, or none if it holds classes."""
+    folders = _subfolders(root)
+    holders = [folder for folder in folders if folder.name == "data" or split_of(folder.name)]
+    files = [
+        path
+        for folder in (root, *holders)
+        for path in _visible(folder)
+        if path.is_file() and path.name not in _METADATA
+        if extension(path) in _TABLES
+        or (folder == root and not folders and extension(path) == ".txt" and split_of(path.name))
+    ]
+    is_classes = len(folders) - len(holders) > 1 or any(map(_subfolders, holders))
+    return {} if is_classes else {path.relative_to(root).as_posix(): path for path in files}
+
+
+def shard_records(
+    root: Path, shards: dict[str, Path], split: str, read: Callable[[Path], Records], notify: Notify
+) -> Records:
+    chosen = choose_parts(shards, split, str(root), notify)
+    if len({_SHARD_NUMBER.sub("", name) for name in chosen}) > 1:
+        raise SanaError(
+            f"{root} holds {quote_all(chosen)}, which are not numbered shards of one table; give "
+            "one file, or a folder with a folder of texts for each class."
+        )
+    announce_parts(str(root), quote_all(chosen), [n for n in shards if n not in chosen], notify)
+    number, columns = 0, None
+    for path in map(shards.__getitem__, chosen):
+        for index, record in enumerate(read(path)):
+            columns = columns or record.values.keys()
+            if not index and record.values.keys() != columns:
+                notify(f"{path} starts with other columns than {chosen[0]}; make them the same.")
+            number += 1
+            yield record._replace(line=number, file=f"{path} line {record.line}")
 
 
 def folder_records(root: Path, split: str, encoding: str | None, notify: Notify) -> Records:
-    classes = _subfolders(root)
     # aclImdb holds train/ and test/; 20 Newsgroups holds 20news-bydate-train/ and so on.
-    splits = {folder.name.rpartition("-")[2].lower(): folder for folder in classes}
-    if split in splits and _subfolders(splits[split]):
-        root, classes = splits[split], _subfolders(splits[split])
+    if splits := [f.name for f in _subfolders(root) if split_of(f.name) and _subfolders(f)]:
+        root /= choose_parts(splits, split, str(root), notify)[0]
         notify(f"Read the class folders in {root}.")
+    classes = _subfolders(root)
     if root / "unsup" in classes:
         classes.remove(root / "unsup")
         notify(f"{root / 'unsup'} holds unlabelled texts and was left out.")
     if not classes:
-        raise SanaError(f"{root} has no class folders; give a file, or FOLDER/CLASS/text files.")
-    number, guessed = 0, []
-    for folder in classes:
-        for path in _files(folder):
-            number += 1
-            content = first_bytes(path, 4 * MAX_ROW_CHARACTERS + 1)
-            if len(content) > 4 * MAX_ROW_CHARACTERS:
-                raise row_too_long(str(path))
-            text, was_guessed = decode_document(content, encoding, path)
-            guessed += [path] * was_guessed
-            values = {"id": path.relative_to(root).as_posix(), "text": text, "label": folder.name}
-            yield Record(number, values, str(path))
-    if guessed:
-        notify(
-            f"Read {count(len(guessed), 'file')}, such as {guessed[0]}, as Windows-1252 (cp1252); "
-            "if that is wrong, give --encoding."
+        raise SanaError(
+            f"{root} has no class folders or data files; give a file, or FOLDER/CLASS/text files."
         )
+    paths = [path for folder in classes for path in _files(folder)]
+    for number, (path, text) in enumerate(_texts(paths, root, encoding, notify), 1):
+        values = {"id": path.relative_to(root).as_posix(), "text": text, "label": path.parent.name}
+        yield Record(number, values, str(path))
+
+
+def _texts(
+    paths: list[Path], root: Path, given: str | None, notify: Notify
+) -> Iterator[tuple[Path, str]]:
+    """One short file says little of its code page, so those that use one are judged together."""
+    shared = None
+    for index, path in enumerate(paths):
+        content = _content(path)
+        encoding = given or unicode_form(content)
+        if encoding is None:
+            others = (other for other in map(_content, paths[index:]) if not unicode_form(other))
+            place = f"Some text in {root}, such as {path},"
+            encoding = shared = shared or detect_encoding(others, place, notify)
+        try:
+            yield path, content.decode(encoding).removeprefix("\ufeff")
+        except UnicodeError:
+            raise not_decodable(path, encoding) from None
+
+
+def _content(path: Path) -> bytes:
+    content = first_bytes(path, 4 * MAX_ROW_CHARACTERS + 1)
+    if len(content) > 4 * MAX_ROW_CHARACTERS:
+        raise row_too_long(str(path))
+    return content
 
 
 def _visible(folder: Path) -> list[Path]:

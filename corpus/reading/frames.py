@@ -1,5 +1,6 @@
 """Reads texts and tables that are already in memory: lists, arrays and pandas objects."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
@@ -25,7 +26,7 @@ class Frame(Protocol):
 def frame_records(frame: Frame) -> Records:
     """Yields a record for each row. Its line is its position from 1, whatever the index."""
     names = [str(name) for name in frame.columns]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
+    if repeated := sorted(name for name, times in Counter(names).items() if times > 1):
         raise BadInputError(f"{FRAME_NAME} has several columns {quote_all(repeated)}; rename them.")
     cells = np.where(frame.isna().to_numpy(), np.array(None), frame.to_numpy(object))
     for line, row in enumerate(cells, 1):
@@ -59,4 +60,6 @@ def text_list(texts: Iterable[str]) -> list[str]:
 def _plain(cell: object) -> object:
     if isinstance(cell, np.ndarray | np.generic):
         return cell.tolist()
-    return list(cell) if isinstance(cell, tuple | set) else cell
+    if isinstance(cell, dict):
+        return {str(key): _plain(value) for key, value in cell.items()}
+    return list(map(_plain, cell)) if isinstance(cell, list | tuple | set) else cell

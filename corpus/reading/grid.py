@@ -8,6 +8,7 @@ from statistics import median
 
 from sana.core.errors import SanaError, count, quote_all
 from sana.corpus.reading import names
+from sana.corpus.reading.limits import check_columns
 from sana.corpus.reading.options import ReadOptions, names_a_side
 from sana.corpus.reading.table import SAMPLE_ROWS, GridRow, Notify, Record, Records
 
@@ -25,6 +26,7 @@ def grid_records(
     if not filled:
         return
     table = [cells for _, cells in filled]
+    check_columns(name, max(map(len, table)))
     start = named_header(table, options)
     has_header = start is not None
     if start is None:
@@ -66,9 +68,8 @@ def named_header(table: list[list[str]], options: ReadOptions) -> int | None:
         return None
 
     def has(cells: list[str], role: str, fits: Callable[[str, str], bool]) -> bool:
-        given = getattr(options, f"{role}_column")
-        if given and not given.isdigit():
-            return names.normal(given) in map(names.normal, cells)
+        if given := options.names_given(role):
+            return not given.isdisjoint(map(names.normal, cells))
         return any(fits(cell, role) for cell in cells)
 
     def names_columns(cells: list[str], fits: Callable[[str, str], bool]) -> bool:
@@ -117,8 +118,7 @@ def _is_header(
 ) -> bool:
     if options.header is not None:
         return options.header
-    given = [name for name in (options.text_column, options.label_column) if name]
-    if any(not name.isdigit() for name in given):
+    if options.names_given("text") or options.names_given("label"):
         return True
     filled = [cell.strip() for cell in cells if cell.strip()]
     if any(names_a_side(cell, options) for cell in filled):

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON arrays of objects."""
+"""JSON: an object on each line, an array of them, or one object that holds the rows."""
 
 import json
 import re
@@ -7,8 +7,11 @@ from typing import Any, TextIO
 
 import ijson
 
-from sana.core.errors import SanaError
+from sana.core.errors import SanaError, quote
+from sana.corpus.reading import limits
+from sana.corpus.reading.json_tables import parted_rows
 from sana.corpus.reading.limits import MAX_NESTING, MAX_ROW_CHARACTERS, row_too_long
+from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.table import Record, Records
 from sana.corpus.reading.text import TextFile
 
@@ -16,52 +19,90 @@ from sana.corpus.reading.text import TextFile
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
-_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|"|$))')
+_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|"|\[\s*["\d]|$))')
+_BETWEEN = re.compile(r"[\s,]*")
 
 
 def looks_like_json(head: str) -> bool:
     return _OPENING.match(head) is not None
 
 
-def json_records(file: TextFile) -> Records:
+def json_records(file: TextFile, options: ReadOptions) -> Records:
+    if _has_a_row_a_line(file):
+        return _line_records(file)
     if file.head.lstrip().startswith("["):
-        return _streamed_records(file, "item")
-    first_line = file.head.lstrip().partition("\n")[0].strip()
-    wrapper = re.match(r'\s*\{\s*"([^"\\.]+)"\s*:\s*\[\s*\{', file.head)  # {"data": [{...
-    if wrapper and not (first_line.endswith("}") and "\n{" in file.head):
-        return _streamed_records(file, f"{wrapper[1]}.item")
-    return _streamed_records(file, "") if first_line == "{" else _line_records(file)
+        return _array_records(file)
+    return _object_records(file, options)
+
+
+def _has_a_row_a_line(file: TextFile) -> bool:
+    with file.open() as stream:
+        lines = filter(None, map(str.strip, iter(lambda: stream.readline(MAX_ROW_CHARACTERS), "")))
+        first, has_more = next(lines, ""), next(lines, None) is not None
+    try:
+        value = has_more and _DECODER.decode(first.removesuffix(","))
+    except (ValueError, RecursionError):
+        return False
+    is_array_of_rows = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return isinstance(value, list | dict) and not is_array_of_rows
 
 
 def _line_records(file: TextFile) -> Records:
     for number, line in file.lines():
-        if not (line := line.strip()):
-            continue
-        place = f"{file.path} line {number}"
-        try:
-            value = _DECODER.decode(line.removesuffix(","))
-        except json.JSONDecodeError as error:
-            raise SanaError(
-                f"{place} is not valid JSON ({error.msg} at character {error.pos + 1}); "
-                "give one whole object on each line."
-            ) from None
-        except RecursionError:
-            raise _too_deep(place) from None
-        if line.count("[") + line.count("{") > MAX_NESTING and _depth(value) > MAX_NESTING:
-            raise _too_deep(place)
-        yield Record(number, _fields(value, place))
+        if line := line.strip():
+            for value in _decoded(line, file, number):
+                yield Record(number, _fields(value, f"{file.path} line {number}"))
 
 
-def _streamed_records(file: TextFile, prefix: str) -> Records:
+def _object_records(file: TextFile, options: ReadOptions) -> Records:
+    """Reads the file whole, since pandas writes a column at a time."""
+    with file.open() as stream:
+        text = stream.read(limits.MAX_OBJECT_CHARACTERS + 1)
+    values = sum(map(text.count, ",[{"))
+    if len(text) > limits.MAX_OBJECT_CHARACTERS or values > limits.MAX_OBJECT_VALUES:
+        raise SanaError(
+            f"{file.path} is a JSON object over the limit of {limits.MAX_OBJECT_CHARACTERS:,} "
+            f"characters or {limits.MAX_OBJECT_VALUES:,} values; give JSON Lines or an array."
+        )
+    documents = _decoded(text.lstrip("\ufeff"), file, 1)
+    rows: Iterator[tuple[str | None, Any]] = ((None, document) for document in documents)
+    if len(documents) == 1 and isinstance(documents[0], dict):
+        rows = parted_rows(documents[0], str(file.path), options)
+    for number, (part, row) in enumerate(rows, 1):
+        yield Record(number, _fields(row, f"{file.path} item {number}"), part=part)
+
+
+def _decoded(text: str, file: TextFile, line: int) -> list[Any]:
+    """Returns the JSON values that follow each other in a text, which starts at `line`."""
+    values, end = [], 0
+    try:
+        while (between := _BETWEEN.match(text, end)) and between.end() < len(text):
+            value, end = _DECODER.raw_decode(text, between.end())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise SanaError(
+            f"{file.path} line {line + error.lineno - 1} is not valid JSON ({error.msg} at "
+            f"character {error.colno}); correct it, or give one whole object on each line."
+        ) from None
+    except RecursionError:
+        raise _too_deep(f"{file.path} line {line}") from None
+    if text.count("[") + text.count("{") > MAX_NESTING and _depth(values) > MAX_NESTING + 1:
+        raise _too_deep(f"{file.path} line {line}")
+    return values
+
+
+def _array_records(file: TextFile) -> Records:
     with file.open() as stream:
         source = _ItemSource(stream, str(file.path))
         try:
             events = ijson.parse(_shallow(ijson.basic_parse(source, multiple_values=True), source))
-            for value in ijson.items(events, prefix):
+            for value in ijson.items(events, "item"):
                 yield Record(source.item, _fields(value, source.place))
                 source.next_item()
-        except ijson.JSONError as error:
-            cause = str(error).splitlines()[0].strip(" .")
+        except (ijson.JSONError, ValueError, ArithmeticError) as error:
+            if isinstance(error, UnicodeError):
+                raise
+            cause = quote(str(error).partition("\n")[0].strip(" ."), 100)
             raise SanaError(
                 f"{source.place} is not valid JSON ({cause}); correct it, or give JSON Lines."
             ) from None
@@ -115,6 +156,10 @@ def _too_deep(place: str) -> SanaError:
 def _fields(value: Any, place: str) -> dict[str, Any]:
     if isinstance(value, str):
         return {"text": value}
+    if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict):
+        return {"text": value[0]} | value[1]  # spaCy's pairs of a text and its annotations.
+    if isinstance(value, list):
+        return {f"column {position}": cell for position, cell in enumerate(value, 1)}
     if not isinstance(value, dict):
         raise SanaError(f'{place} is not an object; write {{"text": ..., "label": ...}}.')
     return value

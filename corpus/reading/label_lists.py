@@ -1,34 +1,95 @@
-"""Cells that hold several labels: a list, a list written out, or names between separators."""
+"""Parses a cell in which several labels are written out, as a list or between separators."""
 
 import ast
 import json
-import math
-from collections.abc import Iterable
+import re
+import warnings
+from collections.abc import Collection
 from typing import Any
 
-_SEPARATORS = "|;,"
+_SEPARATORS = "|;；\n,，、"
+_CLOSING = {"[": "]", "(": ")", "{": "}"}
+_QUOTED = r"""u?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_QUOTED_ITEMS = re.compile(rf"(?:[\s,]*{_QUOTED})+[\s,]*")
+_NUMPY_SCALAR = re.compile(r"""\bnp\.\w{1,12}\(('[^']*'|"[^"]*"|[^()]*)\)""")
+_NUMPY_ARRAY = re.compile(r"array\((\[.*\])(?:,\s*dtype=[^,]{1,20})?\)", re.DOTALL)
+_NOT_A_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
-def holds_several(cells: Iterable[Any]) -> bool:
-    return any(isinstance(cell, list) and len(cell) > 1 for cell in cells)
+def unwrapped(cell: str) -> list[Any] | dict[str, Any] | str | None:
+    """Reads a list or dictionary as JSON, Python, NumPy or a person writes it.
 
-
-def choose_separators(cells: Iterable[Any]) -> str:
-    """One separator serves a file, so that "Arts, crafts|Food" is two labels."""
-    text = "".join(cell for cell in cells if isinstance(cell, str))
-    return next((separator for separator in _SEPARATORS if separator in text), _SEPARATORS)
-
-
-def label_values(cell: Any, separators: str) -> list[Any]:
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+    Items without quotation marks come back as one text. A cell without brackets gives None.
+    """
+    if cell.startswith("array(") and (array := _NUMPY_ARRAY.fullmatch(cell)):
+        cell = array[1]
+    if cell == "set()":
         return []
-    if not isinstance(cell, str):
-        return cell if isinstance(cell, list) else [cell]
-    if cell.lstrip().startswith("["):
-        for parse in (json.loads, ast.literal_eval):  # pandas writes lists as Python does.
-            try:
-                if isinstance(values := parse(cell.strip()), list):
-                    return values
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-    return cell.split(next((s for s in separators if s in cell), separators[0]))
+    if len(cell) < 2 or _CLOSING.get(cell[0]) != cell[-1]:
+        return None
+    cell = _NUMPY_SCALAR.sub(r"\1", cell)
+    inner = cell[1:-1].strip()
+    if "'" not in inner and '"' not in inner:
+        is_remark = cell[0] == "(" and "," not in inner
+        return inner or [] if not (inner and is_remark) and not set(inner) & set("[]{}") else None
+    if _QUOTED_ITEMS.fullmatch(inner):  # NumPy writes no commas, and Python would join the items.
+        cell = f"[{','.join(re.findall(_QUOTED, inner))}]"
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                value = parse(cell)
+        except _NOT_A_LITERAL:
+            continue
+        if isinstance(value, list | tuple | dict):
+            return value if isinstance(value, dict) else list(value)
+    return inner.replace('"', "")
+
+
+def choose_separators(cells: Collection[str], is_list: bool) -> str:
+    """Returns what parts the labels, or "". One serves a file, so "Arts, crafts|Food" is two.
+
+    Unless the cells are known to be lists, the parts of some cell must all occur alone too.
+    """
+    alone = {cell.casefold() for cell in cells}
+
+    def joins_known_labels(separator: str) -> bool:
+        parted = (parts(cell.casefold(), separator) for cell in cells)
+        return any(len(set(names)) > 1 and alone.issuperset(names) for names in parted)
+
+    text = "".join(cells)
+    usual = next((separator for separator in _SEPARATORS if separator in text), "")
+    if not is_list:
+        return next((s for s in (usual, "#") if s and joins_known_labels(s)), "")
+    if usual:
+        return usual
+    if re.fullmatch(r"[-+.\de ]*", text):
+        return _SEPARATORS + " "
+    return _SEPARATORS + next((s for s in "#/+ " if joins_known_labels(s)), "")
+
+
+def split_labels(cell: str, separators: str) -> list[str]:
+    if separators and "__label__" in cell:
+        return [name.strip(" ,") for name in cell.split("__label__")]
+    return parts(cell, next((s for s in separators if s in cell), ""))
+
+
+def parts(cell: str, separator: str) -> list[str]:
+    pieces = cell.split(separator) if separator else [cell]
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def joined_looking(classes: Collection[str]) -> list[str]:
+    """Returns the classes that look like several, because they share a part with another."""
+    first_holder: dict[str, str] = {}
+    shared = set()
+    pieces = {
+        name: set(map(str.strip, re.split(r"[|;；\n,，、#]", name))) - {""} for name in classes
+    }
+    for name, own in pieces.items():
+        shared |= {piece for piece in own if first_holder.setdefault(piece, name) != name}
+    return [
+        name
+        for name, own in pieces.items()
+        if len(own) > 1 and own & shared and not re.fullmatch(r"-?\d+,\d+", name)
+    ]

@@ -12,11 +12,30 @@ _NAMES = {
     "rationale": "rationale rationales",
 }
 NAMES = {role: frozenset(names.split()) for role, names in _NAMES.items()}
+# Taken only where no column has a name above.
+RARER_NAMES = {
+    "text": frozenset(["data"]),
+    "label": frozenset(["cats", "tags", "categories", "classes", "topics", "intents", "genres"]),
+}
+_SPLITS = {
+    "train": "train training trainset trn entrenamiento entraînement apprentissage treino "
+    "treinamento addestramento обучение обучающая 训练 训练集 訓練",
+    "validation": "validation valid val dev development devset eval evaluation validación "
+    "validação validazione validierung валидация 验证 验证集 検証",
+    "test": "test testing testset tst holdout heldout prueba teste тест тестовая "
+    "测试 测试集 テスト",
+}
+_SPLIT_OF = {name: split for split, names in _SPLITS.items() for name in names.split()}
+_SPLIT_COLUMNS = {"split", "splits", "set", "subset", "partition"}
+_YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui", "sí", "sim", "да", "是"}
+_NO = {"false", "f", "no", "n", "falsch", "nein", "faux", "non", "não", "нет", "否"}
 _SIDES = {
     "source": {"source", "src", "source_text", "input", "input_text", "original"},
     "target": {"target", "tgt", "trg", "target_text", "output", "output_text", "translation"},
 }
 _NOT_CONTENT = NAMES["id"] | {"date", "time", "length", "count", "url", "confidence", "author"}
+# No digit can match in two ways, or a long run of them would take quadratic time.
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def normal(name: str) -> str:
@@ -34,7 +53,7 @@ def is_side(name: str, side: str) -> bool:
 
 def suggests(name: str, role: str) -> bool:
     """Says whether a name such as `review_text` or `ReviewText` ends in a usual name."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    words = _words(name)
     if not 0 < len(words) <= 3 or (role != "id" and _NOT_CONTENT.intersection(words)):
         return False
     if role == "text" and NAMES["label"].intersection(words):
@@ -42,5 +61,49 @@ def suggests(name: str, role: str) -> bool:
     return words[-1] in NAMES[role] or (role == "label" and words[0] in NAMES[role])
 
 
+def is_remark(name: str) -> bool:
+    """Says whether a column is about a row, such as a date or a reason, and no part of its text."""
+    remarks = (
+        _NOT_CONTENT
+        | NAMES["label"]
+        | NAMES["rationale"]
+        | {"reason", "why", "guess", "guesses", "path"}
+    )
+    return not remarks.isdisjoint(_words(name))
+
+
+def is_split(name: str) -> bool:
+    return normal(name) in _SPLIT_OF
+
+
+def split_of(name: str) -> str | None:
+    """Returns the split that a name such as `dev` or `train-00001.parquet` stands for."""
+    words = re.findall(r"[^\W\d_]+", " ".join(_words(name)))
+    splits = {_SPLIT_OF[word] for word in words if word in _SPLIT_OF}
+    return splits.pop() if len(splits) == 1 else None
+
+
+def flagged_split(column: str) -> str | None:
+    """Returns the split that a column such as `is_test` marks."""
+    words = _words(column)
+    return _SPLIT_OF.get(words[1]) if len(words) == 2 and words[0] == "is" else None
+
+
+def is_split_column(column: str) -> bool:
+    return not _SPLIT_COLUMNS.isdisjoint(_words(column)[-1:]) or bool(flagged_split(column))
+
+
+def flag_value(cell: str) -> bool | None:
+    """Reads 1, 0, yes, no and the like. Anything else gives None."""
+    if re.fullmatch(r"[01]([.,]0*)?", cell):
+        return cell[0] == "1"
+    return normal(cell) in _YES or (False if normal(cell) in _NO else None)
+
+
 def is_number(cell: str) -> bool:
-    return re.fullmatch(r"\s*[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?\s*", cell) is not None
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W_]+", spaced.casefold())

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import asdict, dataclass, replace
 
 from sana.core.errors import SanaError, quote, quote_all
-from sana.corpus.reading.names import is_side
+from sana.corpus.reading.names import is_side, normal
 
 FORMATS = ("csv", "json", "xlsx", "parquet", "fasttext", "lines")
 
@@ -13,7 +13,8 @@ FORMATS = ("csv", "json", "xlsx", "parquet", "fasttext", "lines")
 class ReadOptions:
     """How to read a data file. Whatever is left as None is worked out from the content.
 
-    A column is given by its name, or by its position counted from 1.
+    A column is given by its name, its position counted from 1, or a dotted path into nested
+    records. `text_column` and `label_column` take several, joined by commas.
     """
 
     text_column: str | None = None
@@ -43,6 +44,13 @@ class ReadOptions:
                     f"--encoding {quote(self.encoding)} is unknown; "
                     "use a name such as utf-8, utf-16, cp1252 or gb18030."
                 ) from None
+
+    def names_given(self, role: str) -> set[str]:
+        """Returns the normalised names that a role's flag may stand for, without positions."""
+        given = getattr(self, f"{role}_column") or ""
+        parts = {normal(part) for part in given.split(",")} - {""}
+        names = {part for part in parts if not part.isdigit()}
+        return names | {normal(given)} if names else names
 
 
 class PairOptions(ReadOptions):

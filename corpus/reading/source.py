@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,11 @@ from typing import Any, BinaryIO
 from sana.core.errors import SanaError
 from sana.corpus.reading.limits import check_expansion
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\0": lzma}
+_UNPACKERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip,
+    b"BZh[1-9](1AY|\x17rE)": bz2,
+    b"\xfd7zXZ\0": lzma,
+}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 
@@ -23,7 +28,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb") as stream:
             start = stream.peek(8)
             for magic, unpacker in _UNPACKERS.items():
-                if start.startswith(magic):
+                if re.match(magic, start):
                     yield io.BufferedReader(_Bounded(unpacker.open(stream), path), 1 << 18)
                     return
             yield stream

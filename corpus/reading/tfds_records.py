@@ -9,7 +9,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.utils import gcs_utils
 
 from sana.core.errors import SanaError, quote, quote_all
-from sana.corpus.reading.table import Record, Records
+from sana.corpus.reading.table import WITHHELD, Record, Records
 
 
 def tfds_records(source: str, default_split: str) -> Records:
@@ -40,6 +40,14 @@ def tfds_records(source: str, default_split: str) -> Records:
 
 
 def _plain(value: Any, feature: Any) -> Any:
-    if isinstance(feature, tfds.features.ClassLabel):
-        return feature.int2str(int(value)) if value >= 0 else None
-    return value.tolist() if hasattr(value, "tolist") else value
+    """Turns arrays into lists and class numbers into names, at any depth."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    feature = getattr(feature, "feature", feature)  # What a sequence holds.
+    if isinstance(value, dict):
+        return {key: _plain(item, feature[key]) for key, item in value.items()}
+    if not isinstance(feature, tfds.features.ClassLabel):
+        return value
+    numbers = value if isinstance(value, list) else [value]
+    if -1 in numbers:
+        return WITHHELD
+    return [_plain(n, feature) for n in value] if numbers is value else feature.int2str(value)

@@ -16,10 +16,11 @@ from openpyxl.utils.escape import unescape
 
 from sana.core.errors import SanaError, quote, quote_all
 from sana.corpus.reading.grid import named_header
-from sana.corpus.reading.limits import check_expansion
+from sana.corpus.reading.limits import CELL_BYTES, check_expansion
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.table import GridRow, Notify
 
+_LAST_ROW = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, OSError, EOFError)
 
 
@@ -33,7 +34,12 @@ def sheet_rows(path: Path, options: ReadOptions, notify: Notify) -> Iterator[Gri
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            yield from _rows(_choose_sheet(book, path, options, notify))
+            packed, unpacked = path.stat().st_size, 0
+            for number, cells in _rows(_choose_sheet(book, path, options, notify)):
+                # A workbook stores a repeated text once, and blank cells not at all.
+                unpacked += sum(map(len, cells)) + CELL_BYTES * len(cells)
+                check_expansion(str(path), packed, unpacked)
+                yield number, cells
     except _DAMAGE as error:
         raise SanaError(
             f"{path} is not a readable xlsx workbook ({error}); save it again as xlsx or CSV, "
@@ -67,6 +73,8 @@ def _choose_sheet(book: Any, path: Path, options: ReadOptions, notify: Notify) -
 def _rows(sheet: Any) -> Iterator[GridRow]:
     sheet.reset_dimensions()  # Some writers record too small a size.
     for number, cells in enumerate(sheet.iter_rows(), 1):
+        if number > _LAST_ROW:
+            raise ValueError(f"a sheet goes past row {_LAST_ROW:,}")
         yield number, [_shown(cell) for cell in cells]
 
 

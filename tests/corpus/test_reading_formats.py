@@ -144,12 +144,25 @@ def test_the_aclimdb_and_newsgroups_shapes(tmp_path):
     write_folders(tmp_path / "test", [("poor", "neg")])
     (tmp_path / "train/urls_pos.txt").write_text("not a review")
     (tmp_path / "train/pos/.DS_Store").write_bytes(b"\0\1")
-    (tmp_path / "train/pos/51119").write_bytes(b"caf\xe9")
-    expected = [("bad", "neg"), ("good", "pos"), ("café", "pos")]
+    (tmp_path / "train/pos/51119").write_bytes(b"a fine caf\xe9 in the town")
+    expected = [("bad", "neg"), ("good", "pos"), ("a fine café in the town", "pos")]
     assert pairs(tmp_path) == pairs(tmp_path / "train") == expected
     assert [(row.id, row.text) for row in Reader(tmp_path, split="test")] == [
         ("neg/000.txt", "poor")
     ]
+
+
+def test_class_folders_share_one_code_page_beside_unicode_files(tmp_path):
+    texts = ["Посылка не пришла", "Да", "Счёт выставлен дважды", "Верните деньги", "Всё хорошо"]
+    encodings = ["cp1251", "cp1251", "cp1251", "utf-16", "utf-8"]
+    for index, (text, encoding) in enumerate(zip(texts, encodings, strict=True)):
+        (tmp_path / f"c{index}").mkdir()
+        (tmp_path / f"c{index}/1.txt").write_bytes(text.encode(encoding))
+    reader = Reader(tmp_path)
+    assert [row.text for row in reader] == texts
+    assert "Windows-1251" in reader.notices[0]
+    with pytest.raises(SanaError, match=r"c0/1.txt is not valid utf-8"):
+        pairs(tmp_path, encoding="utf-8")
 
 
 def test_a_tfds_data_set_built_locally(tmp_path, monkeypatch):
@@ -160,16 +173,22 @@ def test_a_tfds_data_set_built_locally(tmp_path, monkeypatch):
     features = {
         "sentence": tfds.features.Text(),
         "label": tfds.features.ClassLabel(names=["no", "yes"]),
+        "about": {"areas": tfds.features.Sequence(tfds.features.ClassLabel(names=["eat", "pay"]))},
     }
-    splits = {
-        "train": [(0, {"sentence": "café", "label": 1}), (1, {"sentence": "bad", "label": 0})],
-        "test": [(0, {"sentence": "hidden", "label": -1})],
-    }
+    rows = [("café", 1, [0, 1]), ("bad", 0, [1]), ("hidden", -1, [-1])]
+    examples = [{"sentence": text, "label": y, "about": {"areas": ys}} for text, y, ys in rows]
+    splits = {"train": list(enumerate(examples[:2])), "test": [(0, examples[2])]}
     tfds.dataset_builders.store_as_tfds_dataset(
         "tiny_reviews", "1.0.0", tfds.features.FeaturesDict(features), splits, data_dir=tmp_path
     )
     assert sorted(pairs("tfds:tiny_reviews")) == [("bad", "no"), ("café", "yes")]
     assert pairs("tfds:tiny_reviews@test") == []
+    areas = {"label_column": "about.areas", "multi_label": True}
+    assert sorted(pairs("tfds:tiny_reviews", **areas)) == [
+        ("bad", ("pay",)),
+        ("café", ("eat", "pay")),
+    ]
+    assert pairs("tfds:tiny_reviews@test", **areas) == []
     with pytest.raises(SanaError, match='no split "dev"'):
         pairs("tfds:tiny_reviews@dev")
     with pytest.raises(SanaError, match="could not be loaded"):

@@ -1,6 +1,8 @@
 """Delimited files as people save them."""
 
+import bz2
 import gzip
+import lzma
 
 import pytest
 
@@ -51,19 +53,47 @@ def test_an_accent_late_in_a_long_file_decides_the_encoding(read):
     assert read(table(rows=rows).encode("cp1252"))[-1] == ("café", "pos")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "text"), [("cp1251", "Очень хороший фильм"), ("gbk", "这部电影很好")]
-)
-def test_another_script_needs_its_encoding_named(read, encoding, text):
-    content = table(rows=[(text, "pos"), (text + text, "neg")]).encode(encoding)
-    with pytest.raises(SanaError, match=r"line 2 .*--encoding"):
-        read(content)
-    assert read(content, encoding=encoding)[0] == (text, "pos")
+CODE_PAGES = {
+    "cp1251": ["Очень хороший фильм, советую всем", "Скучно и слишком долго"],
+    "cp1254": ["Kargo çok hızlı ulaştı, teşekkürler", "Kumaşı kötü çıktı, beğenmedim"],
+    "cp1250": ["Świetna książka, gorąco polecam", "Przesyłka dotarła zbyt późno"],
+    "gbk": ["这部电影很好，我非常喜欢", "故事太长了，没有意思"],
+}
 
 
-def test_one_bad_line_in_utf8_is_named(read):
-    with pytest.raises(SanaError, match="line 8 is not"):
-        read(table().encode() + b"caf\xe9 time,pos\n")
+@pytest.mark.parametrize("encoding", CODE_PAGES)
+def test_other_code_pages_are_found_and_announced(read, encoding):
+    rows = list(zip(CODE_PAGES[encoding], ["pos", "neg"], strict=True)) * 3
+    assert read(table(rows=rows).encode(encoding)) == rows
+    assert "--encoding" in read.reader.notices[0]
+    assert read(table(rows=rows).encode(encoding), encoding=encoding) == rows
+    assert read.reader.notices == []
+
+
+def test_one_bad_line_in_utf8_is_never_passed_in_silence(read):
+    bad = b"caf\xe9 time,pos\n"
+    with pytest.raises(SanaError, match="line 6002 is not valid utf-8"):
+        read(table(rows=ROWS * 1000).encode() + bad)
+    with pytest.raises(SanaError, match="line 8 is not valid utf-8"):
+        read(table().encode() + bad, encoding="utf-8")
+    with pytest.raises(SanaError, match="unclear or mixed"):
+        read(table(rows=[(text, "pos") for text in CODE_PAGES["cp1251"]] * 9).encode() + bad)
+    read(table().encode() + bad)
+    assert "line 2 looks garbled" in read.reader.notices[-1]
+
+
+@pytest.mark.parametrize("text", ["Le colis est déjà là", "Очень хорошо", "It’s fine 😀"])
+def test_utf8_that_was_encoded_twice_is_named(read, text):
+    garbled = text.encode().decode("latin-1")
+    assert read(table(rows=[(garbled, "pos")])) == [(garbled, "pos")]
+    assert "encoded twice" in read.reader.notices[0]
+    read(table(rows=[(text, "pos")]))
+    assert read.reader.notices == []
+
+
+def test_a_stray_nul_or_a_charset_in_a_text_decides_nothing(read):
+    assert read("text,label\na\0b,pos\n") == [("a b", "pos")]
+    assert read("text,label\n~{ab~} <meta charset=koi8-r>,pos\n")[0][0].startswith("~{ab~}")
 
 
 @pytest.mark.parametrize("name", ["data.csv", "data.tsv", "data.txt", "data"])
@@ -194,6 +224,9 @@ def test_unlabelled_tables_keep_blank_cells(read):
 
 def test_compression_is_found_by_content(read):
     assert read(gzip.compress(table().encode()), "data") == ROWS
+    assert read(lzma.compress(table().encode()), "data") == ROWS
+    for level in range(1, 10):
+        assert read(bz2.compress(table().encode(), level), "data") == ROWS
     with pytest.raises(SanaError, match="cut short"):
         read(gzip.compress(table().encode())[:-12])
 

@@ -1,0 +1,103 @@
+"""Finds the rows in a file that is one JSON object: under keys, or laid out by pandas."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sana.core.errors import SanaError, quote_all
+from sana.corpus.reading import names
+from sana.corpus.reading.options import ReadOptions, names_a_side
+from sana.corpus.reading.table import value_at
+
+_WRAPPERS = ("data", "rows", "records", "items", "examples")
+
+
+def parted_rows(
+    document: dict[str, Any], name: str, options: ReadOptions
+) -> Iterator[tuple[str | None, Any]]:
+    """Yields each row, after the key of its split if there are splits."""
+    tables = {key: value for key, value in document.items() if isinstance(value, list | dict)}
+    if any(map(names.is_split, tables)) and not _is_row(document, options):
+        for key, table in tables.items():
+            if names.split_of(key) or _is_list_of_rows(table):
+                yield from ((key, row) for row in _rows(table, name, options))
+    else:
+        yield from ((None, row) for row in _rows(document, name, options))
+
+
+def _rows(table: Any, name: str, options: ReadOptions) -> Iterable[Any]:
+    if isinstance(table, list):
+        return table
+    columns, data = table.get("columns"), table.get("data")
+    if isinstance(columns, list) and isinstance(data, list) and _all_are(list, data):
+        return (dict(zip(map(str, columns), row, strict=False)) for row in data)
+    is_label_studio_task = isinstance(data, dict) and "annotations" in table
+    if is_label_studio_task or isinstance(value_at(table, options.text_column or ""), str):
+        return [table]
+    lists = [key for key, value in table.items() if _is_list_of_rows(value)]
+    if wrappers := [key for key in lists if key in _WRAPPERS]:
+        lists = wrappers
+    elif _is_row(table, options) and lists[:1] != list(table)[:1]:
+        return [table]
+    if len(lists) > 1:
+        raise SanaError(
+            f"{name} has rows under {quote_all(lists)}; keep one of these keys, or name them "
+            "train, validation and test."
+        )
+    if lists:
+        return table[lists[0]]
+    if wrappers := [key for key in _WRAPPERS if isinstance(table.get(key), list)]:
+        return table[wrappers[0]] if len(table) == 1 else _by_columns(table, name, options)
+    if table and all(map(str.isdecimal, table)) and not _has_columns(table):
+        return table.values()
+    if _has_columns(table) or (table and _all_are(list, table.values())):
+        return _by_columns(table, name, options)
+    if len(table) > 1 and _all_are(dict, table.values()):
+        is_even = len({tuple(column) for column in table.values()}) == 1
+        has_text = any(names.suggests(key, "text") for key in table)
+        if not (is_even and has_text) and all(_is_row(row, options) for row in table.values()):
+            return ({"id": key} | row for key, row in table.items())
+        if is_even:
+            return _by_columns(table, name, options)
+    return [table]
+
+
+def _by_columns(table: dict[str, Any], name: str, options: ReadOptions) -> Iterable[Any]:
+    """Reads {"text": [...], "label": [...]}, or the same with a key for each row."""
+    columns = {
+        key: dict(enumerate(cells)) if isinstance(cells, list) else cells
+        for key, cells in table.items()
+        if isinstance(cells, list | dict)
+    }
+    is_named = any(_names_a_column(key, options) for key in columns)
+    is_keyed = _all_are(dict, table.values()) or len(columns) == 1
+    if len(set(map(len, columns.values()))) > 1 or not (is_named or is_keyed):
+        raise SanaError(
+            f"{name}: {quote_all(columns)} are not columns of one length with a usual name; give "
+            '--text-column, or write [{"text": ..., "label": ...}, ...].'
+        )
+    keys = next(iter(columns.values()))
+    return ({column: cells.get(key) for column, cells in columns.items()} for key in keys)
+
+
+def _has_columns(table: dict[str, Any]) -> bool:
+    """pandas numbers the rows within each column."""
+    cells = table.values()
+    return bool(table) and all(isinstance(c, dict) and all(map(str.isdecimal, c)) for c in cells)
+
+
+def _names_a_column(key: str, options: ReadOptions) -> bool:
+    given = {*options.names_given("text"), *options.names_given("label")}
+    is_usual = names.suggests(key, "text") or names.suggests(key, "label")
+    return is_usual or names.normal(key) in given or names_a_side(key, options)
+
+
+def _is_row(values: dict[str, Any], options: ReadOptions) -> bool:
+    return any(isinstance(v, str) and _names_a_column(key, options) for key, v in values.items())
+
+
+def _is_list_of_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _all_are(kind: type, values: Iterable[Any]) -> bool:
+    return all(isinstance(value, kind) for value in values)
