@@ -1,6 +1,8 @@
 """The report behind `sana check`. TensorFlow is imported only for a lexicon or for drift."""
 
+from collections import Counter
 from contextlib import ExitStack
+from itertools import islice
 from typing import Any
 
 from sana.core.config import Config
@@ -11,13 +13,15 @@ from sana.corpus.dataset import Dataset, chunks, read_once
 from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.columns import UnclearLabelError
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Reader, Source
+from sana.corpus.reading.reader import Reader, Row, Source
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey, survey
 
 Report = dict[str, Any]
+_SHOWN_ROWS = 5
 
 
 def check_data(
@@ -42,9 +46,14 @@ def check_data(
             reader = Reader(source, options, labelled=False, pairs=config.has_pairs)
             data, found = stack.enter_context(read_once(reader))
             found.notices.append(f"{reader.source}: no label column was found.")
-        report = _check_rows(found, options, test, lexicon or "none", None if against else config)
+        training = None if against else config
+        report, class_of_side = _check_rows(found, options, test, lexicon or "none", training)
+        report["sample"] = [_as_read(row) for row in islice(data, _SHOWN_ROWS)]
         if lexicon and lexicon not in ("none", "distill", "ner"):
-            report["lexicon"] = _check_lexicon(data, lexicon, config, report["warnings"])
+            report["lexicon"] = coverage = _check_lexicon(data, lexicon, config, report["warnings"])
+            if training:
+                names = coverage["categories"]
+                coverage["classes"] = {name: class_of_side.get(name.casefold()) for name in names}
         if against:
             from sana.analysis.drift import drift_report, drift_warnings
 
@@ -55,14 +64,21 @@ def check_data(
     return report
 
 
+def _as_read(row: Row) -> dict[str, Any]:
+    label = list(row.label) if isinstance(row.label, tuple) else row.label or None
+    return {"text": row.text, "label": label}
+
+
 def _check_rows(
     data: Survey, options: ReadOptions, test: Source | None, lexicon: str, training: Config | None
-) -> Report:
+) -> tuple[Report, dict[str, str]]:
+    """Also returns the class that each side of the word list speaks for."""
     checks.require_rows(data)
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     report: Report = {
         "rows": data.rows,
         "unlabelled": data.unlabelled,
+        "multi_label": data.multi_label,
         "labels": data.labels,
         "skipped": data.skipped,
         "conflicting_texts": len(checks.conflicting_lines(data)),
@@ -82,14 +98,14 @@ def _check_rows(
             "shared_texts": len(checks.shared_lines(data, held_back)),
             "unseen_labels": checks.unseen_labels(data.labels, held_back),
         }
-    classes = list(data.labels)
+    classes, class_of_side = list(data.labels), {}
     word_list = None if data.pairs else load_word_list(lexicon, lambda _: None)
     try:
         if training and word_list:
             ties = tie_sides(
                 classes, word_list, training.data.classes, bool(data.unlabelled), data.source
             )
-            classes = ties.classes
+            classes, class_of_side = ties.classes, ties.class_of_side
             warnings += ties.warnings
         if training:
             report["validation"] = assign_folds(data.keys_by_class, training.data).describe()
@@ -97,10 +113,10 @@ def _check_rows(
             warnings += checks.unseen_label_warnings(classes, data.multi_label, held_back)
     except SanaError as error:
         report["errors"].append(str(error))
-    return report
+    return report, class_of_side
 
 
-def _check_lexicon(data: Dataset, lexicon: str, config: Config, warnings: list[str]) -> object:
+def _check_lexicon(data: Dataset, lexicon: str, config: Config, warnings: list[str]) -> Report:
     # A mistake in the list is found before TensorFlow is imported.
     entries = (load_glossary if config.has_pairs else load_word_list)(lexicon, warnings.append)
     from sana.corpus.lexicons.annotation import Annotator, Marker, rationales
@@ -111,6 +127,17 @@ def _check_lexicon(data: Dataset, lexicon: str, config: Config, warnings: list[s
         marker = Linker(lexicon, entries, config.read_words)
     else:
         marker = Annotator(lexicon, entries, config.read_words, rationales)
+    texts = 0
     for chunk in chunks(data):
-        marker.mark(chunk)
-    return marker.report()
+        texts += len(marker.mark(chunk))
+    coverage = marker.report()
+    return {
+        **coverage,
+        "categories": {} if isinstance(entries, dict) else _categories(entries),
+        "matched_texts": round(coverage["row_coverage"] * texts),
+    }
+
+
+def _categories(word_list: WordList) -> dict[str, int]:
+    sizes = Counter(side for side, _ in word_list.sides.values() if side not in ("+", "-"))
+    return {word_list.side_names.get(side, side): sizes[side] for side in sorted(sizes)}

@@ -2,13 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from sana import api
 from sana.cli import flags, summaries
 from sana.cli.quiet import quiet_tensorflow
 from sana.core import events
-from sana.core.errors import SanaError, count, printable
+from sana.core.errors import SanaError, count, printable, quote, quote_all
 
 _LISTED_CLASSES = 30
 
@@ -44,11 +45,13 @@ def handle(arguments: Namespace) -> None:
 def _summary(report: dict[str, Any]) -> str:
     lines = [f"{count(report['rows'], 'usable row')}, {len(report['skipped']):,} skipped"]
     lines[0] += f", {report['unlabelled']:,} unlabelled" * bool(report["unlabelled"])
+    lines[0] += "; a text may have several labels" * report["multi_label"]
     labels = sorted(report["labels"].items(), key=lambda item: -item[1])
     for name, rows in labels[:_LISTED_CLASSES]:
         lines.append(f"{rows:>10,}  {rows / report['rows']:>6.1%}  {printable(name)}")
     if len(labels) > _LISTED_CLASSES:
         lines.append(f"  and {len(labels) - _LISTED_CLASSES:,} smaller classes; --json lists all")
+    lines += ["The first rows, as read:", *map(_row_line, report["sample"])]
     if "validation" in report:
         lines.append(f"In training: {report['validation']}.")
     if test := report.get("test"):
@@ -57,7 +60,24 @@ def _summary(report: dict[str, Any]) -> str:
         )
     if "lexicon" in report:
         lines += summaries.coverage_lines(report["lexicon"])
+        lines += _category_lines(report["lexicon"])
     for name, part in report.get("drift", {}).items():
         if name != "version":
             lines.append(f"{'Drift' if part['drifted'] else 'No drift'}: {part['summary']}")
     return "\n".join(lines)
+
+
+def _row_line(row: dict[str, Any]) -> str:
+    label = row["label"]
+    names = quote_all([label] if isinstance(label, str) else label or ())
+    missing = "unlabelled" if label is None else "no label applies"
+    return f"  {quote(row['text'], 70)} -> {names or missing}"
+
+
+def _category_lines(coverage: dict[str, Any]) -> Iterator[str]:
+    for name, entries in coverage["categories"].items():
+        line = f"  Category {quote(name)}: {entries:,} {'entry' if entries == 1 else 'entries'}"
+        if "classes" in coverage:
+            tied = coverage["classes"][name]
+            line += f", for the class {quote(tied)}" if tied else ", for no class"
+        yield line

@@ -1,6 +1,7 @@
 import pytest
 
 import sana
+from sana.cli.main import main
 from support import reviews, write_csv, write_cues
 
 
@@ -54,3 +55,30 @@ def test_lexicon_coverage(check, tmp_path):
     (tmp_path / "cues.txt").write_text("gut\nschlecht\n")
     with pytest.raises(sana.SanaError, match="No entry of"):
         check(reviews(60), lexicon=tmp_path / "cues.txt")
+
+
+def test_the_first_rows_are_shown_as_read(check, tmp_path, capsys):
+    report = check([("one\x1b", "Spam"), ("two", "spam"), ("three", ""), *reviews(9)])
+    assert (len(report["sample"]), report["multi_label"]) == (5, False)
+    assert report["sample"][0]["label"] == report["sample"][1]["label"]
+    assert report["sample"][2] == {"text": "three", "label": None}
+    report = check([("one\x1b", "b|a"), ("two", "a"), ("three", "b"), ("four", "")])
+    assert (report["sample"][0]["label"], report["multi_label"]) == (["a", "b"], True)
+    assert main(["check", str(tmp_path / "train.csv")]) == 0
+    printed = capsys.readouterr().out
+    assert '"one " -> "a", "b"' in printed
+    assert '"four" -> no label applies' in printed
+
+
+def test_each_category_is_shown_with_its_class(tmp_path, capsys):
+    rows = [("Great", "the film", "pos"), ("So", "dull", "neg"), ("A", "film", "neg")]
+    data = write_csv(tmp_path / "data.csv", rows, ["title", "body", "label"])
+    (words := tmp_path / "words.csv").write_text("word,category\ngreat,POS\ngood,POS\ndull,mood\n")
+    found = sana.check(data, lexicon=words, read=sana.ReadOptions(text_column="title,body"))
+    assert found["lexicon"]["categories"] == {"POS": 2, "mood": 1}
+    assert found["lexicon"]["classes"] == {"POS": "pos", "mood": None}
+    assert found["lexicon"]["matched_texts"] == 2
+    assert main(["check", str(data), "--lexicon", str(words)]) == 0
+    printed = capsys.readouterr().out
+    assert 'Category "POS": 2 entries, for the class "pos"' in printed
+    assert 'Category "mood": 1 entry, for no class' in printed
