@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sana.core.errors import SanaError, quote_all
+from sana.corpus.labels import label_key
 from sana.corpus.reading import sheets
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.table import WITHHELD, Notify, Record, Records, peek, shown
@@ -19,15 +20,15 @@ def plain_records(
     """Recognises a tool's export by its first records, and converts them all."""
     sample, records = peek(records)
     columns = {column for record in sample for column in record.values}
-    answers = {shown(record.values.get("answer")).lower() for record in sample} - {""}
+    answers = [answer in _ANSWERS for answer in map(_answer, sample) if answer]
     convert: Callable[[Record], Record]
-    if answers and answers <= _ANSWERS and columns & {"label", "accept", "_task_hash"}:
+    if _mostly(answers) and columns & {"label", "accept", "_task_hash"}:
         if "answer" in options.names_given("label"):
             return records
         if labelled and len({shown(record.values.get("label")) for record in sample} - {""}) == 1:
             notify(f"{name}: to learn accept against reject, give --label-column answer.")
         convert = _prodigy
-    elif sample and all(map(_is_label_studio, sample)):
+    elif _mostly(list(map(_is_label_studio, sample))):
         fields = list({field: None for record in sample for field in _choices(record)[0]})
         if labelled and len(fields) > 1 and not options.label_column:
             raise SanaError(f"{name} answers {quote_all(fields)}; give --label-column one of them.")
@@ -41,9 +42,18 @@ def plain_records(
     return map(convert, records)
 
 
+def _mostly(signs: list[bool]) -> bool:
+    """One odd row must not hide what the file is."""
+    return 2 * sum(signs) > len(signs)
+
+
+def _answer(record: Record) -> str:
+    return label_key(shown(record.values.get("answer"))[:40])
+
+
 def _prodigy(record: Record) -> Record:
-    values = dict(record.values)
-    answer = shown(values.pop("answer", None)).lower()
+    values = {key: value for key, value in record.values.items() if key != "answer"}
+    answer = _answer(record)
     if "accept" in values:
         values["label"] = values["accept"]
     if not answer:  # A task that nobody has seen: its label is only a proposal.

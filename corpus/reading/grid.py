@@ -52,6 +52,8 @@ def grid_records(
         blanks.clear()
         if has_header and len(columns) > 1 and cells == header:
             notify(f"{name}: line {line} repeats the header and was left out.")
+        elif len(columns) > 1 and cells == ["```"]:  # The end of a table pasted from Markdown.
+            continue
         elif _width(cells) > len(columns):
             raise SanaError(
                 f"{name} line {line} has {_width(cells)} cells, and the table has "

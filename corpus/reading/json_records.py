@@ -24,7 +24,8 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 
 def looks_like_json(head: str) -> bool:
-    return _OPENING.match(head) is not None
+    """JSON under a comment counts, so that it is refused and not taken for plain lines."""
+    return _OPENING.match(re.sub(r"\A(?:(?:```|//|/\*|#).*\n)+", "", head)) is not None
 
 
 def json_records(file: TextFile, options: ReadOptions) -> Records:

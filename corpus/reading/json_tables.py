@@ -5,6 +5,7 @@ from typing import Any
 
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.reading import names
+from sana.corpus.reading.limits import CELL_BYTES, check_columns, check_expansion
 from sana.corpus.reading.options import ReadOptions, names_a_side
 from sana.corpus.reading.table import value_at
 
@@ -70,12 +71,15 @@ def _by_columns(table: dict[str, Any], name: str, options: ReadOptions) -> Itera
     }
     is_named = any(_names_a_column(key, options) for key in columns)
     is_keyed = _all_are(dict, table.values()) or len(columns) == 1
-    if len(set(map(len, columns.values()))) > 1 or not (is_named or is_keyed):
+    lengths = {len(cells) for cells in table.values() if isinstance(cells, list)}
+    if len(lengths) > 1 or not (is_named or is_keyed):
         raise SanaError(
             f"{name}: {quote_all(columns)} are not columns of one length with a usual name; give "
             '--text-column, or write [{"text": ..., "label": ...}, ...].'
         )
-    keys = next(iter(columns.values()))
+    keys = {key: None for cells in columns.values() for key in cells}
+    check_columns(name, len(columns))
+    check_expansion(name, sum(map(len, columns.values())), CELL_BYTES * len(keys) * len(columns))
     return ({column: cells.get(key) for column, cells in columns.items()} for key in keys)
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from sana.corpus.labels import label_key
+
 _NAMES = {
     "text": "text texts review reviews reviewtext sentence sentences content comment comments "
     "message body tweet document doc utterance phrase feedback description question sms "
@@ -73,12 +75,12 @@ def is_remark(name: str) -> bool:
 
 
 def is_split(name: str) -> bool:
-    return normal(name) in _SPLIT_OF
+    return len(name) < 40 and label_key(name) in _SPLIT_OF
 
 
 def split_of(name: str) -> str | None:
     """Returns the split that a name such as `dev` or `train-00001.parquet` stands for."""
-    words = re.findall(r"[^\W\d_]+", " ".join(_words(name)))
+    words = re.findall(r"[^\W\d_]+", label_key(" ".join(_words(name[:200]))))
     splits = {_SPLIT_OF[word] for word in words if word in _SPLIT_OF}
     return splits.pop() if len(splits) == 1 else None
 

@@ -61,7 +61,8 @@ def records_of_split(
     place = name if column is None else f"{name}, by its column {quote(column)}"
     is_split = len(sizes) <= _MAX_PARTS and any(map(names.split_of, sizes))
     if column is not None and not names.is_split_column(column):
-        is_split &= "train" in map(names.split_of, sizes) and _all_splits(sizes)
+        splits = set(map(names.split_of, sizes)) - {None}
+        is_split &= splits > {"train"} and _holds_splits(sizes)
     elif not is_split and len(sizes) > 1:
         notify(f"{place}: {quote_all(sizes)} are not train, validation or test, so all are read.")
     # fastai marks a few rows `is_valid`. Where most are, it means that they are sound.
@@ -79,23 +80,25 @@ def records_of_split(
 
 
 def _split_column(sample: list[Record], options: ReadOptions) -> str | None:
-    """Finds a column that holds only names of splits, or else one that is named for them."""
+    """Finds a column that holds names of splits, or else one that is named for them."""
     taken = {*options.names_given("text"), *options.names_given("label")}
-    cells: dict[str, set[str]] = {}
+    cells: dict[str, Counter[str]] = {}
     for record in sample:
         for position, (column, value) in enumerate(record.values.items(), 1):
             if value is not None and str(position) != options.label_column:
-                cells.setdefault(column, set()).add(shown(value)[:40])
+                cells.setdefault(column, Counter())[shown(value)[:40]] += 1
     ranks = {}
     for column, seen in cells.items():
         if names.normal(column) in taken or any(names.is_named(column, r) for r in names.NAMES):
             continue
-        is_named, is_filled = names.is_split_column(column), _all_splits(seen)
+        is_named, is_filled = names.is_split_column(column), _holds_splits(seen)
         # Of two columns, one is the label.
         if names.normal(column) == "split" or ((is_named or is_filled) and len(cells) > 2):
             ranks[column] = (is_filled or bool(names.flagged_split(column)), is_named)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _all_splits(cells: Collection[str]) -> bool:
-    return any(cells) and all(names.is_split(cell) for cell in cells if cell)
+def _holds_splits(cells: Counter[str]) -> bool:
+    """Allows for a few slips."""
+    named = sum(rows for cell, rows in cells.items() if names.is_split(cell))
+    return named > 0.9 * (cells.total() - cells[""])

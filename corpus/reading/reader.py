@@ -164,7 +164,7 @@ class Reader:
             return
         self._unchecked -= 1
         words = " ".join(word for word in text[:2000].split(" ") if not word.isascii())
-        if (repaired := ftfy.fix_encoding(words)) != words:
+        if len(repaired := ftfy.fix_encoding(words)) < len(words):
             self._unchecked = 0
             self._notify(
                 f"{self._place(record)} looks garbled, with {quote(words, 30)} for "

@@ -50,6 +50,17 @@ def test_prodigy_rows_that_were_not_accepted_are_only_predicted(read, form):
     assert [label for _, label in read(records, form, label_column="answer")] == answers
 
 
+def test_an_odd_answer_does_not_hide_prodigy(read):
+    answers = ["Accept", "reject", "maybe"]
+    assert len(read([{"text": "so", "label": "a", "answer": answer} for answer in answers])) == 1
+
+
+@pytest.mark.parametrize("above", ["// March", "# March", "```json"])
+def test_json_under_a_comment_is_not_taken_for_lines(read, above):
+    with pytest.raises(SanaError, match="line 1 is not valid JSON"):
+        read(f"{above}\n{json.dumps([task('so', chose('a'))])}", "raw")
+
+
 @pytest.mark.parametrize("form", ["lines", "csv"])
 def test_prodigy_choices(read, form):
     choices = [(["b", "a"], "accept"), ([], "accept"), (["a"], "ignore")]
@@ -106,6 +117,8 @@ def test_each_layout_that_pandas_writes(read, orient, index, indent):
 def test_other_json_layouts(read):
     frame = pd.DataFrame(ROWS, columns=["text", "label"])
     assert read(frame.to_dict("list"), "whole") == ROWS
+    gap = {"text": {"0": "one", "1": "two"}, "label": {"1": "a"}}
+    assert read(gap, "whole") == [("one", ""), ("two", "a")]
     rows = [(f"{text}, {times} times", label) for text, label in ROWS for times in (2, 3)]
     assert read(rows, "whole") == read(rows) == rows
     assert read({"description": "A set", "data": frame.to_dict("records")}, "whole") == ROWS

@@ -105,6 +105,7 @@ def test_no_other_row_is_ever_trained_on(parts):
         ("is_valid", [True, True, False], "abc"),
         ("split", ["", "test", ""], "ac"),
         ("集合", ["训练集", "测试集", "训练集"], "ac"),
+        ("split", ["train", "ｔｅｓｔ", "ｔｒａｉｎ."], "ac"),
         ("transport", ["train", "bus", "test"], "abc"),
         ("environment", ["dev", "test", "dev"], "abc"),
     ],
@@ -112,6 +113,11 @@ def test_no_other_row_is_ever_trained_on(parts):
 def test_columns_that_are_and_are_not_splits(name, cells, kept):
     table = pd.DataFrame({"text": list("abc"), "label": "x", name: cells})
     assert "".join(text for text, _ in pairs(table)) == kept
+
+
+def test_a_slip_does_not_hide_a_split_column():
+    parts = ["train"] * 20 + ["test", "tset"]
+    assert len(pairs(pd.DataFrame({"text": "so", "label": "x", "Teil": parts}))) == 20
 
 
 def test_labels_named_like_splits_are_labels():

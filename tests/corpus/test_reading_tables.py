@@ -87,7 +87,7 @@ def test_utf8_that_was_encoded_twice_is_named(read, text):
     garbled = text.encode().decode("latin-1")
     assert read(table(rows=[(garbled, "pos")])) == [(garbled, "pos")]
     assert "encoded twice" in read.reader.notices[0]
-    read(table(rows=[(text, "pos")]))
+    read(table(rows=[(text, "pos"), ("a stray \x96 control", "neg")]))
     assert read.reader.notices == []
 
 
@@ -111,6 +111,10 @@ def test_delimiters_extensions_and_headers(read, name, delimiter, header):
 )
 def test_titles_above_the_header(read, above):
     assert read(above + table()) == ROWS
+
+
+def test_a_table_pasted_from_markdown(read):
+    assert read(f"```csv\n{table()}```\n") == ROWS
 
 
 def test_blank_rows_and_a_repeated_header(read):
