@@ -98,9 +98,7 @@ def test_only_given_labels_are_scored_and_a_listed_class_needs_none():
 
 def test_the_report_judges_the_list_by_real_controls(tmp_path):
     codes = {name: index for index, name in enumerate(TOPICS)}
-    taught = [
-        f"First {words[0]}, then {words[1]}{'!' * n}" for words in TOPICS.values() for n in (0, 1)
-    ]
+    taught = [f"First the {word}" for words in TOPICS.values() for word in words[:2]]
     y = [code for code in codes.values() for _ in range(2)] + [None] * len(TEXTS)
     lexicon = {codes[name]: words for name, words in LIST.items()}
     classifier, plain = fitted(lexicon, y, taught + TEXTS), fitted(None, y, taught + TEXTS)
