@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import metadata
@@ -20,9 +21,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if argv is None:
         collect_garbage_less_often()
+        _open_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    arguments = _parse(sys.argv[1:] if argv is None else argv)
+    try:
+        return _run(sys.argv[1:] if argv is None else argv, is_own_process=argv is None)
+    except (BrokenPipeError, SystemExit) as stop:
+        # rich answers a closed pipe by exiting with 1.
+        if not any(isinstance(error, BrokenPipeError) for error in (stop, stop.__context__)):
+            raise
+        return 128 + signal.SIGPIPE
+    finally:
+        _drop_unwritable_output()
+
+
+def _run(argv: Sequence[str], is_own_process: bool) -> int:
+    arguments = _parse(argv)
+    if is_own_process and arguments.command != "serve":  # A server has its own way to stop.
+        _clean_up_when_stopped()
     try:
         with showing_events():
             arguments.handler(arguments)
@@ -36,13 +52,35 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"Interrupted.{resumes}", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        raise
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
+        place = f"{printable(str(error.filename))}: " if error.filename else ""
         print(f"error: {place}{error.strerror or error}; check the path and disk.", file=sys.stderr)
         return 2
     return 0
+
+
+def _open_closed_streams() -> None:
+    """After `>&-`, the next file opened would take standard output's number, and its text."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+
+
+def _clean_up_when_stopped() -> None:
+    """These signals would end the process at once, and leave its temporary files behind."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores the second.
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again on exit, print a traceback and change the status to 120."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _Parser(argparse.ArgumentParser):
