@@ -16,7 +16,7 @@ from sana.analysis.metrics import (
 from sana.analysis.text_metrics import by_source_length, text_metrics
 from sana.corpus.checks import several_labels_error
 from sana.corpus.dataset import chunks
-from sana.corpus.labels import Label, label_key, names_in
+from sana.corpus.labels import Label, label_from_json, label_key, names_in
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import folded_words
 from sana.serving.runtime.predictor import Predictor, Translator
@@ -32,10 +32,22 @@ class Answer(NamedTuple):
     true: Label
     predicted: Label
     confidence: float = 0.0
+    usual: Label | None = None  # The answer without the job's thresholds, if that is another.
+
+    @classmethod
+    def from_json(
+        cls, text: str, true: Any, predicted: Any, confidence: float = 0.0, usual: Any = None
+    ) -> "Answer":
+        other = None if usual is None else label_from_json(usual)
+        return cls(text, label_from_json(true), label_from_json(predicted), confidence, other)
 
     @property
     def is_right(self) -> bool:
         return self.true == self.predicted
+
+    def without_thresholds(self) -> Label:
+        """A job's thresholds give up accuracy on purpose, so models are compared without them."""
+        return self.predicted if self.usual is None else self.usual
 
 
 def answers(model: Model, rows: Iterable[Row]) -> Iterator[Answer]:
@@ -80,6 +92,8 @@ def summarise(model: Model, found: Sequence[Answer]) -> dict[str, Any]:
     if not model.thresholds:
         metrics["confusion"] = confusion_matrix(confusion)
         metrics["calibration_error"] = calibration_error(confidence, right)
+    if model.decision.job_thresholds:
+        metrics["thresholds"] = dict(model.decision.job_thresholds)
     if model.abstain_below:
         answered = confidence >= np.float32(model.abstain_below)
         metrics["abstaining"] = {
@@ -94,13 +108,15 @@ def _classified(model: Predictor, rows: list[Row], probabilities: np.ndarray) ->
     """Turns probabilities into answers. True labels take the model's spelling of their class."""
     classes, known = model.classes, set(model.classes)
     spellings = {label_key(name): name for name in classes}
-    for row, shares in zip(rows, probabilities, strict=True):
+    chosen, usual = (rule.given(probabilities) for rule in (model.decision, model.decision.usual()))
+    for row, shares, given, plain in zip(rows, probabilities, chosen, usual, strict=True):
         names = names_in(row.label)
         true = sorted({n if n in known else spellings.setdefault(label_key(n), n) for n in names})
-        if model.thresholds:
-            given = tuple(compress(classes, shares >= np.array(model.thresholds, np.float32)))
-            yield Answer(row.text, tuple(true), given, float(np.maximum(shares, 1 - shares).min()))
-        elif len(true) == 1:
-            yield Answer(row.text, true[0], classes[shares.argmax()], float(shares.max()))
-        else:
+        if not model.thresholds and len(true) != 1:
             raise several_labels_error("The test data")
+        label, answer, other = (
+            tuple(found) if model.thresholds else found[0]
+            for found in (true, *([classes[n] for n in np.flatnonzero(f)] for f in (given, plain)))
+        )
+        sure = np.maximum(shares, 1 - shares).min() if model.thresholds else shares[given][0]
+        yield Answer(row.text, label, answer, float(sure), None if other == answer else other)

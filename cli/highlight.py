@@ -67,6 +67,8 @@ def _coloured(text: str, prediction: Prediction, label: str) -> Text:
     for word, share in zip(prediction.evidence, shares, strict=True):
         if level := sum(abs(share) > part * largest for part in _LEVELS):
             coloured.stylize((_TOWARD if share > 0 else _AGAINST)[level - 1], word.start, word.end)
+    if prediction.blank:
+        coloured.append("[blank: no word was read]", "dim")
     if prediction.truncated:
         coloured.append(f" [truncated after {len(prediction.evidence):,} words]", "dim")
     return coloured

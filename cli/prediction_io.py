@@ -16,18 +16,19 @@ from typing import Any, BinaryIO
 from sana.cli.highlight import print_predictions, print_translations, strongest_words
 from sana.core import events
 from sana.core.errors import SanaError, count
-from sana.core.files import atomic_file
+from sana.core.files import atomic_file, checked_destination, is_among
 from sana.corpus.reading.names import is_number
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader, Row
-from sana.serving.runtime.prediction import Prediction
+from sana.serving.runtime.prediction import Prediction, warn_of_blanks
 from sana.serving.runtime.translation import Translation
 
 Answer = tuple[Row, Any]  # With a Prediction or a Translation.
-_CHUNK_ROWS = 1024
+_CHUNK_ROWS, _CHUNK_VALUES = 1024, 2_000_000
 _COLUMNS = ("id", "text", "label", "probability", "truncated", "top_words")
 _PAIR_COLUMNS = ("id", "source", "output", "truncated")
 _TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_UNWRITABLE = (".xlsx", ".parquet", ".gz")
 
 
 @contextmanager
@@ -59,26 +60,42 @@ def input_rows(
             events.warn(notice)
 
 
-def checked_output(output: str | None, source: str | None) -> Path | None:
+def checked_output(output: str | None, *inputs: str | Path | None) -> Path | None:
+    """Checks --output, or else standard output, against the `inputs`. "-" is standard input."""
     if output is None:
+        if is_among(Path("/dev/stdout"), [i for i in inputs if i and not Path(i).is_dir()]):
+            raise SanaError("Standard output goes to the input file; send it to another.")
         return None
-    path = Path(output).resolve()
-    if source and path == Path(source).resolve():
-        raise SanaError(f"--output {output} is the input file; name another, so that it is kept.")
-    if path.suffix.lower() in (".xlsx", ".parquet", ".gz"):
+    path = checked_destination(output, inputs)
+    if path.suffix.lower() in _UNWRITABLE:
         raise SanaError(f"--output cannot write {path.suffix}; name a .csv, .tsv or .jsonl file.")
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise SanaError(
-            f"--output {output} cannot be written; name a file in a folder that exists."
-        )
     return path
 
 
-def predicted(model: Any, rows: Iterable[Row], options: dict[str, bool]) -> Iterator[Answer]:
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, _CHUNK_ROWS)):
-        predictions = model.predict([row.text for row in chunk], **options)
-        yield from zip(chunk, predictions, strict=True)
+def predicted(
+    model: Any, rows: Iterable[Row], options: dict[str, bool], classes: int = 1
+) -> Iterator[Answer]:
+    """Yields each row's answer, and holds only one chunk's answers at a time."""
+    blank = 0
+    for chunk in _chunks(rows, classes, "all_classes" in options):
+        answers = model.predict([row.text for row in chunk], **options)
+        blank += sum(not a.source_words if isinstance(a, Translation) else a.blank for a in answers)
+        yield from zip(chunk, answers, strict=True)
+        del answers
+    warn_of_blanks(blank)
+
+
+def _chunks(rows: Iterable[Row], classes: int, all_classes: bool) -> Iterator[list[Row]]:
+    """With many classes a chunk has fewer rows, since an answer has values for each class."""
+    chunk, values = list[Row](), 0
+    for row in rows:
+        chunk.append(row)
+        values += classes * (3 + all_classes * len(row.text))
+        if len(chunk) == _CHUNK_ROWS or values > _CHUNK_VALUES:
+            yield chunk
+            chunk, values = [], 0
+    if chunk:
+        yield chunk
 
 
 def write(answers: Iterator[Answer], output: Path | None, as_json: bool, pairs: bool) -> None:
@@ -108,7 +125,7 @@ def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str, pa
         writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
         first = list(islice(answers, 1))
         extras = list(_extra_cells(first[0][1])) if first and not pairs else []
-        header = _PAIR_COLUMNS if pairs else [*_COLUMNS, *extras]
+        header = _PAIR_COLUMNS if pairs else [*_COLUMNS, *extras, "blank"]
         csv.writer(table, delimiter=delimiter).writerow(header)
         for row, answer in chain(first, answers):
             rows += 1
@@ -129,7 +146,8 @@ def _cells(answer: Prediction | Translation) -> list[str | float]:
         return [answer.output, truncated]
     words = " ".join(word.text for word, _ in strongest_words(answer))
     probability = round(answer.probabilities[answer.label], 6)
-    return [answer.label, probability, truncated, words, *_extra_cells(answer).values()]
+    extras = [*_extra_cells(answer).values(), str(answer.blank).lower()]
+    return [answer.label, probability, truncated, words, *extras]
 
 
 def _extra_cells(prediction: Prediction) -> dict[str, str]:
@@ -143,5 +161,7 @@ def _extra_cells(prediction: Prediction) -> dict[str, str]:
 
 def _as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    # Other programs cut a cell at a NUL, and UTF-8 cannot hold half of a surrogate pair.
+    cell = cell.replace("\0", " ").encode("utf-8", "replace").decode()
     risky = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
     return f"'{cell}" if risky and not is_number(cell) else cell

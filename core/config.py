@@ -104,10 +104,22 @@ class RuntimeSettings(Section):
     beam_args: list[str] = []
 
 
+SharesByClass = dict[Annotated[str, Field(min_length=1)], Annotated[float, Field(ge=1e-30, lt=1)]]
+# The settings that are such tables.
+THRESHOLD_SETTINGS = ("export.thresholds", "export.recall", "export.precision")
+
+
 class ExportSettings(Section):
     cudnn: bool = False
     abstain_below: float = Field(default=0.0, ge=0, le=1)
     beam_width: int = Field(default=4, ge=1, le=32)
+    thresholds: SharesByClass = {}
+    recall: SharesByClass = {}
+    precision: SharesByClass = {}
+
+    @property
+    def has_thresholds(self) -> bool:
+        return bool(self.thresholds or self.recall or self.precision)
 
 
 class Config(Section):

@@ -2,13 +2,14 @@
 
 import codecs
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from pathlib import Path
 
 import tomli
 from pydantic import ValidationError
 
 from sana.core import events
-from sana.core.config import Config, flatten, nest
+from sana.core.config import THRESHOLD_SETTINGS, Config, flatten, nest
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import SanaError, nearest, quote, quote_all
 from sana.core.presets import PRESETS, RECURRENT_SETTINGS, SEQ2SEQ
@@ -43,6 +44,7 @@ def resolve_config(
     origins = {}
     for origin, values in layers:
         for key, value in values.items():
+            key, value = _with_class(key, value, flat)
             if key not in known:
                 raise SanaError(
                     f"{origin}: there is no setting {quote(key)}; "
@@ -59,7 +61,7 @@ def resolve_config(
         if is_old or flat.keys() & RECURRENT_SETTINGS or flat.get("export.cudnn"):
             flat["model.encoder"] = "gru"
     try:
-        return Config.model_validate(nest(flat))
+        config = Config.model_validate(nest(flat))
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(str(part) for part in problem["loc"][:2] if isinstance(part, str))
@@ -68,7 +70,14 @@ def resolve_config(
             remedy = "this release reads versions 1 and 2. Upgrade sana-text"
         if key == "training.class_weights":
             remedy = 'it should be "none", "balanced" or weights above 0 such as {spam = 3}'
-        raise SanaError(f"{origins[key]}: {key} is {quote(problem['input'])}; {remedy}.") from None
+        origin = origins[key]
+        if key in THRESHOLD_SETTINGS:
+            remedy = f"give a class a fraction above 0 and below 1, as in {key}.spam=0.95"
+            key += "".join(f" of {quote(name)}" for name in problem["loc"][2:3])
+        raise SanaError(f"{origin}: {key} is {quote(problem['input'])}; {remedy}.") from None
+    if config.has_pairs and (given := next(filter(flat.get, THRESHOLD_SETTINGS), None)):
+        raise SanaError(f"{given} is for a classifier; drop it for --task seq2seq.")
+    return config
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
@@ -87,8 +96,20 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
     return values
 
 
+def _with_class(key: str, value: object, earlier: Mapping[str, object]) -> tuple[str, object]:
+    """Makes `export.recall.spam` one more entry of its table, and every class name a text."""
+    setting = next((s for s in THRESHOLD_SETTINGS if f"{key}.".startswith(f"{s}.")), None)
+    if setting and key != setting:
+        table = earlier.get(setting)
+        name = key.removeprefix(f"{setting}.").strip("\"'")
+        key, value = setting, (table if isinstance(table, dict) else {}) | {name: value}
+    if setting and isinstance(value, Mapping):
+        value = {str(name): float(v) if isinstance(v, Real) else v for name, v in value.items()}
+    return key, value
+
+
 def _nearest_key(key: str, known: Iterable[str]) -> str:
-    same_name = [name for name in known if name.split(".")[-1] == key.split(".")[-1]]
+    same_name = [name for name in known if name.split(".")[-1] in [key, *key.split(".")[1:]]]
     return nearest(key, same_name or known)
 
 

@@ -5,17 +5,28 @@ from typing import Any
 
 from sana.core.files import read_versioned_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_NAME = "sana"
 INFO_FILE = "assets.extra/sana.json"
 VOCABULARY_FILE = "assets.extra/vocabulary.txt"
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
+# Each word has one for every class asked for, and the graph writes them all out as text.
+MAX_CONTRIBUTIONS = 10_000_000
+TOO_MUCH_EVIDENCE = (
+    f"The evidence would hold over {MAX_CONTRIBUTIONS:,} values, one for each word and class; "
+    "send shorter or fewer texts, or do not ask for every class."
+)
 
 
 def read_info(model: Path) -> dict[str, Any]:
     info = read_versioned_json(model / INFO_FILE, FORMAT_VERSION)
     info.setdefault("costly", info["encoder"] == "bert")  # Earlier exports do not say.
     return info
+
+
+def format_version(facts: dict[str, Any]) -> int:
+    """A reader of version 1 would pass over a job's thresholds, and is right about all else."""
+    return FORMAT_VERSION if "job_thresholds" in facts else 1
 
 
 def has_pairs(info: dict[str, Any]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from sana import api
 from sana.cli import flags, summaries
 from sana.cli.quiet import quiet_tensorflow
+from sana.cli.threshold_lines import thresholds_line
 from sana.core.errors import printable
 
 _MATRIX_CLASSES = 12
@@ -34,6 +35,8 @@ def _summary(metrics: dict[str, Any]) -> str:
         return "\n".join([*lines, *(row.format(**group) for group in metrics["by_length"])])
     if "calibration_error" in metrics:
         lines.append(f"Expected calibration error {metrics['calibration_error']:.3f}")
+    if "thresholds" in metrics:
+        lines.append(thresholds_line(metrics["thresholds"]))
     if part := metrics.get("abstaining"):
         right = "" if part["accuracy"] is None else f", with accuracy {part['accuracy']:.1%}"
         lines.append(

@@ -13,6 +13,16 @@ from sana.core.run_folder import model_folder
 from sana.serving.model_info import has_pairs, read_info
 from sana.serving.runtime.translation import Translation
 
+# What a run, or a SavedModel copied out of one, cannot do without.
+_MODEL_FILES = (
+    "sana-run.json",
+    "serving",
+    "records",
+    "saved_model.pb",
+    "variables",
+    "assets.extra",
+)
+
 
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -36,11 +46,13 @@ def handle(arguments: Namespace) -> None:
         texts = [run, *texts]
     elif run is None and not arguments.server:
         raise SanaError("Name the model: give a RUN folder, or --server URL.")
-    output = prediction_io.checked_output(arguments.output, arguments.input)
+    source = arguments.input or (None if texts else "-")
+    model_files = [Path(run, name) for name in _MODEL_FILES] if not arguments.server else []
+    output = prediction_io.checked_output(arguments.output, source, *model_files)
     options = {name: True for name in ("all_classes", "greedy") if getattr(arguments, name)}
     with quiet_tensorflow():
         client = api.connect(arguments.server) if arguments.server else None
-    pairs = _has_pairs(client, run)
+    pairs, classes = _kind(client, run)
     if ("all_classes" if pairs else "greedy") in options:
         flag = "--all-classes" if pairs else "--greedy"
         raise SanaError(f"{flag} is for {KINDS[not pairs]}, and this is {KINDS[pairs]}; drop it.")
@@ -48,11 +60,14 @@ def handle(arguments: Namespace) -> None:
     with prediction_io.input_rows(texts, arguments.input, read, pairs) as rows:
         with quiet_tensorflow():
             model = client or api.load(run)
-        answers = prediction_io.predicted(model, rows, options)
+        answers = prediction_io.predicted(model, rows, options, classes)
         prediction_io.write(answers, output, arguments.json, pairs)
 
 
-def _has_pairs(client: Any, run: str) -> bool:
+def _kind(client: Any, run: str) -> tuple[bool, int]:
+    """Returns whether the model is an encoder-decoder, and how many classes it has."""
     if client:
-        return isinstance(client.predict([""])[0], Translation)
-    return has_pairs(read_info(model_folder(Path(run))))
+        (answer,) = client.predict([""])
+        return (True, 0) if isinstance(answer, Translation) else (False, len(answer.probabilities))
+    info = read_info(model_folder(Path(run)))
+    return has_pairs(info), len(info.get("classes", ()))

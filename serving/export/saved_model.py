@@ -54,8 +54,10 @@ def export_model(
     check_servable(folder, cudnn)
 
     facts = graph.facts
-    identity = digest(code_digest(__name__), facts, model.digest())
-    info = {"format_version": model_info.FORMAT_VERSION, "model_id": identity, **facts}
+    # Other targets may give the same thresholds, and still need a version that records them.
+    targets = settings.recall, settings.precision
+    identity = digest(code_digest(__name__), facts, targets, model.digest())
+    info = {"format_version": model_info.format_version(facts), "model_id": identity, **facts}
     (folder / model_info.INFO_FILE).parent.mkdir()
     (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")
     (folder / model_info.VOCABULARY_FILE).write_text("\n".join(graph.words), "utf-8")

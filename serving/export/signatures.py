@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
-from sana.corpus.words import split_words
+from sana.corpus.words import Words, split_words
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.export.evidence_json import evidence_json, joined, number, quoted
+from sana.serving.model_info import MAX_CONTRIBUTIONS, TOO_MUCH_EVIDENCE
 
 Outputs = dict[str, tf.Tensor]
 Endpoints = dict[str, Callable[[tf.Tensor], Outputs]]  # Each takes `text`.
@@ -17,13 +19,14 @@ class Signatures:
     def __init__(self, model: TextClassifier, abstain_below: float = 0.0):
         self._model, self._abstain_below = model, abstain_below
         self._outline = outline = model.outline
+        self._decision = model.calibration.decision(outline.classes, outline.multi_label)
         self.resources, self.words = model.resources(), model.encoder.blueprint.words
         # What a caller of the signatures needs to know.
         self.facts: dict[str, Any] = {
             "task": "classification",
             "classes": outline.classes,
             "max_words": outline.max_words,
-            "thresholds": model.calibration.thresholds if outline.multi_label else None,
+            **self._decision.to_info(),
             "abstain_below": abstain_below,
             "encoder": model.settings.encoder,
             "costly": model.encoder.is_costly,
@@ -32,7 +35,8 @@ class Signatures:
         self.endpoints: Endpoints = {name: getattr(self, name) for name in names}
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
-        return self._answer(self.logits(text)["logits"])
+        words = split_words(text).first(self._outline.max_words)
+        return self._answer(self._model.read(words).logits, words)[0]
 
     def logits(self, text: tf.Tensor) -> Outputs:
         return {"logits": self._model.read(split_words(text).first(self._outline.max_words)).logits}
@@ -47,10 +51,15 @@ class Signatures:
         whole = split_words(text)
         words = whole.first(self._outline.max_words)
         reading = self._model.read(words)
-        logits, columns, wanted = reading.logits, tf.argmax(reading.logits, 1)[:, None], None
+        answer, column = self._answer(logits := reading.logits, words)
+        columns, wanted = column[:, None], None
         if every_class or self._outline.multi_label:
-            wanted = tf.ones_like(logits, tf.bool) if every_class else self._given(logits)
-            others, wanted = _true_columns(wanted)
+            given = self._reached(answer["probabilities"])
+            others, wanted = _true_columns(tf.ones_like(given) if every_class else given)
+            size = tf.size(words.raw.values, tf.int64) * tf.shape(others, tf.int64)[1]
+            fits = tf.Assert(size <= MAX_CONTRIBUTIONS, [TOO_MUCH_EVIDENCE])
+            with tf.control_dependencies([fits]):  # No large tensor is made before the check.
+                others, wanted = tf.identity(others), tf.identity(wanted)
             columns = tf.concat([columns, others], 1)
         attention, contributions = self._model.evidence(reading, columns)
         fields = {"attention": number(attention), "contribution": number(contributions[:, 0])}
@@ -61,7 +70,7 @@ class Signatures:
             values = number(tf.gather_nd(contributions[:, 1:], cells))
             items = tf.strings.join([tf.gather_nd(names, cells), values], ":")
             fields["contributions"] = joined(items, cells[:, 0], tf.size(rows), "{}")
-        return self._answer(logits) | {
+        return answer | {
             "evidence": evidence_json(words, fields),
             "classes": tf.tile([self._outline.classes], [tf.shape(logits)[0], 1]),
             "logits": logits,
@@ -69,22 +78,40 @@ class Signatures:
             "truncated": whole.folded.row_lengths() > self._outline.max_words,
         }
 
-    def _answer(self, logits: tf.Tensor) -> Outputs:
-        outputs = {"label": tf.gather(self._outline.classes, tf.argmax(logits, 1))}
-        if self._outline.multi_label:
-            probabilities, cells = tf.sigmoid(logits), tf.where(self._given(logits))
+    def _answer(self, logits: tf.Tensor, words: Words) -> tuple[Outputs, tf.Tensor]:
+        """Returns the outputs of every signature, and the column of each text's `label`."""
+        is_multi_label = self._outline.multi_label
+        probabilities = tf.sigmoid(logits) if is_multi_label else tf.nn.softmax(logits)
+        column = self._column(logits, probabilities)
+        outputs = {
+            "label": tf.gather(self._outline.classes, column),
+            "probabilities": probabilities,
+            "blank": words.folded.row_lengths() == 0,
+        }
+        if is_multi_label:
+            cells = tf.where(self._reached(probabilities))
             names = tf.gather(quoted(self._outline.classes), cells[:, 1])
             outputs["labels"] = joined(names, cells[:, 0], tf.shape(logits)[0], "[]")
             confidence = tf.reduce_min(tf.maximum(probabilities, 1 - probabilities), 1)
         else:
-            probabilities = tf.nn.softmax(logits)
-            confidence = tf.reduce_max(probabilities, 1)
+            confidence = tf.gather(probabilities, column, batch_dims=1)
         if self._abstain_below:
             outputs["abstained"] = confidence < self._abstain_below
-        return outputs | {"probabilities": probabilities}
+        return outputs, column
 
-    def _given(self, logits: tf.Tensor) -> tf.Tensor:
-        return tf.sigmoid(logits) >= self._model.calibration.thresholds
+    def _column(self, logits: tf.Tensor, probabilities: tf.Tensor) -> tf.Tensor:
+        """Follows `Decision.given`. With several labels, it takes the likeliest that is given."""
+        if not self._decision.job_thresholds:
+            return tf.argmax(logits, 1)
+        ranks, scores = 2 * tf.cast(self._reached(probabilities), tf.int32), logits
+        if not self._outline.multi_label:
+            ranks = tf.where(np.isnan(self._decision.thresholds), 1, ranks)
+            scores = probabilities * self._decision.scales
+        is_first = ranks == tf.reduce_max(ranks, 1, keepdims=True)
+        return tf.argmax(tf.where(is_first, scores, scores.dtype.min), 1)
+
+    def _reached(self, probabilities: tf.Tensor) -> tf.Tensor:
+        return probabilities >= np.nan_to_num(self._decision.thresholds, nan=2)
 
 
 def _true_columns(flags: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

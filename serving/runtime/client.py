@@ -12,6 +12,7 @@ from sana.serving.model_info import MODEL_NAME
 from sana.serving.runtime.prediction import (
     Prediction,
     Predictions,
+    all_classes_characters,
     explain_signature,
     predictions_from,
 )
@@ -39,7 +40,11 @@ class Client:
         `all_classes` is for a classifier, and `greedy` for an encoder-decoder.
         """
         signature = "greedy" if greedy else explain_signature(all_classes)
-        batches = self._batches(text_list(texts))
+        texts, characters = text_list(texts), _MAX_BATCH_CHARACTERS
+        if signature == "explain_all" and len(texts) > 1:
+            classes = len(self._ask(signature, [b""])[0].probabilities)
+            characters = min(characters, all_classes_characters(classes))
+        batches = self._batches(texts, characters)
         found = [one for batch in batches for one in self._ask(signature, batch)]
         return Predictions(found) if found and isinstance(found[0], Prediction) else found
 
@@ -52,13 +57,11 @@ class Client:
     def __exit__(self, *_: Any) -> None:
         self.close()
 
-    def _batches(self, texts: list[str]) -> Iterator[list[bytes]]:
+    def _batches(self, texts: list[str], characters: int) -> Iterator[list[bytes]]:
         batch: list[bytes] = []
         size = 0
         for text in texts:
-            if batch and (
-                len(batch) == self._batch_size or size + len(text) > _MAX_BATCH_CHARACTERS
-            ):
+            if batch and (len(batch) == self._batch_size or size + len(text) > characters):
                 yield batch
                 batch, size = [], 0
             batch.append(text.encode("utf-8", "replace"))

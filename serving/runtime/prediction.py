@@ -6,7 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sana.core import events
+from sana.core.errors import count
+
 _SHOWN = 50
+_BATCH_CONTRIBUTIONS = 2_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +33,13 @@ class Prediction:
     """The contributions plus `bias[label]` equal `logits[label]`.
 
     `labels` is None unless the model is multi-label, and `abstained` unless it can abstain.
+    `blank` says that the text has no word, so that the answer comes from `bias` alone.
     """
 
     label: str
     labels: list[str] | None = None
     abstained: bool | None = None
+    blank: bool = False
     probabilities: dict[str, float]
     logits: dict[str, float]
     bias: dict[str, float]
@@ -41,7 +47,10 @@ class Prediction:
     evidence: list[Evidence]
 
     def to_dict(self) -> dict[str, Any]:
-        return _present(self) | {"evidence": [_present(word) for word in self.evidence]}
+        fields = _present(self) | {"evidence": [_present(word) for word in self.evidence]}
+        if not self.blank:
+            del fields["blank"]
+        return fields
 
     def _repr_html_(self) -> str:
         """Shows the answer in a notebook: blue words push toward it, and orange ones against."""
@@ -53,6 +62,7 @@ class Prediction:
             span = f'<span style="{style}" title="{word.contribution:+.3f}">'
             words.append(f"{' ' * (word.start > done)}{span}{html.escape(word.text)}</span>")
             done = word.end
+        words += ["<i>No word was read.</i>"] * self.blank
         names = [self.label] if self.labels is None else self.labels
         answer = ", ".join(f"{name} ({self.probabilities[name]:.1%})" for name in names)
         return (
@@ -69,8 +79,21 @@ class Predictions(list[Prediction]):
         return "".join(prediction._repr_html_() for prediction in self[:_SHOWN]) + rest
 
 
+def warn_of_blanks(texts: int) -> None:
+    if texts:
+        events.warn(
+            f"No word was read in {count(texts, 'text')}; the answer to a blank text says "
+            "nothing about it."
+        )
+
+
 def explain_signature(all_classes: bool) -> str:
     return "explain_all" if all_classes else "explain"
+
+
+def all_classes_characters(classes: int) -> int:
+    """Returns how much text to explain for every class at once. A character may be a word."""
+    return _BATCH_CONTRIBUTIONS // classes
 
 
 def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
@@ -81,12 +104,14 @@ def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
             name: dict(zip(classes, map(float, outputs[name][row]), strict=True))
             for name in ("probabilities", "logits", "bias")
         }
+        evidence = [Evidence(**word) for word in json.loads(outputs["evidence"][row])]
         yield Prediction(
             label=_text(label),
             labels=json.loads(outputs["labels"][row]) if "labels" in outputs else None,
             abstained=bool(outputs["abstained"][row]) if "abstained" in outputs else None,
             truncated=bool(outputs["truncated"][row]),
-            evidence=[Evidence(**word) for word in json.loads(outputs["evidence"][row])],
+            blank=not evidence,  # Earlier exports lack that output.
+            evidence=evidence,
             **by_class,
         )
 

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from sana.core.errors import SanaError
+from sana.core.errors import SanaError, quote
 from sana.corpus.reading.frames import text_list
 from sana.corpus.words import encode
-from sana.serving.model_info import has_pairs, read_info
+from sana.models.classifier.decision import Decision
+from sana.serving.model_info import MAX_CONTRIBUTIONS, TOO_MUCH_EVIDENCE, has_pairs, read_info
 from sana.serving.runtime.prediction import (
     Prediction,
     Predictions,
+    all_classes_characters,
     explain_signature,
     predictions_from,
 )
@@ -28,11 +30,19 @@ _LARGE_BATCH, _SMALL_BATCH = 150_000, 6_000  # Characters.
 class _Loaded:
     def __init__(self, load: Callable[[], Any], batch_characters: int):
         self._load, self._budget = load, batch_characters
+        self._budgets: dict[str, int] = {}  # For the signatures that need a smaller one.
 
     def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
         texts = text_list(texts)
-        for indices in _batches(texts, self._budget):
-            outputs = self._load().signatures[signature](text=encode([texts[i] for i in indices]))
+        for indices in _batches(texts, self._budgets.get(signature, self._budget)):
+            batch = encode([texts[i] for i in indices])
+            try:
+                outputs = self._load().signatures[signature](text=batch)
+            except tf.errors.InvalidArgumentError as error:
+                if TOO_MUCH_EVIDENCE not in error.message:
+                    raise
+                longest = quote(texts[indices[-1]], 30)
+                raise SanaError(f"The text {longest} is too long. {TOO_MUCH_EVIDENCE}") from None
             yield indices, {name: values.numpy() for name, values in outputs.items()}
 
     def _unpacked(self, signature: str, texts: Iterable[str], unpack: Callable) -> list:
@@ -51,6 +61,11 @@ class Predictor(_Loaded):
         self.classes: list[str] = info["classes"]
         self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
         self.abstain_below: float = info["abstain_below"]
+        self.decision = Decision.from_info(info)
+        self._budgets["explain_all"] = min(self._budget, all_classes_characters(len(self.classes)))
+        if self.thresholds:  # One text may get every label, and its batch is then as wide.
+            most = MAX_CONTRIBUTIONS // 2 // len(self.classes)
+            self._budgets["explain"] = min(self._budget, most)
 
     def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
