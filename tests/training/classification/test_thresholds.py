@@ -44,7 +44,7 @@ def choose(table, multi_label=False, **settings):
 
 def figure(decision, table, name, measure):
     answered, true = (part[:, NAMES.index(name)] for part in (decision.given(table[0]), table[1]))
-    return (answered & true).sum() / max((true if measure == "recall" else answered).sum(), 1)
+    return (answered * true).sum() / max((true if measure == "recall" else answered).sum(), 1)
 
 
 @pytest.mark.parametrize(
@@ -103,13 +103,14 @@ def test_a_record_says_what_the_thresholds_do(seed, classes, multi_label, ties, 
 @pytest.mark.parametrize(("classes", "multi_label"), [(2, False), (4, False), (3, True)])
 @pytest.mark.parametrize("measure", ["recall", "precision"])
 def test_a_met_target_holds_on_new_rows_without_much_excess(classes, multi_label, measure):
-    fresh, reached = drawn(20_000, classes, 99, multi_label), []
-    for seed in range(30):
+    # Calibrated probabilities stand in for the new rows' labels, without their noise.
+    fresh, reached = [drawn(20_000, classes, 999, multi_label)[0]] * 2, []
+    for seed in range(100):
         table = drawn(2000, classes, seed, multi_label)
         decision, (entry,) = choose(table, multi_label, **{measure: {"b": 0.85}})
         if entry["status"] == "met":
             reached.append(figure(decision, fresh, "b", measure))
-    assert len(reached) >= 27
+    assert len(reached) >= 90
     assert np.mean(np.array(reached) >= 0.85) >= 0.9
     assert np.mean(reached) < 0.91
 
