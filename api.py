@@ -39,6 +39,7 @@ class TrainResult:
     kept_round: int
     kept_because: str
     steps: dict[str, str]  # "done" or "cached" for each pipeline step.
+    thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
     verdict: Verdict | None = None  # What a classifier's report leads with.
 
 

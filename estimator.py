@@ -23,7 +23,8 @@ from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Row
-from sana.serving.runtime.prediction import Prediction
+from sana.serving.runtime.prediction import Prediction, warn_of_blanks
+from sana.training.classification.targets import requested
 
 if TYPE_CHECKING:
     from sana.analysis.bundle import Report
@@ -72,11 +73,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
             replace(coding, form="lists") if is_multi_label and coding.form == "one" else coding
         )
         config = config.updated({"data.classes": coding.names, "data.multi_label": is_multi_label})
+        requested(config.export, coding.names)
         from sana.analysis.bundle import Bundle
+        from sana.training.classification.thresholds import with_thresholds
         from sana.training.path import adapt, annotate, fit
 
         annotated = annotate(Dataset.of(rows), source, config)
         fitted = adapt(annotated, fit(annotated, config), config)
+        fitted = with_thresholds(fitted, annotated.rows, config.export)
         self._bundle, self._coding = Bundle.of(fitted, annotated, config), coding
         self.classes_ = coding.classes
         if not self._bundle.data.judged:
@@ -87,10 +91,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Iterable[str]) -> Any:
         """Returns each text's class, or its classes, in the form that `y` had."""
-        probabilities = self.predict_proba(X)
-        if thresholds := self._bundle.predictor.thresholds:
-            return self._coding.decode(probabilities >= self._by_class(np.array(thresholds, "f4")))
-        return self._coding.decode(probabilities)
+        check_is_fitted(self)
+        predictor = self._bundle.predictor
+        given = predictor.decision.given(predictor.probabilities(texts := text_list(X)))
+        warn_of_blanks(sum(not text.strip() for text in texts))
+        return self._coding.decode(self._by_class(given))
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
         """Returns (texts, classes), in the order of `classes_`."""

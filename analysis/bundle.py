@@ -35,6 +35,7 @@ class Report:
 
     html: str = field(repr=False)
     validation: dict[str, Any]  # The metrics of the judged rows.
+    thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
     verdict: Verdict | None = None  # A run of format 1 has none.
 
     def __str__(self) -> str:
@@ -103,7 +104,8 @@ class Bundle:
 
     def report(self) -> Report:
         page = self._report_files()[REPORT_PAGE].decode()
-        return Report(page, self.record["validation"], self.record.get("verdict"))
+        record = self.record
+        return Report(page, record["validation"], record.get("thresholds"), record.get("verdict"))
 
     def publish(self, run: RunFolder, force: bool, more_record: dict[str, Any]) -> int:
         """Runs the publishing checks, and returns the version that holds this model."""

@@ -83,4 +83,4 @@ def _unbiased(model: Model, data: VersionData, rows: dict[int, Row]) -> dict[int
     found: list[Answer] = [answer for answer in data.judged if answer.predicted != ""]
     known = {text_key(answer.text) for answer in found} | data.trained_keys
     found += answers(model, (row for key, row in rows.items() if key not in known))
-    return {text_key(answer.text): answer.predicted for answer in found}
+    return {text_key(answer.text): answer.without_thresholds() for answer in found}

@@ -10,7 +10,6 @@ import numpy as np
 from sana.analysis.evaluation import Answer
 from sana.core.errors import SanaError
 from sana.core.run_folder import TRAINED_KEYS_FILE
-from sana.corpus.labels import label_from_json
 
 _HELD_OUT = "held_out.jsonl.gz"
 
@@ -23,8 +22,9 @@ class VersionData:
     def write(self, folder: Path) -> None:
         np.save(folder / TRAINED_KEYS_FILE, np.array(sorted(self.trained_keys), np.uint64))
         with gzip.open(folder / _HELD_OUT, "wt", 1, encoding="utf-8") as stream:
-            for text, label, answer, _ in self.judged:
-                stream.write(json.dumps({"text": text, "label": label, "answer": answer}) + "\n")
+            for text, label, answer, _, usual in self.judged:
+                row = {"text": text, "label": label, "answer": answer}
+                stream.write(json.dumps(row if usual is None else row | {"usual": usual}) + "\n")
 
     @classmethod
     def read(cls, folder: Path) -> "VersionData":
@@ -32,10 +32,8 @@ class VersionData:
         try:
             with gzip.open(folder / _HELD_OUT, "rt", encoding="utf-8") as stream:
                 judged = [
-                    Answer(
-                        row["text"],
-                        label_from_json(row["label"]),
-                        label_from_json(row.get("answer", "")),
+                    Answer.from_json(
+                        row["text"], row["label"], row.get("answer", ""), usual=row.get("usual")
                     )
                     for row in map(json.loads, stream)
                 ]

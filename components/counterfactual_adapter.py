@@ -15,6 +15,7 @@ from sana.components.model_artifact import read_annotated, write_fitted
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
+from sana.training.classification.thresholds import with_thresholds
 from sana.training.controls import with_controls
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted
@@ -50,6 +51,7 @@ class Executor(base_executor.BaseExecutor):
             before = Fitted.read(trained)
             adapted = adapt(annotated, before, config, workspace)
             adapted = with_controls(annotated, adapted, config, before)
+            adapted = with_thresholds(adapted, annotated.rows, config.export)
             history = adapted.history
             if history.kept_round or config.export != ExportSettings():
                 write_fitted(model_uri, adapted, config.export)

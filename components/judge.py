@@ -10,7 +10,6 @@ from sana.analysis.evaluation import Answer, judged_answers
 from sana.components.artifacts import read_report, reading, write_report
 from sana.components.examples import serialize, write_splits
 from sana.components.model_artifact import export_in, read_annotated
-from sana.corpus.labels import label_from_json
 from sana.serving.runtime.predictor import load_predictor
 from sana.training.fitted import History
 
@@ -32,7 +31,4 @@ def Judge(
 
 
 def read_answers(uri: str) -> list[Answer]:
-    return [
-        Answer(text, label_from_json(true), label_from_json(predicted), confidence)
-        for text, true, predicted, confidence in read_report(uri)
-    ]
+    return [Answer.from_json(*fields) for fields in read_report(uri)]

@@ -32,7 +32,8 @@ class OwnedFolder:
     def check_usable(self) -> None:
         """Refuses a path that holds anything else."""
         # What a kill can leave before the marker is written, and what a fresh volume holds.
-        harmless = {_LOCK, f".{self._marker.name}.partial", "lost+found", ".DS_Store"}
+        harmless = {_LOCK, "lost+found", ".DS_Store"}
+        harmless |= {left.name for left in self.path.glob(f".{self._marker.name}*.partial")}
         if self.is_ours():
             self.check_format()
         elif self.path.exists() and (

@@ -30,6 +30,7 @@ from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
 from sana.serving.model_info import has_pairs, read_info
+from sana.training.classification.targets import requested
 
 # TFX finds its files by pattern.
 _PATTERN_CHARACTERS = set("*?[]\\")
@@ -101,6 +102,7 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         warnings += checks.held_back_warnings(data, classes, held)
     if isinstance(job.config.training.class_weights, dict):
         named_weights(job.config.training.class_weights, classes)
+    requested(job.config.export, classes)
     if sources.test is not None:
         test = save_test(sources.test, read, pairs, folder / "test")
         warnings += checks.held_back_warnings(data, classes, test)

@@ -42,6 +42,7 @@ class History:
     kept_round: int = 0
     kept_because: str = "last"
     entries: dict[str, Any] = field(default_factory=dict)  # Each list entry's `Record`.
+    thresholds: dict[str, Any] | None = None  # What the job's thresholds are, and what they reach.
 
     def applied_to(self, config: Config) -> Config:
         """Adds the settings that training chose. It never saw those given for adaptation."""
@@ -50,7 +51,8 @@ class History:
 
     def report(self) -> dict[str, Any]:
         rounds = [{key: entry[key] for key in _REPORTED if key in entry} for entry in self.rounds]
-        return {"kept_round": self.kept_round, "kept_because": self.kept_because, "rounds": rounds}
+        kept = {"kept_round": self.kept_round, "kept_because": self.kept_because, "rounds": rounds}
+        return kept | ({"thresholds": self.thresholds} if self.thresholds else {})
 
     def write(self, folder: Path) -> None:
         write_state(folder / _STATE_FILE, self.to_state())

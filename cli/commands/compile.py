@@ -7,6 +7,7 @@ from pathlib import Path
 from sana.cli import flags
 from sana.cli.quiet import quiet_tensorflow
 from sana.core.errors import SanaError
+from sana.core.files import checked_destination
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -32,8 +33,9 @@ def handle(arguments: Namespace) -> None:
     output = Path(arguments.output)
     if output.suffix not in (".yaml", ".yml") or not output.parent.is_dir():
         raise SanaError(f"--output is {output}; name a .yaml file in a folder that exists.")
+    destination = checked_destination(output, [arguments.data, arguments.lexicon, arguments.config])
     with quiet_tensorflow():
         from sana.pipeline.kubeflow import write_spec
 
-        write_spec(job, cluster, output)
+        write_spec(job, cluster, destination)
     print(f"Wrote {output} for {cluster.target}.")

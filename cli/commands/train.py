@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from sana import api
 from sana.analysis.reports.verdict import verdict_text
 from sana.cli import flags, summaries
+from sana.cli.threshold_lines import record_lines
 from sana.core.errors import count
 from sana.core.wording import percent
 
@@ -64,6 +65,8 @@ def _summary(result: api.TrainResult, run: str) -> str:
     lines.append(f"Validation: {summaries.metrics_line(result.validation)}")
     if result.test:
         lines.append(f"Test:       {summaries.metrics_line(result.test)}")
+    if result.thresholds:
+        lines += record_lines(result.thresholds)
     state = "Published" if result.is_new else "Already published"
     folder = _path(run)
     return "\n".join(

@@ -18,7 +18,7 @@ from tensorflow_serving.apis import (
 from sana.core import events
 from sana.core.errors import SanaError, quote
 from sana.core.run_folder import RunFolder
-from sana.serving.model_info import MODEL_NAME, WARMUP_FILE, read_info
+from sana.serving.model_info import MODEL_NAME, TOO_MUCH_EVIDENCE, WARMUP_FILE, read_info
 from sana.serving.runtime.predictor import load_saved_model
 from sana.serving.server.errors import RequestError
 
@@ -55,6 +55,8 @@ class ServedModel:
         try:
             outputs = self._model.signatures[signature](**inputs)
         except tf.errors.InvalidArgumentError as error:
+            if TOO_MUCH_EVIDENCE in error.message:
+                raise RequestError(TOO_MUCH_EVIDENCE) from None
             lines = [line for line in error.message.splitlines() if "parse" in line.lower()]
             raise RequestError(f"The model refused the input. {' '.join(lines)[-300:]}") from None
         return {name: tensor.numpy() for name, tensor in outputs.items()}

@@ -1,23 +1,30 @@
 """Kills the real command, and expects the uninterrupted run's model."""
 
-import os
 import resource
 import signal
 import subprocess
 
 import sana
 from sana.core.run_folder import RunFolder
-from support import SANA, TEXTS, wait_until
+from support import SANA, TEXTS, environment_with, wait_until
 from support import sana as command
 
+PAUSE_AT_DEPLOY = """
+import sys, time
+sys.addaudithook(
+    lambda event, args: event == "os.mkdir" and str(args[0]).endswith("/deploy") and time.sleep(600)
+)
+"""
 
-def start(reference, run):
+
+def start(reference, run, env=None):
     arguments = [SANA, "train", *reference.options, "--out", run]
     return subprocess.Popen(
         arguments,
         stderr=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         text=True,
+        env=env,
         # A shell's background jobs ignore SIGINT, and so would their children.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
@@ -49,10 +56,9 @@ def test_kills_in_training_adaptation_and_publishing(reference, tmp_path):
     assert "Transform: cached" in seen
     assert "Resuming training after epoch" in seen
 
-    # Opening a pipe blocks, which holds the Publisher between copying and renaming.
-    run.deploy.mkdir()
-    os.mkfifo(trap := run.deploy / ".models.config.partial")
-    with start(reference, run.path) as process:
+    # This holds the Publisher between copying and renaming.
+    (tmp_path / "sitecustomize.py").write_text(PAUSE_AT_DEPLOY)
+    with start(reference, run.path, environment_with(tmp_path)) as process:
         seen = read_until(process, "Scorer: done")
         wait_until((run.staging / "records/record.json").exists)
         process.kill()
@@ -60,7 +66,6 @@ def test_kills_in_training_adaptation_and_publishing(reference, tmp_path):
     assert "Resuming round 2 after epoch" in seen
     assert run.versions() == []
 
-    trap.unlink()
     command("train", *reference.options, "--out", run.path)
     assert run.versions() == [1]
     assert sana.load(run.path).predict(TEXTS) == sana.load(reference.run).predict(TEXTS)

@@ -45,7 +45,7 @@ def test_a_tf1_session_without_our_package_equals_the_trained_model(whole, expor
     padded = tf.gather(ids, batch["word"]) * tf.sequence_mask(rows.lengths, dtype=tf.int32)
     outputs = whole(padded[:, : whole.settings.attended_words])
     logits = whole.calibration.mix(outputs["logits"].numpy(), path_logits(whole.ngrams, rows))
-    assert set(served["serving_default"]) == {"label", "probabilities"}
+    assert set(served["serving_default"]) == {"label", "probabilities", "blank"}
     assert served["serving_default"]["label"][:2] == ["pos", "neg"]
     for name in served:
         np.testing.assert_allclose(served[name]["probabilities"], tf.nn.softmax(logits), atol=1e-5)
