@@ -22,7 +22,7 @@ from sana.serving.runtime.prediction import (
 )
 from sana.serving.runtime.translation import Translation, translations_from
 
-_BATCH_ROWS = 128
+_BATCH_ROWS = 512
 # Larger tensors are mapped afresh for each op, and the page faults then cost more than the work.
 _LARGE_BATCH, _SMALL_BATCH = 150_000, 6_000  # Characters.
 
