@@ -16,12 +16,15 @@ from sana.components.artifacts import Artifacts, location, reading, write_report
 from sana.components.examples import read_records, read_split, serialize, write_splits
 from sana.components.model_artifact import read_start, write_word_list
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
-from sana.components.transform import word_limit
+from sana.components.transform import word_settings
 from sana.core.code_digest import code_digest
-from sana.core.config import Config, ModelSettings, SupervisionSettings
+from sana.core.config import Config, DataSettings, ModelSettings, SupervisionSettings
 from sana.core.files import file_digest
 from sana.corpus.dataset import Dataset
+from sana.corpus.labels import names_in
+from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN
+from sana.corpus.reading.options import ReadOptions
 from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.training.devices import strategy_named
 from sana.training.path import annotate
@@ -31,6 +34,8 @@ from sana.training.workspace import Workspace
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
         "lexicon": ExecutionParameter(str),
+        "encoding": ExecutionParameter(str, optional=True),
+        "sheet": ExecutionParameter(str, optional=True),
         "config": ExecutionParameter(str),
         "run_dir": ExecutionParameter(str, optional=True),
         "code_digest": ExecutionParameter(str),
@@ -60,17 +65,22 @@ class Executor(base_executor.BaseExecutor):
         )
         start = read_start(base and path_utils.serving_model_dir(base.uri))
         workspace = Workspace(exec_properties.get("run_dir"))
-        # The annotations follow Transform's words, whatever limit it was given.
-        words = config.words.model_copy(update={"max_words": word_limit(uri)})
+        # The annotations follow Transform's words, whatever settings it was given.
+        words = config.words.model_copy(update=word_settings(uri))
         config = config.model_copy(update={"words": words})
         data, validation = read_split(uri, "train"), read_split(uri, "eval") or None
         is_file = lexicon not in BUILT_IN
+        read = ReadOptions(**{name: exec_properties.get(name) for name in ("encoding", "sheet")})
+        classes = set(config.data.classes)
+        if is_file and not config.has_pairs:
+            classes.update(name for row in data for name in names_in(row.label))
         with (
             reading(location(lexicon, inputs.get("file")))
             if is_file
             else nullcontext(lexicon) as path
         ):
-            annotated = annotate(data, str(path), config, validation, start, workspace)
+            source = ListSource(str(path), read, classes) if is_file else lexicon
+            annotated = annotate(data, source, config, validation, start, workspace)
         splits = {"train": annotated.data, "eval": annotated.validation}
         write_splits(output, {s: _marked(uri, s, rows) for s, rows in splits.items() if rows})
         write_word_list(output.uri, annotated.word_list)
@@ -88,6 +98,10 @@ def _packed(config: Config, lexicon: str) -> str:
     """Packs only the settings that this lexicon depends on."""
     if lexicon == "distill":
         return pack(config, *TRAINING_SECTIONS)
+    if lexicon not in BUILT_IN:
+        return pack(
+            Config(task=config.task, data=DataSettings(classes=config.data.classes)), "data"
+        )
     if lexicon != "ner":
         return pack(Config(task=config.task))
     model = ModelSettings(attended_words=config.attended_words)
@@ -111,7 +125,8 @@ class LexiconAnnotator(base_component.BaseComponent):
         lexicon: a word list's path or URI, or vader, sentiwordnet, opinion, ner, distill,
             rationales or none. For the task seq2seq, a glossary or none.
         file: an imported word list, which takes the place of the path in `lexicon`.
-        config: gives the task, and the settings of `ner` and `distill`.
+        read: gives the `encoding` and the `sheet` of a list's file.
+        config: gives the task, `data.classes`, and the settings of `ner` and `distill`.
         base_model, run_dir: used by `distill` to start and checkpoint its model.
 
     Outputs: `annotated_examples`, and `coverage`, which holds report.json.
@@ -127,6 +142,7 @@ class LexiconAnnotator(base_component.BaseComponent):
         transform_graph: types.BaseChannel,
         lexicon: str,
         file: types.BaseChannel | None = None,
+        read: ReadOptions | None = None,
         config: Config | None = None,
         base_model: types.BaseChannel | None = None,
         run_dir: str | None = None,
@@ -139,6 +155,8 @@ class LexiconAnnotator(base_component.BaseComponent):
                 file=file,
                 base_model=base_model if trains else None,
                 lexicon=lexicon,
+                encoding=read.encoding if read and lexicon not in BUILT_IN else None,
+                sheet=read.sheet if read and lexicon not in BUILT_IN else None,
                 config=_packed(config, lexicon),
                 run_dir=run_dir if trains else None,
                 code_digest=code_digest(__name__),

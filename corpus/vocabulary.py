@@ -18,8 +18,8 @@ def count_vocabulary(rows: Iterable[Row], config: Config) -> list[str]:
     """Returns the words that are common enough to learn, commonest first."""
     counts: Counter[bytes] = Counter()
     for chunk in chunks(rows):
-        words = split_texts([row.text for row in chunk], config.read_words).folded.values
-        distinct, _, times = tf.unique_with_counts(words)
+        words = split_texts([row.text for row in chunk], config.read_words, config.splitter)
+        distinct, _, times = tf.unique_with_counts(words.folded.values)
         counts.update(dict(zip(distinct.numpy(), times.numpy().tolist(), strict=True)))
     ranked = sorted(((n, word) for word, n in counts.items() if n >= config.words.min_count))[::-1]
     return [word.decode() for _, word in ranked[: config.words.max_vocabulary]]

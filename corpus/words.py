@@ -1,4 +1,8 @@
-"""The one word splitter, shared by training, word-list matching and the exported model."""
+"""The word splitter, shared by training, word-list matching and the exported model.
+
+A model records the number of the splitter that it was trained with, and keeps it. So a released
+splitter never changes: new rules take a new number.
+"""
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
@@ -9,18 +13,52 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
+from sana.core.config import FIRST_SPLITTER, LATEST_SPLITTER
+from sana.corpus.markup import CUT, PlainTexts, characters, cut_around, cut_at
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[^\P{{L}}{_UNSPACED}]"
-# Apostrophes, joiners and soft hyphens stay inside a word.
-_INNER = r"['’\x{AD}\x{200C}\x{200D}\x{2060}]"
-_SPACED_WORD = rf"(?:{_LETTER}|\p{{N}})(?:{_LETTER}|[\p{{N}}\p{{M}}]|{_INNER}{_LETTER})*"
 _FLAG = r"[\x{1F1E6}-\x{1F1FF}]{2}"
-_MODIFIERS = r"[\p{M}\x{1F3FB}-\x{1F3FF}]*"
-# Any other visible character is a word: punctuation, an emoji, or one of a script without spaces.
-_SINGLE = rf"[^\p{{Z}}\p{{Cc}}\p{{Cf}}]{_MODIFIERS}(?:\x{{200D}}\p{{So}}{_MODIFIERS})*"
+_SKIN_TONES = r"\x{1F3FB}-\x{1F3FF}"
 _LINE_BREAK = r"(?i:</?br *\/?>)"
-_PIECE = f"{_LINE_BREAK}|{_SPACED_WORD}|{_FLAG}|{_SINGLE}"
-_CUT = "\x01"
+_INVISIBLE = r"[\x{AD}\x{61C}\x{180E}\x{200B}-\x{200F}\x{2060}-\x{2064}\x{FEFF}]"
+# The optional marks of Hebrew, Arabic and Syriac, and the stroke that stretches Arabic words.
+_VOWEL_MARKS = (
+    r"\x{591}-\x{5BD}\x{5BF}\x{5C1}\x{5C2}\x{5C4}\x{5C5}\x{5C7}\x{610}-\x{61A}\x{640}"
+    r"\x{64B}-\x{65F}\x{670}\x{6D6}-\x{6DC}\x{6DF}-\x{6E8}\x{6EA}-\x{6ED}\x{730}-\x{74A}"
+)
+_SURELY_VALID = r"[\x{2}-\x{D7FF}\x{1F000}-\x{1FAFF}]*"
+_GENDER_OR_HAIR = r"[♀♂\x{1F9B0}-\x{1F9B3}]"
+
+
+def _word_pattern(inner: str, joined: str) -> str:
+    """`inner` continues a word, and `joined` continues an emoji after a joiner."""
+    spaced = rf"(?:{_LETTER}|\p{{N}})(?:{_LETTER}|[\p{{N}}\p{{M}}]|{inner})*"
+    # Any other visible character is a word: punctuation, an emoji, or one of an unspaced script.
+    modifiers = rf"[\p{{M}}{_SKIN_TONES}]*"
+    single = rf"[^\p{{Z}}\p{{Cc}}\p{{Cf}}]{modifiers}(?:\x{{200D}}{joined}{modifiers})*"
+    return f"{spaced}|{_FLAG}|{single}"
+
+
+_FIRST_WORD = f"{_LINE_BREAK}|" + _word_pattern(
+    rf"['’\x{{AD}}\x{{200C}}\x{{200D}}\x{{2060}}]{_LETTER}", r"\p{So}"
+)
+_WORD = _word_pattern(
+    rf"['’]{_LETTER}|{_INVISIBLE}+(?:['’]?{_LETTER}|[\p{{N}}\p{{M}}])",
+    r"[\p{So}↔\x{1F000}-\x{1FAFF}]",
+)
+# What is replaced after NFKC and case folding, which also drop invisible characters.
+_FOLDS = {
+    FIRST_SPLITTER: [(f"^{_LINE_BREAK}$| ", ""), ("’", "'")],
+    LATEST_SPLITTER: [
+        (f"[ {_VOWEL_MARKS}{_SKIN_TONES}]", ""),
+        (rf"(.){_GENDER_OR_HAIR}$", r"\1"),
+        # Whether I is the capital of i or of ı depends on the language, so all four are one letter.
+        (r"i\x{307}|ı", "i"),
+        ("[’ʼ]", "'"),
+        (r"[\x{2010}\x{5BE}]", "-"),
+    ],
+}
 
 
 class Words(NamedTuple):
@@ -30,58 +68,47 @@ class Words(NamedTuple):
     raw: tf.RaggedTensor
     starts: tf.RaggedTensor
     ends: tf.RaggedTensor
+    plain: tf.RaggedTensor  # As `raw`, but with HTML entities decoded.
 
     def first(self, limit: int) -> "Words":
-        return Words(*(part[:, :limit] for part in self))
+        rows = self.folded.value_rowids()
+        places = tf.range(tf.size(rows, tf.int64)) - tf.gather(self.folded.row_starts(), rows)
+        kept = tf.where(places < limit)[:, 0]
+        parts = (tf.gather(part.values, kept) for part in self)
+        return _by_text(tf.gather(rows, kept), self.folded.nrows(), *parts)
 
     def typed(self) -> tf.RaggedTensor:
         """Returns the words as typed, each after a space unless it touches the word before."""
-        starts, raw = self.starts.values, self.raw
+        starts, plain = self.starts.values, self.plain
         touches = starts == tf.pad(self.ends.values, [[1, 0]])[:-1]
-        firsts = tf.gather(raw.row_starts(), raw.value_rowids())
+        firsts = tf.gather(plain.row_starts(), plain.value_rowids())
         touches &= tf.range(tf.size(starts, tf.int64)) > firsts
-        return raw.with_values(tf.strings.join([tf.where(touches, "", " "), raw.values]))
+        return plain.with_values(tf.strings.join([tf.where(touches, "", " "), plain.values]))
 
 
-def split_words(texts: tf.Tensor) -> Words:
-    """Splits a vector of strings, then folds each word (NFKC and case).
+def split_words(texts: tf.Tensor, splitter: int = LATEST_SPLITTER) -> Words:
+    """Splits a vector of strings, then folds each word.
 
-    Folding comes second because it changes lengths, as with "İ".
+    Folding comes second because it changes lengths, as with "ß".
     """
-    texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
-    texts = tf.strings.regex_replace(texts, _CUT, " ")
-    # Marking the cuts lets RE2 use its DFA. regex_split_with_offsets cannot, and is 8 times slower.
-    marked = tf.strings.regex_replace(texts, _PIECE, rf"{_CUT}\0{_CUT}")
-    pieces = tf.strings.split(marked, _CUT)  # gap, word, gap, ..., word, gap
-    rows = pieces.value_rowids()
-    row_starts = tf.gather(pieces.row_starts(), rows)
-    lengths = tf.cast(tf.strings.length(pieces.values, unit="UTF8_CHAR"), tf.int64)
-    starts = tf.cumsum(lengths, exclusive=True)
-    starts -= tf.gather(starts, row_starts)
+    texts, count = _changed_unless(_SURELY_VALID, _repaired, texts), tf.size(texts, tf.int64)
+    if splitter == FIRST_SPLITTER:
+        rows, folded, raw, starts, ends = _cut(texts, _FIRST_WORD, splitter)
+        return _by_text(rows, count, folded, raw, starts, ends, raw)
 
-    words = tf.where((tf.range(tf.size(rows, tf.int64)) - row_starts) % 2 == 1)[:, 0]
-    distinct, positions = tf.unique(tf.gather(pieces.values, words))
-    folded = tf.gather(fold(distinct), positions)
-    visible = tf.where(folded != "")[:, 0]
-    words = tf.gather(words, visible)
-
-    starts = tf.gather(starts, words)
-    ragged = tf.RaggedTensor.from_value_rowids(
-        tf.gather(folded, visible), tf.gather(rows, words), pieces.nrows(), validate=False
-    )
-    return Words(
-        folded=ragged,
-        raw=ragged.with_values(tf.gather(pieces.values, words)),
-        starts=ragged.with_values(starts),
-        ends=ragged.with_values(starts + tf.gather(lengths, words)),
-    )
+    source = PlainTexts(texts)
+    rows, folded, plain, starts, ends = _cut_by_chunk(source.texts, splitter)
+    lengths = ends - starts
+    starts, ends = source.given_offsets(starts, rows), source.given_offsets(ends, rows)
+    with_entities = tf.where(ends - starts != lengths)
+    spans = (tf.gather_nd(part, with_entities) for part in (rows, starts, ends))
+    raw = tf.tensor_scatter_nd_update(plain, with_entities, source.given_spans(*spans))
+    return _by_text(rows, count, folded, raw, starts, ends, plain)
 
 
-def fold(words: tf.Tensor) -> tf.Tensor:
+def fold(words: tf.Tensor, splitter: int = LATEST_SPLITTER) -> tf.Tensor:
     """Folds a vector of words as typed. A line break or an invisible word becomes empty."""
-    folded = tensorflow_text.case_fold_utf8(words)
-    folded = tf.strings.regex_replace(folded, f"^{_LINE_BREAK}$| ", "")
-    return tf.strings.regex_replace(folded, "’", "'")
+    return _fold(words if splitter == FIRST_SPLITTER else PlainTexts(words).texts, splitter)
 
 
 def encode(texts: Iterable[str]) -> tf.Tensor:
@@ -89,13 +116,13 @@ def encode(texts: Iterable[str]) -> tf.Tensor:
     return tf.constant([text.encode("utf-8", "replace") for text in texts], tf.string)
 
 
-def split_texts(texts: Sequence[str], limit: int = 2**31) -> Words:
+def split_texts(texts: Sequence[str], limit: int = 2**31, splitter: int = LATEST_SPLITTER) -> Words:
     """Splits Python strings, and keeps the first `limit` words of each."""
-    return _compiled_splitter()(encode(texts), tf.constant(limit, tf.int64))
+    return _compiled_splitter(splitter)(encode(texts), tf.constant(limit, tf.int64))
 
 
-def folded_words(texts: Sequence[str]) -> list[list[str]]:
-    folded = split_texts(texts).folded
+def folded_words(texts: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[list[str]]:
+    folded = split_texts(texts, splitter=splitter).folded
     flat = [word.decode() for word in folded.values.numpy()]
     splits = folded.row_splits.numpy().tolist()
     return [flat[start:end] for start, end in pairwise(splits)]
@@ -106,7 +133,77 @@ def by_row(values: np.ndarray, words: tf.RaggedTensor) -> list[np.ndarray]:
     return [values[start:end] for start, end in pairwise(words.row_splits.numpy().tolist())]
 
 
+def runs(starts: tf.Tensor, ends: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Lays ranges end to end. Returns their values, and the range that each comes from."""
+    splits, values = tf.raw_ops.RaggedRange(
+        starts=starts, limits=ends, deltas=tf.ones([], starts.dtype)
+    )
+    # `value_rowids` would take memory for the longest range times their number.
+    opened = tf.math.unsorted_segment_sum(tf.ones_like(splits), splits, splits[-1] + 1)
+    return values, tf.cumsum(opened)[:-1] - 1
+
+
+def _cut(texts: tf.Tensor, pattern: str, splitter: int) -> tuple[tf.Tensor, ...]:
+    """Returns each word's row, its folded and typed spellings, and its start and end."""
+    pieces = cut_around(texts, pattern)
+    distinct, positions = tf.unique(tf.gather(pieces.values, pieces.matches))
+    folded = tf.gather(_fold(distinct, splitter), positions)
+    visible = tf.where(folded != "")[:, 0]
+    words, lengths = tf.gather(pieces.matches, visible), characters(pieces.values)
+    rows, starts = tf.gather(pieces.rows, words), tf.cumsum(lengths, exclusive=True)
+    starts = tf.gather(starts, words) - tf.gather(tf.gather(starts, pieces.firsts), rows)
+    ends = starts + tf.gather(lengths, words)
+    return rows, tf.gather(folded, visible), tf.gather(pieces.values, words), starts, ends
+
+
+def _cut_by_chunk(texts: tf.Tensor, splitter: int) -> tuple[tf.Tensor, ...]:
+    """As `_cut`, but offsets count through all the texts.
+
+    No word holds a space, so the pattern, which is slow, reads each distinct chunk only once.
+    """
+    chunks, rows, _ = cut_at(texts, " ")
+    distinct, positions = tf.unique(chunks)
+    owners, *parts = _cut(distinct, _WORD, splitter)
+    counts = tf.math.unsorted_segment_sum(tf.ones_like(owners), owners, tf.size(distinct))
+    limits = tf.gather(tf.cumsum(counts), positions)
+    words, chunk = runs(limits - tf.gather(counts, positions), limits)
+    folded, plain, starts, ends = (tf.gather(part, words) for part in parts)
+    # A space follows each chunk but a text's last.
+    offsets = tf.cumsum(tf.gather(characters(distinct), positions) + 1, exclusive=True) - rows
+    offsets = tf.gather(offsets, chunk)
+    return tf.gather(rows, chunk), folded, plain, starts + offsets, ends + offsets
+
+
+def _repaired(texts: tf.Tensor) -> tf.Tensor:
+    texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
+    return tf.strings.regex_replace(texts, CUT, " ")
+
+
+def _fold(words: tf.Tensor, splitter: int) -> tf.Tensor:
+    def replaced(words: tf.Tensor) -> tf.Tensor:
+        for pattern, replacement in _FOLDS[splitter]:
+            words = tf.strings.regex_replace(words, pattern, replacement)
+        return words
+
+    return _changed_unless("[a-z0-9]*", replaced, tensorflow_text.case_fold_utf8(words))
+
+
+def _changed_unless(
+    pattern: str, change: Callable[[tf.Tensor], tf.Tensor], values: tf.Tensor
+) -> tf.Tensor:
+    """Spares a slow `change` the values that match `pattern`, which it would leave as they are."""
+    places = tf.where(~tf.strings.regex_full_match(values, pattern))
+    return tf.tensor_scatter_nd_update(values, places, change(tf.gather_nd(values, places)))
+
+
+def _by_text(rows: tf.Tensor, count: tf.Tensor, first: tf.Tensor, *others: tf.Tensor) -> Words:
+    ragged = tf.RaggedTensor.from_value_rowids(first, rows, count, validate=False)
+    return Words(ragged, *map(ragged.with_values, others))
+
+
 @functools.cache
-def _compiled_splitter() -> Callable[[tf.Tensor, tf.Tensor], Words]:
+def _compiled_splitter(splitter: int) -> Callable[[tf.Tensor, tf.Tensor], Words]:
     signature = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int64)]
-    return tf.function(lambda texts, n: split_words(texts).first(n), signature, autograph=False)
+    return tf.function(
+        lambda texts, limit: split_words(texts, splitter).first(limit), signature, autograph=False
+    )

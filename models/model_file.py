@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sana.core.config import FIRST_SPLITTER
 from sana.core.errors import SanaError
 from sana.core.state import State, read_state, write_state
 from sana.models.classifier.text_classifier import TextClassifier
@@ -27,4 +28,6 @@ def read_model(path: Path) -> TextModel:
     model = facts["model"]
     if "bert" in model:  # Format 1's name for it.
         model["shape"] = model.pop("bert")
+    if facts["format_version"] == 1 and "pieces" not in model:
+        model["splitter"], model["word_list"]["literal"] = FIRST_SPLITTER, True
     return (PairModel if "pieces" in model else TextClassifier).from_state(State(model, arrays))

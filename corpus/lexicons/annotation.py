@@ -5,6 +5,7 @@ from typing import Protocol, TypedDict
 
 import numpy as np
 
+from sana.core.config import LATEST_SPLITTER
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.checks import no_rationales
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
@@ -39,15 +40,17 @@ class Annotator:
         word_list: WordList,
         max_words: int,
         spans: Callable[[Sequence[Row]], list] | None = None,
+        splitter: int = LATEST_SPLITTER,
     ):
         self._source, self._max_words, self._spans = source, max_words, spans
+        self._splitter = splitter
         entries = word_list.weights | dict.fromkeys(word_list.ignored, 0.0)
         self._entries = len(entries)
-        self._matcher = LexiconMatcher(entries) if entries else None
+        self._matcher = LexiconMatcher(entries, splitter) if entries else None
         self._rows = self._marked_rows = self._words = self._marked_words = 0
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
-        words = split_texts([row.text for row in rows], self._max_words)
+        words = split_texts([row.text for row in rows], self._max_words, self._splitter)
         if self._matcher:
             flat = self._matcher.annotate(words.folded)
         else:

@@ -32,7 +32,7 @@ def tie_sides(
     """
     by_key = {label_key(name): name for name in reversed([*labels, *given])}
     classes = {*labels, *(name if name in labels else by_key[label_key(name)] for name in given)}
-    sides = sorted({side for side, _ in word_list.sides.values()})
+    sides = sorted({side for _, (side, _) in word_list.members()})
     is_signed = "-" in sides  # A plain list has only "+", which then says nothing of sentiment.
     spellings: dict[str, tuple[str, ...]] = {
         side: (side,) for side in sides if side not in _SIGN_NAMES

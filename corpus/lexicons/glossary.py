@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from sana.core.config import FIRST_SPLITTER
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.lexicons.annotation import Coverage
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.reading.reader import Marks, Row
-from sana.corpus.words import by_row, split_texts
+from sana.corpus.words import by_row, fold, split_texts
 
 LINK_MARKS = ("links", "target_links", "annotation")
 Found = dict[int, list[slice]]  # Where each phrase of one text stands among the batch's words.
@@ -43,8 +44,8 @@ class Linker:
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
         """Returns each source's `links`, and each target's `target_links` and `annotation`."""
-        sources = split_texts([row.text for row in rows], self._max_words).folded
-        targets = split_texts([str(row.label) for row in rows], self._max_words).folded
+        sources = self._words_of([row.text for row in rows])
+        targets = self._words_of([str(row.label) for row in rows])
         parts = map(by_row, self.link(sources, targets), (sources, targets, targets))
         return [dict(zip(LINK_MARKS, row, strict=True)) for row in zip(*parts, strict=True)]
 
@@ -77,6 +78,11 @@ class Linker:
             "row_coverage": self._marked_rows / max(self._rows, 1),
             "word_coverage": self._marked_words / max(self._words, 1),
         }
+
+    def _words_of(self, texts: list[str]) -> tf.RaggedTensor:
+        """Cuts texts as an encoder-decoder does, and folds their words as the entries are."""
+        words = split_texts(texts, self._max_words, FIRST_SPLITTER).raw
+        return words.with_values(fold(words.values))
 
     def _nodes(self, pair: tuple[str, str]) -> tuple[int, ...]:
         return tuple(

@@ -3,23 +3,24 @@
 from pathlib import Path
 
 from sana.core.errors import SanaError, quote
-from sana.corpus.lexicons.word_list import read_lines, read_weight
+from sana.corpus.lexicons.list_cells import read_weight
+from sana.corpus.lexicons.list_file import ListSource, read_rows
 from sana.corpus.reading import names
 from sana.corpus.reading.table import Notify
 
 Glossary = dict[tuple[str, str], float]  # Each pair as typed, and its weight in (0, 1].
 
 
-def load_glossary(lexicon: str, notify: Notify) -> Glossary:
+def load_glossary(source: str | ListSource, notify: Notify) -> Glossary:
     """Further cells that are no number, such as notes, are left out."""
-    if lexicon == "none":
+    if (lexicon := str(source)) == "none":
         return {}
     if not (path := Path(lexicon)).is_file():
         raise SanaError(
             f"--lexicon {quote(lexicon, 300)} is not a file; --task seq2seq takes a glossary, with "
             "a source word and its translation on each line, or none."
         )
-    lines, glossary = read_lines(path, notify), dict[tuple[str, str], float]()
+    lines, glossary = read_rows(ListSource.of(source), notify), dict[tuple[str, str], float]()
     for index, (number, cells) in enumerate(lines):
         if len(cells) == 1 and len(cells[0].split()) == 2:
             cells = cells[0].split()

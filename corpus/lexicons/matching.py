@@ -1,55 +1,42 @@
 """Marks the words of a text that a word list or a rationale covers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
 
 import numpy as np
 import tensorflow as tf
 
-from sana.corpus.vocabulary import FIRST_WORD_ID, word_table
-from sana.corpus.words import folded_words
+from sana.core.config import LATEST_SPLITTER
+from sana.corpus.lexicons.phrases import PhraseTable, folded_phrases, is_wildcard, takes_hyphen
+from sana.corpus.lexicons.word_list import Side, WordList
+
+_MAX_SPELLINGS = 1000
 
 
 class LexiconMatcher:
-    """Matches entries as sequences of words, by walking a trie from every position at once."""
+    """Matches weighted entries, and remembers which of them it has found."""
 
-    def __init__(self, entries: Mapping[str, float]):
-        phrases = dict(zip(entries, folded_words(list(entries)), strict=True))
-        words = sorted({word for phrase in phrases.values() for word in phrase})
-        ids = {word: index for index, word in enumerate(words, FIRST_WORD_ID)}
-        self._table = word_table(words)
-        self._base = FIRST_WORD_ID + len(words)
-        edges = {-1: 0}  # node * base + word id -> next node. Node 0 is the root.
-        self.nodes = {}
-        for entry, phrase in phrases.items():
-            node = 0
-            for word in phrase:
-                node = edges.setdefault(node * self._base + ids[word], len(edges))
-            self.nodes[entry] = node
-        self._edges, self._targets = np.array(sorted(edges.items())).T
-        self._weights = np.zeros(len(edges), np.float32)
-        np.maximum.at(self._weights, list(self.nodes.values()), list(entries.values()))
-        self._reached = np.zeros(len(edges), bool)
+    def __init__(self, entries: Mapping[str, float], splitter: int = LATEST_SPLITTER):
+        self._phrases = PhraseTable(folded_phrases(list(entries), splitter))
+        self.nodes = dict(zip(entries, self._phrases.nodes.tolist(), strict=True))
+        self._weights = np.zeros(self._phrases.size, np.float32)
+        np.maximum.at(self._weights, self._phrases.nodes, list(entries.values()))
+        self._reached = np.zeros(self._phrases.size, bool)
 
     def word_ids(self, words: tf.Tensor) -> np.ndarray:
-        return self._table.lookup(words).numpy()
+        return self._phrases.word_ids(words).numpy()
 
     def matches(
         self, ids: np.ndarray, row_lengths: np.ndarray
     ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Yields a length, where that many words begin an entry, and the nodes that they reach."""
-        row_ends = np.repeat(np.cumsum(row_lengths), row_lengths)
-        starts = np.flatnonzero(ids >= FIRST_WORD_ID)
-        nodes = np.zeros(len(starts), np.int64)
-        length = 0
-        while len(starts):
-            edges = nodes * self._base + ids[starts + length]
-            slots = np.searchsorted(self._edges, edges, side="right") - 1
-            found = self._edges[slots] == edges
-            starts, nodes = starts[found], self._targets[slots[found]]
-            length += 1
-            yield length, starts, nodes
-            inside = starts + length < row_ends[starts]
-            starts, nodes = starts[inside], nodes[inside]
+        """Yields a length, where that many words are an entry, and those entries' `nodes`."""
+        rows = np.repeat(np.arange(len(row_lengths)), row_lengths)
+        starts, lengths, nodes = map(np.asarray, self._phrases.walk(tf.constant(ids), rows))
+        is_entry = np.isin(nodes, self._phrases.nodes)
+        for length in np.unique(lengths[is_entry]).tolist():
+            chosen = is_entry & (lengths == length)
+            yield length, starts[chosen], nodes[chosen]
 
     def annotate(self, words: tf.RaggedTensor) -> np.ndarray:
         """Returns a weight for each of `words.values`. Overlapping entries give the largest."""
@@ -58,13 +45,34 @@ class LexiconMatcher:
         for length, starts, nodes in self.matches(ids, words.row_lengths().numpy()):
             self._reached[nodes] = True
             for offset in range(length):
-                at = starts + offset
-                annotation[at] = np.maximum(annotation[at], self._weights[nodes])
+                np.maximum.at(annotation, starts + offset, self._weights[nodes])
         return annotation
 
     def unmatched(self) -> list[str]:
         """Lists the entries that nothing annotated so far has held."""
         return [entry for entry, node in self.nodes.items() if not self._reached[node]]
+
+
+def spelled_out(word_list: WordList, words: Iterable[str], splitter: int) -> list[tuple[str, Side]]:
+    """Returns the list's entries as plain phrases, for the parts that know only whole words.
+
+    A wildcard gives those of the folded `words` that fit it. A pair comes with a hyphen too.
+    """
+    members, known = word_list.members(), sorted(set(words))
+
+    def fitting(word: str) -> list[str]:
+        if not is_wildcard(word):
+            return [word]
+        last = bisect.bisect(known, word[:-1] + chr(0x10FFFF))
+        return known[bisect.bisect_left(known, word[:-1]) : last]
+
+    phrases = folded_phrases([entry for entry, _ in members], splitter)
+    return [
+        (joiner.join(spelling), side)
+        for phrase, (_, side) in zip(phrases, members, strict=True)
+        for spelling in islice(product(*map(fitting, phrase.split())), _MAX_SPELLINGS)
+        for joiner in ((" ", " - ") if len(spelling) == 2 and takes_hyphen(*spelling) else (" ",))
+    ]
 
 
 def span_annotation(

@@ -6,7 +6,8 @@ from importlib import resources
 from pathlib import Path
 
 from sana.core.errors import SanaError, quote, quote_all
-from sana.corpus.lexicons.word_list import WordList, read_word_list, sign_side
+from sana.corpus.lexicons.list_file import ListSource, read_word_list
+from sana.corpus.lexicons.word_list import WordList, sign_side
 from sana.corpus.nltk_data import from_nltk
 from sana.corpus.reading.table import Notify
 
@@ -18,7 +19,8 @@ _MAX_VALENCE = 4
 Signed = Iterator[tuple[str, float]]  # Each entry, and how positive it is, from -1 to 1.
 
 
-def load_word_list(lexicon: str, notify: Notify) -> WordList:
+def load_word_list(source: str | ListSource, notify: Notify) -> WordList:
+    lexicon = str(source)
     if lexicon in LISTLESS:
         return WordList()
     if lexicon in _PUBLIC_LISTS:
@@ -30,7 +32,7 @@ def load_word_list(lexicon: str, notify: Notify) -> WordList:
             f"--lexicon {quote(lexicon, 300)} is not a file; give a word list's path or one of "
             f"{quote_all(BUILT_IN)}."
         )
-    return read_word_list(Path(lexicon), notify)
+    return read_word_list(ListSource.of(source), notify)
 
 
 def _vader() -> Signed:

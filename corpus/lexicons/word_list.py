@@ -1,24 +1,25 @@
-"""Reads a user's word list: one word or phrase on each line, with an optional second cell."""
+"""A word list: its entries, the side that each speaks for, and the words to ignore."""
 
-import csv
 import math
-import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sana.core.errors import BadInputError, SanaError, quote
-from sana.corpus.reading import names
-from sana.corpus.reading.source import first_bytes
-from sana.corpus.reading.table import Notify
-from sana.corpus.reading.text import TextFile
+from sana.core.errors import BadInputError, quote
 
-_ENTRY_HEADERS = {"word", "words", "term", "terms", "phrase", "token", "entry", "keyword"}
-_COMMENT = re.compile(r"^\s*(#|;|//).*|\s#(\s.*|$)")
-_IGNORE = "ignore"
-Line = tuple[int, list[str]]
+IGNORE = "ignore"
+SIGNS = ("+", "-")
+Side = tuple[str, float]  # A sign or a category in lower case, and the entry's strength there.
+
+
+class Entry(NamedTuple):
+    """What one line of a list says. Without a category, the weight's sign is the side."""
+
+    text: str
+    category: str = ""
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -30,55 +31,65 @@ class WordList:
     """
 
     weights: dict[str, float] = field(default_factory=dict)  # The annotation, in (0, 1].
-    sides: dict[str, tuple[str, float]] = field(default_factory=dict)  # Side and strength.
+    sides: dict[str, Side] = field(default_factory=dict)  # Each entry's strongest.
     ignored: list[str] = field(default_factory=list)
     side_names: dict[str, str] = field(default_factory=dict, compare=False)  # As first typed.
+    other_sides: dict[str, list[Side]] = field(default_factory=dict)
+    # In a format-1 model, `ignored` has no wildcards, and a hyphen is not a space.
+    literal: bool = False
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> "WordList":
+        """Leaves out entries that weigh 0. Weights over 1 scale the whole list down."""
+        entries = [entry for entry in entries if entry.weight]
+        ignored = dict.fromkeys(e.text for e in entries if e.category.casefold() == IGNORE)
+        entries = [entry for entry in entries if entry.text not in ignored]
+        scale = max([1.0, *(abs(entry.weight) for entry in entries)])
+        found: dict[str, dict[str, float]] = {}
+        for text, category, weight in entries:
+            side, own = category.casefold() or sign_side(weight)[0], found.setdefault(text, {})
+            own[side] = max(own.get(side, 0), abs(weight) / scale)
+        ranked = {text: sorted(own.items(), key=lambda s: -s[1]) for text, own in found.items()}
+        others = {text: [s for s in own[1:] if s[0] not in SIGNS] for text, own in ranked.items()}
+        return cls(
+            {text: own[0][1] for text, own in ranked.items()},
+            {text: own[0] for text, own in ranked.items()},
+            list(ignored),
+            {e.category.casefold(): e.category for e in entries[::-1] if e.category},
+            {text: own for text, own in others.items() if own},
+        )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "WordList":
         sides = {entry: tuple(side) for entry, side in fields["sides"].items()}
-        return cls(fields["weights"], sides, fields["ignored"], fields.get("side_names", {}))
+        others = {e: list(map(tuple, own)) for e, own in fields.get("other_sides", {}).items()}
+        changed: dict[str, Any] = {"sides": sides, "other_sides": others}
+        return cls(**fields | changed)
+
+    def members(self) -> list[tuple[str, Side]]:
+        """Returns each entry with each of its sides."""
+        return [
+            (entry, side)
+            for entry, first in self.sides.items()
+            for side in (first, *self.other_sides.get(entry, ()))
+        ]
+
+    def categories(self) -> dict[str, int]:
+        """Returns how many entries each category has, under its name as typed."""
+        sizes = Counter(side for _, (side, _) in self.members() if side not in SIGNS)
+        return {self.side_names.get(side, side): sizes[side] for side in sorted(sizes)}
 
 
-def sign_side(value: float) -> tuple[str, float]:
+def sign_side(value: float) -> Side:
     return "-" if value < 0 else "+", abs(value)
-
-
-def read_word_list(path: Path, notify: Notify) -> WordList:
-    """A second cell is a weight, a category or `ignore`. Weights over 1 scale the whole list."""
-    lines = read_lines(path, notify)
-    has_header = bool(lines) and _is_header(lines, path)
-    lines = lines[has_header:]
-    ignored = dict.fromkeys(cells[0] for _, cells in lines if _is_ignored(cells))
-    lines = [(number, cells) for number, cells in lines if not _is_ignored(cells)]
-    weighted = any(names.is_number(cells[1]) for _, cells in lines if len(cells) > 1)
-    # In "good,positive" the second cell is a category; in "good, bad" it is another entry.
-    seconds = [cells[1] for _, cells in lines if len(cells) > 1]
-    categories = has_header or (len(seconds) == len(lines) and len(set(seconds)) < len(seconds))
-    if seconds and categories and not weighted:
-        notify(f"{path}: took the entries from the first column, and categories from the second.")
-
-    sides: dict[str, tuple[str, float]] = {}
-    for number, cells in lines:
-        side = "+", 1.0
-        if weighted and cells[1:]:
-            side = sign_side(read_weight(cells[1], f"{path} line {number}"))
-        elif categories and cells[1:]:
-            side = cells[1].casefold(), 1.0
-        for entry in cells[:1] if weighted or categories else cells:
-            if entry not in ignored and side[1] > sides.get(entry, ("", 0))[1]:
-                sides[entry] = side
-    if not sides and not ignored:
-        raise SanaError(f"{path} has no entries; put one word or phrase on each line.")
-    return _scaled(sides, list(ignored), seconds if categories and not weighted else [])
 
 
 def word_list_of(entries: Mapping) -> WordList:
     """Takes `{class: [words]}` or `{word: weight}`. The class `ignore` hides its words."""
-    sides, ignored = dict[str, tuple[str, float]](), list[str]()
+    found = []
     for key, value in entries.items():
         if isinstance(key, str) and isinstance(value, Real) and math.isfinite(value):
-            sides |= {key: sign_side(float(value))} if value else {}
+            found.append(Entry(key, weight=float(value)))
             continue
         is_list = isinstance(value, Iterable) and not isinstance(value, str)
         words = list(value) if is_list else []
@@ -87,86 +98,5 @@ def word_list_of(entries: Mapping) -> WordList:
                 f"The lexicon has {quote(value)} for {quote(key)}; give a list of words for a "
                 "class, or a number for a word."
             )
-        if str(key).casefold() == _IGNORE:
-            ignored += words
-        else:
-            sides |= {word: (str(key).casefold(), 1.0) for word in words if word not in sides}
-    return _scaled(
-        {entry: side for entry, side in sides.items() if entry not in ignored},
-        ignored,
-        map(str, entries),
-    )
-
-
-def _scaled(
-    sides: dict[str, tuple[str, float]], ignored: list[str], categories: Iterable[str]
-) -> WordList:
-    scale = max([1.0, *(weight for _, weight in sides.values())])
-    sides = {entry: (side, weight / scale) for entry, (side, weight) in sides.items()}
-    used = {side for side, _ in sides.values()}
-    typed = {name.casefold(): name for name in list(categories)[::-1] if name.casefold() in used}
-    return WordList({entry: weight for entry, (_, weight) in sides.items()}, sides, ignored, typed)
-
-
-def read_lines(path: Path, notify: Notify) -> list[Line]:
-    """Returns each line's number and filled cells, from text or a workbook, without comments."""
-    return (_sheet_lines if first_bytes(path, 4) == b"PK\3\4" else _text_lines)(path, notify)
-
-
-def _is_ignored(cells: list[str]) -> bool:
-    return len(cells) > 1 and cells[1].casefold() == _IGNORE
-
-
-def _sheet_lines(path: Path, notify: Notify) -> list[Line]:
-    from sana.corpus.reading.options import ReadOptions
-    from sana.corpus.reading.workbook import sheet_rows
-
-    rows = sheet_rows(path, ReadOptions(), notify)
-    return [(number, kept) for number, cells in rows if (kept := _filled(cells))]
-
-
-def _text_lines(path: Path, notify: Notify) -> list[Line]:
-    numbered = TextFile(path, None, notify).lines()
-    texts = [(n, text) for n, line in numbered if (text := _COMMENT.sub("", line).strip())]
-    delimiter = max("\t;|,", key=lambda d: sum(d in text[1:] for _, text in texts))
-    lines = [(number, _cells(text, delimiter)) for number, text in texts]
-    # "top 10" is a phrase, unless every line ends in a number.
-    tails = [cells[0].rsplit(None, 1) for _, cells in lines if len(cells) == 1]
-    all_weighted = len(tails) > 1 and all(t[1:] and names.is_number(t[1]) for t in tails)
-    weight = r"[-+]?\d*\.?\d+" if all_weighted else r"[-+]?\d*\.\d+"
-    return [
-        (number, list(match.groups()) if match else cells)
-        for number, cells in lines
-        for match in [len(cells) == 1 and re.fullmatch(rf"(.+?)\s+({weight})", cells[0])]
-    ]
-
-
-def _cells(text: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
-    except csv.Error:
-        cells = text.split(delimiter)
-    return _filled(cells) or [text]
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _is_header(lines: list[Line], path: Path) -> bool:
-    cells = lines[0][1]
-    if _is_ignored(cells) or names.normal(cells[0]) not in _ENTRY_HEADERS:
-        return False
-    if len(lines) == 1:
-        return cells[1:] in (["weight"], ["category"])
-    return not names.is_number(cells[1]) if cells[1:] else path.suffix in (".csv", ".xlsx")
-
-
-def read_weight(cell: str, place: str) -> float:
-    weight = float(cell.replace(",", ".")) if names.is_number(cell) else math.nan
-    if not math.isfinite(weight):
-        raise SanaError(
-            f"{place}: the weight {quote(cell)} is not a number; correct it, or put quotation "
-            "marks around a phrase that holds the delimiter."
-        )
-    return weight
+        found += [Entry(word, str(key)) for word in words]
+    return WordList.of(found)

@@ -12,6 +12,7 @@ from sana import SanaError
 from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
 from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, split_words
 
 
@@ -67,7 +68,7 @@ def test_sides_and_words_to_ignore(tmp_path, content, sides):
 
 def test_ignored_phrases_stay_within_a_text():
     words = split_words(encode(["Sent from x sent", "from X-Mailer", "", "sent from"])).folded
-    kept = IgnoredWords(["SENT FROM", "x-mailer"]).kept(words)
+    kept = IgnoredWords(WordList(ignored=["SENT FROM", "x-mailer"])).kept(words)
     assert keep_words(words, kept).to_list() == [[b"x", b"sent"], [b"from"], [], []]
 
 

@@ -1,0 +1,248 @@
+"""Reads a word list from JSON, JSON Lines or YAML, spaCy's patterns among them.
+
+A document holds only text, lists and dicts, so that the entries `no`, `null` and `007` stay so.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sana.core.errors import SanaError, quote
+from sana.corpus.lexicons.list_cells import CATEGORY, ENTRY, WEIGHT, is_weight, read_weight, role_of
+from sana.corpus.lexicons.list_columns import ColumnReader
+from sana.corpus.lexicons.list_headers import under_header
+from sana.corpus.lexicons.list_tables import table_entries
+from sana.corpus.lexicons.word_list import IGNORE, Entry
+from sana.corpus.reading.source import extension
+
+_JSON_START = re.compile(r"""\{\s*["']|\[\s*["'{]|\[\s*\[""")
+_YAML_ITEM, _YAML_PAIR = re.compile(r"\s*- +\S"), re.compile(r"\w[^:,;|\t]*:( .*)?")
+_WRAPPERS = {"lexicon", "categories", "classes", "data"}
+_SPACY_TEXTS = {"lower", "text", "orth", "norm", "lemma"}
+_MAX_PATTERN_PHRASES = 1000
+
+
+def parse_document(lines: list[str], path: Path) -> Any:
+    """Returns None if the lines are neither JSON nor YAML."""
+    text, kind = "\n".join(lines), extension(path)
+    content = [line.rstrip() for line in lines if line.strip() and line.lstrip()[0] != "#"]
+    try:
+        if kind in (".json", ".jsonl") or _JSON_START.match(text.lstrip()):
+            return _json(text, path)
+        if kind in (".yaml", ".yml") or _looks_like_yaml(content):
+            return _yaml(text, path)
+    except RecursionError:
+        raise _too_deep(path) from None
+    return None
+
+
+def _looks_like_yaml(lines: list[str]) -> bool:
+    lines = [line for line in lines if line != "---"]
+    outer = [line for line in lines if not line[0].isspace() and not _YAML_ITEM.match(line)]
+    has_values = len(outer) < len(lines) or not any(line.endswith(":") for line in outer)
+    has_items = bool(outer) or all(map(_YAML_ITEM.match, lines[:1]))
+    return len(lines) > 1 and has_values and has_items and all(map(_YAML_PAIR.fullmatch, outer))
+
+
+def _json(text: str, path: Path) -> Any:
+    decoder = json.JSONDecoder(
+        object_pairs_hook=lambda pairs: _mapping(pairs, path),
+        parse_int=str,
+        parse_float=str,
+        parse_constant=str,
+    )
+    values, at, space = [], 0, re.compile(r"\s*")
+    try:
+        while (at := space.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise SanaError(
+            f"{path} line {error.lineno} is not valid JSON ({error.msg}); correct that place."
+        ) from None
+    return _as_text(values[0] if len(values) == 1 else values)
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_as_text(key): _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    # JSON can spell half of a surrogate pair, which no file can hold.
+    return "" if value is None else str(value).strip().encode("utf-8", "replace").decode()
+
+
+def _yaml(text: str, path: Path) -> Any:
+    seen = set[int]()
+
+    def plain(node: yaml.Node) -> Any:
+        if id(node) in seen:  # A few aliases can stand for more entries than memory holds.
+            raise SanaError(f"{path} uses a YAML alias; write its entries out.")
+        seen.add(id(node))
+        if isinstance(node, yaml.MappingNode):
+            return _mapping(((plain(key), plain(item)) for key, item in node.value), path)
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item) for item in node.value]
+        return node.value
+
+    if tag := re.search(r"(?m)^[ \t]*- +(#\w+)", text):
+        raise SanaError(
+            f"{path}: YAML takes {tag[1]} for a comment; put quotation marks around it."
+        )
+    try:
+        root = yaml.compose(text, yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise SanaError(
+            f"{path}{f' line {mark.line + 1}' if mark else ''} is not valid YAML "
+            f"({quote(getattr(error, 'problem', error), 100)}); correct it, or put quotation marks "
+            "around an entry that holds punctuation."
+        ) from None
+    return _as_text(plain(root)) if root else []
+
+
+def _mapping(pairs: Iterable[tuple[Any, Any]], path: Path) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if not isinstance(key, str):
+            raise _too_deep(path)
+        if isinstance(found.get(key), list) and isinstance(value, list):
+            found[key] += value
+        elif found.setdefault(key, value) != value:
+            raise SanaError(f"{path} gives {quote(key)} two values; keep one.")
+    return found
+
+
+def document_entries(document: Any, reader: ColumnReader) -> list[Entry]:
+    if isinstance(document, str):
+        return [Entry(line) for line in document.splitlines() if line]
+    if isinstance(document, list):
+        return _from_list(document, reader)
+    roles = {role_of(key, loosely=True) for key in document}
+    nested = [key for key, value in document.items() if not isinstance(value, str)]
+    if document.keys() >= {"columns", "data"} and _is_flat(document["columns"]):  # From pandas.
+        return _from_list([document["columns"], *document["data"]], reader)
+    if ENTRY in roles and roles & {CATEGORY, WEIGHT} and not _has_weights_only(document):
+        if len(nested) < len(document):
+            return _from_records([document], reader)
+        columns = ([*c.values()] if isinstance(c, dict) else c for c in document.values())
+        if len({len(column) for column in document.values()}) == 1:
+            rows = zip(*columns, strict=True)
+            return _from_records([dict(zip(document, row, strict=True)) for row in rows], reader)
+    if len(nested) == 1 and (role_of(nested[0]) == ENTRY or nested[0].casefold() in _WRAPPERS):
+        return document_entries(document[nested[0]], reader)
+    return _from_mapping(document, reader)
+
+
+def _from_list(items: list, reader: ColumnReader) -> list[Entry]:
+    if _is_flat(items):
+        return [Entry(item) for item in items if item]
+    if all(isinstance(item, dict) and ENTRY in (role_of(k, True) for k in item) for item in items):
+        return _from_records(items, reader)
+    if all(map(_is_flat, items)):
+        return table_entries(reader, list(enumerate(items, 1)))
+    if any(isinstance(item, list) for item in items):
+        raise _too_deep(reader.path)
+    # As in YAML's "- good: 0.5", perhaps among plain entries.
+    pairs = (pair for item in items if isinstance(item, dict) for pair in item.items())
+    plain = [Entry(item) for item in items if item and isinstance(item, str)]
+    return plain + _from_mapping(_mapping(pairs, reader.path), reader)
+
+
+def _from_records(records: list[dict], reader: ColumnReader) -> list[Entry]:
+    """A record with a list of entries, or of categories, gives a row for each."""
+    header = list(dict.fromkeys(key for record in records[:1000] for key in record))[:5000]
+    rows = []
+    for number, record in enumerate(records, 1):
+        cells = []
+        for key in header:
+            value, role = record.get(key, ""), role_of(key, loosely=True)
+            if isinstance(value, str) or role not in (ENTRY, CATEGORY):
+                cells.append([value if isinstance(value, str) else ""])
+            elif _is_flat(value):
+                cells.append(value or [""])
+            elif role == ENTRY and isinstance(value, list):
+                cells.append(_spacy_phrases(value, f"{reader.path} item {number}"))
+            else:
+                raise _too_deep(reader.path)
+        rows += [(number, list(row)) for row in islice(product(*cells), 1_000_000)]
+    return under_header(reader, header, rows)
+
+
+def _from_mapping(document: dict, reader: ColumnReader) -> list[Entry]:
+    """The keys may be entries or categories, and the values the other or weights."""
+    if _has_weights_only(document):
+        return table_entries(
+            reader, [(n, list(pair)) for n, pair in enumerate(document.items(), 1)]
+        )
+    triples: list[tuple[str, str, float]] = []
+    for key, value in document.items():
+        if isinstance(value, str):
+            triples += [(key, part.strip(), 1.0) for part in value.split(",") if part.strip()]
+        elif isinstance(value, dict) and _has_weights_only(value):
+            where = f"{reader.path}, under {quote(key)}"
+            triples += [(key, name, read_weight(cell, where)) for name, cell in value.items()]
+        elif isinstance(value, list) or ENTRY in map(role_of, value):
+            inner = document_entries(value, reader)
+            if any(entry.category for entry in inner):
+                raise _too_deep(reader.path)
+            triples += [(key, entry.text, entry.weight) for entry in inner]
+        else:
+            raise _too_deep(reader.path)
+    place = reader.category_place([t[0] for t in triples], [t[1] for t in triples])
+    is_flat = _is_flat([*document.values()])
+    if place == 1 or (place is None and is_flat):
+        reader.note("took the keys for entries, and their values for categories.")
+        return reader.with_signs([Entry(*triple) for triple in triples if triple[0]])
+    return reader.with_signs([Entry(text, key, weight) for key, text, weight in triples])
+
+
+def _spacy_phrases(tokens: list, place: str) -> list[str]:
+    choices = []
+    for token in tokens:
+        given = {k.casefold(): v for k, v in token.items()} if isinstance(token, dict) else {}
+        operator = given.pop("op", "1")
+        options: Any = None
+        if given.keys() == {"is_punct"} and operator in ("?", "*"):
+            continue  # A hyphen may stand between any two words.
+        if len(given) == 1 and given.keys() <= _SPACY_TEXTS and operator in ("1", "?"):
+            (value,) = given.values()
+            is_set = isinstance(value, dict) and [key.casefold() for key in value] == ["in"]
+            options = next(iter(value.values())) if is_set else [value]
+        if not _is_flat(options):
+            raise SanaError(
+                f"{place}: the token {quote(json.dumps(token, ensure_ascii=False))} is a rule, and "
+                "a list holds only words; give its words with LOWER and IN, or remove the pattern."
+            )
+        choices.append([*options, *[""] * (operator == "?")])
+    phrases = list(islice(product(*choices), _MAX_PATTERN_PHRASES + 1))
+    if len(phrases) > _MAX_PATTERN_PHRASES:
+        raise SanaError(f"{place} stands for over {_MAX_PATTERN_PHRASES:,} phrases; split it up.")
+    # spaCy cuts "don't" and "it's" in two.
+    joined = (" ".join(filter(None, words)) for words in phrases)
+    return [re.sub(r"(?i) (?=n['’]t\b|['’]\w)", "", phrase) for phrase in joined]
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _has_weights_only(mapping: dict) -> bool:
+    """A mistyped weight among numbers counts as one, so that it is reported."""
+    cells = [*mapping.values()]
+    if not _is_flat(cells):
+        return False
+    cells = [cell for cell in cells if cell.casefold() != IGNORE]
+    return 2 * sum(map(is_weight, cells)) > len(cells)
+
+
+def _too_deep(path: Path) -> SanaError:
+    return SanaError(
+        f"{path} is nested in a way that no word list is; write {{class: [words]}}, "
+        '{word: weight}, or records with "word" and "category".'
+    )

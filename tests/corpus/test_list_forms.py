@@ -1,0 +1,272 @@
+import contextlib
+import csv
+import io
+import json
+import random
+
+import openpyxl
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sana import ReadOptions, SanaError
+from sana.corpus.lexicons import list_file
+from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.list_file import ListSource, read_word_list
+from sana.corpus.lexicons.word_list import WordList, word_list_of
+
+PETS = {"cat": ["purr", "litter box", "meow"], "dog": ["bark", "leash"]}
+PAIRS = [(word, name) for name, words in PETS.items() for word in words]
+
+
+def lines(template, header=""):
+    rows = (template.format(w=word, c=name, n=n) for n, (word, name) in enumerate(PAIRS))
+    return header + "\n" * bool(header) + "\n".join(rows) + "\n"
+
+
+def ticks(header, yes, no):
+    rows = (f"{w},{yes if c == 'cat' else no},{yes if c == 'dog' else no}" for w, c in PAIRS)
+    return "\n".join([header, *rows])
+
+
+FORMS = {
+    "word first": lines("{w},{c}"),
+    "category first": lines("{c},{w}"),
+    "category first, named": lines("{c};{w}", "Category;Word"),
+    "other names": lines("{w}\t{c}", "seed_word\tClass name"),
+    "German names": lines("{w};{c}", "Begriff;Kategorie"),
+    "an unknown name": lines("{w},{c}", "sound,label"),
+    "a commented header": lines("{w},{c}", "#word,category"),
+    "titles": lines("{w},{c}", "sep=,\nPet words, 2nd draft\n,\nKeywords,\nword,category"),
+    "blank rows": lines("{w},{c}\n,"),
+    "a blank column": lines(";{w};{c}", ";word;category"),
+    "row numbers": lines("{n},{w},{c}"),
+    "pandas' index": lines("{n},{w},{c}", ",word,category"),
+    "many columns": lines("K{n}\tn\t{c}\tyes\t{w}\tcore", "id\tpos\ttopic\tseen\tlemma\tlevel"),
+    "notes over lines": lines('{w},{c},"one\ntwo"', "word,category,note"),
+    "long": lines("{w}\t{c}\t1\n{w}\tfish\t0\nthe\t{c}\t0"),
+    "long, named": lines("{w},{c},TRUE\n{w},fish,FALSE", "word,emotion,holds"),
+    "wide": ticks("word,cat,dog", 1, 0) + "\nthe,0,0",
+    "wide, ticked": ticks("DicTerm,cat,dog", "X", ""),
+    "wide, from pandas": ticks(",cat,dog", 1.0, 0.0),
+    "a column for each": "cat,dog\npurr,bark\nlitter box,leash\nmeow,\n",
+    "a row for each": 'category,keywords\ncat,"purr, litter box, meow"\ndog,bark,leash\n',
+    "merged cells": "category,word\ncat,purr\n,litter box\n,meow\ndog,bark\n,leash\n",
+    "JSON": json.dumps(PETS, indent=1),
+    "JSON, wrapped": json.dumps({"name": "Pets", "categories": PETS}),
+    "JSON by word": json.dumps(dict(PAIRS)),
+    "JSON lists by word": json.dumps({word: [name] for word, name in PAIRS}),
+    "JSON weights": json.dumps({name: dict.fromkeys(words, 1) for name, words in PETS.items()}),
+    "JSON pairs": json.dumps(PAIRS),
+    "JSON records": json.dumps([{"label": name, "terms": words} for name, words in PETS.items()]),
+    "JSON columns": json.dumps({"word": [w for w, _ in PAIRS], "class": [c for _, c in PAIRS]}),
+    "JSON split": json.dumps({"columns": ["word", "class"], "data": PAIRS}),
+    "JSON Lines": lines('{{"word": "{w}", "category": "{c}"}}'),
+    "YAML": "# Pets\n---\n" + yaml.safe_dump(PETS),
+    "YAML inline": "cat: [purr, litter box, meow]\ndog: bark, leash\n",
+    "YAML, a key twice": "cat:\n- purr\ndog:\n- bark\n- leash\ncat:\n- litter box\n- meow\n",
+    "YAML nested": yaml.safe_dump({name: {"words": words} for name, words in PETS.items()}),
+    "LIWC": "%\n01\tcat (Cats)\n2\tdog\n%\npurr\t1\nlitter box\t01\nmeow 1\nbark\t2\t\nleash\t2\n",
+    "spaCy": '{"label": "cat", "pattern": [{"LOWER": {"IN": ["purr", "meow"]}}]}\n'
+    '{"label": "cat", "pattern": [{"lower": "litter"}, {"IS_PUNCT": true, "OP": "?"}, '
+    '{"TEXT": "box"}], "id": "a"}\n'
+    '{"label": "dog", "pattern": "bark"}\n{"label": "dog", "pattern": [{"LEMMA": "leash"}]}\n',
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, classes=(), name="list", **options):
+        path, read.notices = tmp_path / name, []
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        source = ListSource(str(path), ReadOptions(**options), classes)
+        return read_word_list(source, read.notices.append)
+
+    return read
+
+
+def workbook(**sheets):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("classes", [[], ["Cat", "dog", "fish"]])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_list(read, form, classes):
+    assert read(FORMS[form], classes) == word_list_of(PETS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "cat,dog\npurr,bark\nmeow,leash\n",
+        "Cat words,Dog words\npurr,bark\nmeow,leash\n",
+        "cat,purr,meow\ndog,bark,leash\ndog,bark,leash\n",
+    ],
+)
+def test_classes_settle_a_table_without_known_names(read, content):
+    wanted = word_list_of({"cat": ["purr", "meow"], "dog": ["bark", "leash"]})
+    assert read(content, ["cat", "dog"]) == wanted
+
+
+def test_a_full_grid_that_names_no_class_is_announced_or_refused(read):
+    content = "cat,dog\npurr,bark\nmeow,leash\n"
+    assert len(read(content, ["yes", "no"]).weights) == 6
+    assert "every cell for an entry" in read.notices[0]
+    with pytest.raises(SanaError, match=r'line 1 \("cat", "dog"\) could be .* --classes'):
+        read(content)
+
+
+def test_whole_numbers_are_class_ids_or_weights(read):
+    body, ids = "a,0\nb,0\nc,1\nd,2\n", {"0": 2, "1": 1, "2": 1}
+    assert read("word,label\n" + body).categories() == ids
+    assert read("word,weight\n" + body, "012").weights == {"c": 0.5, "d": 1}
+    assert read(body, "012").categories() == ids
+    assert "as class ids" in read.notices[0]
+    assert read(body, ["spam", "ham"]).weights == {"c": 0.5, "d": 1}
+    assert "as weights" in read.notices[0]
+    with pytest.raises(SanaError, match="weights or class ids"):
+        read(body)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ngram,weight\ngood,1\nno,-2\n",
+        "n-gram,coef\ngood,1\nno,−2\n",
+        "ord,vikt\ngood,1\nno,-2\n",
+        "word,sentiment\ngood,1\nno,-2\n",
+        "id,word,count,score\n1,good,7,1\n2,no,9,-2\n",
+        "word,weight,type\ngood,1,a\nno,-2,a\n",
+        "1,good\n-2,no\n",
+        '{"good": 1, "no": -2}',
+        "good: 1\nno: -2\n",
+        "- good: 1\n- no: -2\n",
+    ],
+)
+def test_weights_under_any_header(read, content):
+    assert read(content).sides == {"good": ("+", 0.5), "no": ("-", 1)}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,x,1\na,y,1\nb,x,1\nb,y,0\nc,x,0\n",
+        "word,category\na,x|y\nb,x\na,y\n",
+        "word,x,y\na,1,1\nb,1,0\nc,0,0\n",
+        "%\n1 x\n2 y\n%\na\t1\t2\nb\t1\n",
+    ],
+)
+def test_an_entry_may_have_several_categories(read, content):
+    found = read(content, "xy")
+    assert (list(found.weights), found.categories()) == (["a", "b"], {"x": 2, "y": 1})
+    assert WordList.from_json(json.loads(json.dumps(vars(found)))) == found
+
+
+def test_hashtags_and_winks_are_not_comments(read):
+    found = read("# Tags\n#my own note\n## More\n#fail,bad\n#win,good\n;),good\nfine,good # why\n")
+    assert list(found.weights) == ["#fail", "#win", ";)", "fine"]
+    assert 'line 4: read "#fail" as a hashtag' in read.notices[0]
+    assert list(read("#one #two\n#три\n").weights) == ["#one", "#two", "#три"]
+
+
+@pytest.mark.parametrize(
+    "entries", [["[deleted]", "{x}"], ["subject:", "from:"], ["%", "off"], ["text", "word"]]
+)
+def test_plain_entries_that_resemble_a_form(read, entries):
+    assert list(read("\n".join(entries)).weights) == entries
+
+
+def test_yaml_keeps_entries_as_typed(read):
+    assert list(read("- no\n- null\n- 007\n- 1.50\n").weights) == ["no", "null", "007", "1.50"]
+
+
+def test_spacy_tokens_are_joined_as_people_write_them(read):
+    pattern = [{"LOWER": "do"}, {"LOWER": "n't"}, {"LOWER": "ever", "OP": "?"}, {"LOWER": "go"}]
+    found = read(json.dumps({"label": "x", "pattern": pattern}))
+    assert list(found.weights) == ["don't ever go", "don't go"]
+
+
+def test_sheets(read):
+    book = workbook(Old=[["word"], ["hiss"]], New=[["word", "category"], *PAIRS])
+    assert read(book, sheet="New") == word_list_of(PETS)
+    with pytest.raises(SanaError, match='no sheet "Data"'):
+        read(book, sheet="Data")
+    # The flag may be the data's.
+    assert read(workbook(Only=PAIRS), sheet="Data") == word_list_of(PETS)
+    columns = [["cat", "dog"], ["purr", "bark"], ["litter box", "leash"], ["meow"]]
+    assert read(workbook(Only=columns), name="a.xlsx") == word_list_of(PETS)
+
+
+@pytest.mark.parametrize(
+    ("saved", "named"), [("cp1251", "cp1251"), ("utf-8", "cp1251"), ("utf-16-le", "utf-16-le")]
+)
+def test_the_named_encoding_applies_unless_the_list_is_utf8(read, tmp_path, saved, named):
+    assert list(read("кот,cat\n".encode(saved), encoding=named).weights) == ["кот", "cat"]
+    source = ListSource(str(tmp_path / "list"), ReadOptions(encoding=named))
+    assert load_glossary(source, print) == {("кот", "cat"): 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"a": ["b",\n]}', "line 2 is not valid JSON"),
+        ('{"a": 1, "a": 2}', '"a" two values'),
+        ('{"a": {"b": {"c": ["d"]}}}', "nested"),
+        ("[" * 100_000, "nested"),
+        ("a:\n  - b\n - c\n", "line 3 is not valid YAML"),
+        ("a: &x [b]\nc: *x\n", "alias"),
+        ("a:\n  - #tag\n  - b\n", "#tag for a comment"),
+        ('{"label": "a", "pattern": [{"POS": "NOUN"}]}', "item 1: the token .*POS.* is a rule"),
+        ("%\n1\ta\n%\nb\t2\n", "line 4: .* numbers of categories"),
+        ("%\n1\ta\nb\t1\n", "line 3: .* not a number and a category"),
+        ("word,class,weight\na,x,1\nb,x,-1\n", '"b" has a negative weight'),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_refusals_name_the_cause(read, content, message):
+    with pytest.raises(SanaError, match=message):
+        read(content)
+
+
+def test_a_list_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(list_file, "MAX_CHARACTERS", 10)
+    with pytest.raises(SanaError, match="limit of 10 characters"):
+        read("word\n" * 3)
+
+
+WORDS = st.from_regex(r"(#[a-c]{2}|[a-cé]{2,4}([ ,;'-][d-f]{1,3})?)\*?", fullmatch=True)
+
+
+@given(st.dictionaries(WORDS, st.sampled_from(["p", "q", "7"]), min_size=3), st.randoms())
+def test_any_table_with_a_header_reads_back(tmp_path_factory, listed, random):
+    header = random.sample(["word", "category", "note"], 3)
+    path, delimiter = tmp_path_factory.mktemp("list") / "a.csv", random.choice(",;\t|")
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.DictWriter(stream, header, delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows({"word": w, "category": c, "note": ""} for w, c in listed.items())
+    assert read_word_list(path, lambda _: None).sides == {w: (c, 1) for w, c in listed.items()}
+
+
+def test_damaged_lists_are_read_or_refused(read):
+    chance, forms = random.Random(0), list(FORMS.values())
+    scraps = [*',;\t\n"[]{}:-#%*&! 01', "word", "ignore", "1e999", "cat", "[]", "{}", '""', "null"]
+    readable = 0
+    for _ in range(1500):
+        text = chance.choice(forms)
+        for _ in range(chance.randint(1, 4)):
+            at = chance.randint(0, len(text))
+            text = text[:at] + chance.choice(scraps) + text[at + chance.choice([0, 1, 5, 500]) :]
+        with contextlib.suppress(SanaError):
+            found = read(text, chance.choice([[], ["cat", "dog"], "01"]))
+            assert all(entry and 0 < weight <= 1 for entry, weight in found.weights.items()), text
+            readable += 1
+    assert readable > 500
