@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from sana.core.errors import SanaError, quote
+from sana.core.errors import SanaError, count, quote
 from sana.corpus.labels import label_key
 from sana.corpus.lexicons.list_cells import (
     CATEGORY,
@@ -80,9 +80,13 @@ class ColumnReader:
             parts = parts_of(cell)  # "a|b" is two categories, if each is known by itself.
             is_several = parts and not self.is_class(cell) and known >= set(map(label_key, parts))
             names[cell] = parts if is_several else [cell]
-        entries = []
+        if categories and (bare := [index for index in texts if index not in categories]):
+            self.note(f"{count(len(bare), 'line')} with no category, from line {rows[bare[0]][0]}.")
+        # Where an entry has a row for every category, a blank is not a tick.
+        is_long = categories and weights and repeats([text for t in texts.values() for text in t])
+        entries, blank = [], "0" if is_long else "1"
         for index, own in texts.items():
-            category, cell = categories.get(index, ""), weights.get(index, "1")
+            category, cell = categories.get(index, ""), weights.get(index, blank)
             if IGNORE in (category.casefold(), cell.casefold()):
                 category, cell = IGNORE, "1"
             weight = read_weight(cell, f"{self.path} line {rows[index][0]}")
@@ -135,8 +139,9 @@ def is_ignored(cells: list[str]) -> bool:
 
 
 def holds_amounts(column: Column) -> bool:
+    """Most cells decide, so that a mistyped one is reported where it is read."""
     cells = [cell for cell in column.values() if cell.casefold() != IGNORE]
-    return bool(cells) and all(map(is_amount, cells))
+    return 2 * sum(map(is_amount, cells)) > len(cells)
 
 
 def repeats(cells: list[str]) -> bool:

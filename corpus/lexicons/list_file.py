@@ -93,7 +93,8 @@ def _lines(path: Path, read: ReadOptions, notify: Notify) -> list[str]:
 def _decoded(file: TextFile) -> list[str]:
     lines, size = [], 0
     for _, line in file.lines():
-        lines.append(line.rstrip("\r\n"))
+        # A list that was pasted from a chat comes between Markdown fences.
+        lines.append("" if line.startswith("```") else line.rstrip("\r\n"))
         if (size := size + len(line)) > MAX_CHARACTERS:
             raise SanaError(
                 f"{file.path} is over a list's limit of {MAX_CHARACTERS:,} characters; check that "

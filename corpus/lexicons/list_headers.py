@@ -12,6 +12,7 @@ from sana.corpus.lexicons.list_cells import (
     OTHER,
     WEIGHT,
     is_amount,
+    is_weight,
     rank_of,
     read_weight,
     role_of,
@@ -87,8 +88,8 @@ def _is_header(reader: ColumnReader, cells: list[str], rows: list[GridRow]) -> b
     columns = columns_of([row for row in rows if row[1] != cells])
     named = {i: cell for i, cell in enumerate(cells) if cell}
     numeric = {i for i in named if i in columns and holds_amounts(columns[i])}
-    if any(map(is_amount, named.values())):  # Only class ids may head columns.
-        is_wide = len(named) > 2 and all(map(reader.is_class, filled_cells(cells)[1:]))
+    if any(map(is_amount, named.values())):  # Of numbers, only class ids may head columns.
+        is_wide = len(named) > 2 and all(map(reader.is_class, filter(is_weight, cells)))
         return is_wide and role_of(filled_cells(cells)[0]) == ENTRY
     if any(reader.is_class(cell) for i, cell in named.items() if i not in numeric):
         return False

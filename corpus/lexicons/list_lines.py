@@ -57,8 +57,8 @@ def _rows(lines: list[tuple[int, str]], delimiter: str) -> Iterator[GridRow]:
             yield from ((number, [tag]) for tag in text.split())
             index += 1
             continue
-        # A quoted note may run over several lines. A quotation mark among words may not.
-        reach = _MAX_CELL_LINES if f'{delimiter}"' in text else 1
+        # A quoted cell may run over several lines. A quotation mark that is an entry may not.
+        reach = _MAX_CELL_LINES if f'{delimiter}"' in text or re.match(r'"\w', text) else 1
         following = (line + "\n" for _, line in lines[index : index + reach])
         reader = csv.reader(following, delimiter=delimiter, strict=True, skipinitialspace=True)
         try:

@@ -63,9 +63,10 @@ def _without_header(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
     pairs = {i: cells for i, (_, cells) in enumerate(rows) if cells[1:]}
     first, second = ({i: cells[at] for i, cells in pairs.items()} for at in (0, 1))
     third = {i: cells[2] for i, cells in pairs.items() if cells[2:]}
-    third = third if len(third) == len(pairs) and holds_amounts(third) else {}
+    third = third if 2 * len(third) > len(pairs) and holds_amounts(third) else {}
     texts = {i: cells[:1] for i, (_, cells) in enumerate(rows)}
-    if any(map(is_weight, second.values())):
+    words = [cell for cell in second.values() if not is_weight(cell)]
+    if len(words) < len(second) and (holds_amounts(second) or not repeats(words)):
         if reader.are_weights(second, ""):
             return reader.joined(texts, {}, second, rows)
         return reader.joined(texts, second, {}, rows)

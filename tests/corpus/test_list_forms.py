@@ -46,6 +46,8 @@ FORMS = {
     "many columns": lines("K{n}\tn\t{c}\tyes\t{w}\tcore", "id\tpos\ttopic\tseen\tlemma\tlevel"),
     "notes over lines": lines('{w},{c},"one\ntwo"', "word,category,note"),
     "long": lines("{w}\t{c}\t1\n{w}\tfish\t0\nthe\t{c}\t0"),
+    "long, with blanks": lines("{w},{c},x\n{w},fish,", "word,category,flag"),
+    "fenced": "```json\n" + json.dumps(PETS) + "\n```\n",
     "long, named": lines("{w},{c},TRUE\n{w},fish,FALSE", "word,emotion,holds"),
     "wide": ticks("word,cat,dog", 1, 0) + "\nthe,0,0",
     "wide, ticked": ticks("DicTerm,cat,dog", "X", ""),
@@ -184,6 +186,11 @@ def test_plain_entries_that_resemble_a_form(read, entries):
     assert list(read("\n".join(entries)).weights) == entries
 
 
+def test_a_line_that_lacks_its_category_is_announced(read):
+    assert read("Pet words\n" + FORMS["word first"]).categories() == {"cat": 3, "dog": 2}
+    assert read.notices[-1].endswith("1 line with no category, from line 1.")
+
+
 def test_yaml_keeps_entries_as_typed(read):
     assert list(read("- no\n- null\n- 007\n- 1.50\n").weights) == ["no", "null", "007", "1.50"]
 
@@ -227,6 +234,8 @@ def test_the_named_encoding_applies_unless_the_list_is_utf8(read, tmp_path, save
         ('{"label": "a", "pattern": [{"POS": "NOUN"}]}', "item 1: the token .*POS.* is a rule"),
         ("%\n1\ta\n%\nb\t2\n", "line 4: .* numbers of categories"),
         ("%\n1\ta\nb\t1\n", "line 3: .* not a number and a category"),
+        ("a,x,1\na,y,n/a\nb,x,0\nb,y,1\nc,y,1\n", 'line 2: the weight "n/a"'),
+        ("word,x,y\na,1,0\nb,0,?\nc,0,1\n", 'line 3: the weight "."'),
         ("word,class,weight\na,x,1\nb,x,-1\n", '"b" has a negative weight'),
     ],
     ids=lambda value: value[:30],
