@@ -19,7 +19,8 @@ from sana.corpus.dataset import Dataset
 from sana.corpus.label_coding import LabelCoding, encode_labels
 from sana.corpus.labels import UNLABELLED, names_in
 from sana.corpus.lexicons.categories import tie_sides
-from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.lexicons.list_file import ListSource
+from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Row
@@ -64,9 +65,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         config = resolve_config(self.preset, None, self.settings, self._seed())
         if config.has_pairs:
             raise BadInputError("Classifier only classifies; use sana.train for seq2seq.")
-        lexicon = self.lexicon or "none"
-        source = word_list_of(lexicon) if isinstance(lexicon, Mapping) else str(lexicon)
-        word_list = load_word_list(source, lambda _: None) if isinstance(source, str) else source
+        y = list(y) if isinstance(y, Iterator) else y
+        source = self._list_source(y, config.data.classes)
+        word_list = (
+            source if isinstance(source, WordList) else load_word_list(source, lambda _: None)
+        )
         rows, coding = self._rows(X, y, word_list, config.data.classes)
         is_multi_label = config.data.multi_label or coding.form != "one"
         coding = (
@@ -155,13 +158,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
         loaded._coding = LabelCoding(loaded.classes_, coding["form"])
         return loaded
 
+    def _list_source(self, y: Any, named: list[str]) -> str | ListSource | WordList:
+        if isinstance(lexicon := self.lexicon or "none", Mapping):
+            return word_list_of(lexicon)
+        if lexicon in BUILT_IN:
+            return str(lexicon)
+        given = named if self.classes is None else self.classes
+        coding = encode_labels([] if y is None else y, given)[1]
+        return ListSource(str(lexicon), classes=coding.names)
+
     def _rows(
         self, X: Iterable[str], y: Any, word_list: WordList, named: list[str]
     ) -> tuple[list[Row], LabelCoding]:
         if isinstance(X, set | frozenset) and y is not None:
             raise BadInputError("A set of texts has no order to pair with labels; give a list.")
         texts, given = text_list(X), list(named if self.classes is None else self.classes)
-        y = [None] * len(texts) if y is None else list(y) if isinstance(y, Iterator) else y
+        y = [None] * len(texts) if y is None else y
         labels, coding = encode_labels(y, given)
         _require_as_many(len(texts), len(labels))
         rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]

@@ -22,15 +22,19 @@ def audit_list(audit: Audit) -> str:
     is_signed = any(side == "-" for side, _ in sides.values())
 
     def entry_line(entry: str, record: Record) -> str:
-        side, strength = sides.get(entry, ("+", _SMALLEST_WEIGHT))
-        value = f"{side.strip('+')}{strength:.4g}" if is_weighted else _cell(side)
+        first = sides.get(entry, ("+", _SMALLEST_WEIGHT))
+        values = [
+            f"{side.strip('+')}{strength:.4g}" if is_weighted else _cell(side)
+            for side, strength in (first, *audit.word_list.other_sides.get(entry, ()))
+        ]
         tests = f", passed in {record.passed:,} of {record.tested:,}" * bool(record.tested)
         note = f"\t# {count(record.seen, 'text')}{tests}" if record.seen else ""
-        return f"{_cell(entry)}\t{value}{note}"
+        return "\n".join(f"{_cell(entry)}\t{value}{note}" for value in values)
 
     def addition(leaning: Leaning) -> str:
         label = printable(leaning.label)
-        value = _cell(f"class {label}" if is_number(label) or label.lower() == "ignore" else label)
+        is_reserved = label.lower() == "ignore" or (is_number(label) and not label.isdigit())
+        value = _cell(f"class {label}" if is_reserved else label)
         if is_weighted:
             value = "-1" if is_signed and audit.signs[leaning.label] < 0 else "1"
         return _suggestion(leaning, value)

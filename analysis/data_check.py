@@ -1,6 +1,5 @@
 """The report behind `sana check`. TensorFlow is imported only for a lexicon or for drift."""
 
-from collections import Counter
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any
@@ -12,8 +11,8 @@ from sana.corpus import checks
 from sana.corpus.dataset import Dataset, chunks, read_once
 from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
-from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.columns import UnclearLabelError
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Row, Source
@@ -47,10 +46,11 @@ def check_data(
             data, found = stack.enter_context(read_once(reader))
             found.notices.append(f"{reader.source}: no label column was found.")
         training = None if against else config
-        report, class_of_side = _check_rows(found, options, test, lexicon or "none", training)
+        listed = ListSource(lexicon or "none", options, [*found.labels, *config.data.classes])
+        report, class_of_side = _check_rows(found, options, test, listed, training)
         report["sample"] = [_as_read(row) for row in islice(data, _SHOWN_ROWS)]
         if lexicon and lexicon not in ("none", "distill", "ner"):
-            report["lexicon"] = coverage = _check_lexicon(data, lexicon, config, report["warnings"])
+            report["lexicon"] = coverage = _check_lexicon(data, listed, config, report["warnings"])
             if training:
                 names = coverage["categories"]
                 coverage["classes"] = {name: class_of_side.get(name.casefold()) for name in names}
@@ -70,7 +70,11 @@ def _as_read(row: Row) -> dict[str, Any]:
 
 
 def _check_rows(
-    data: Survey, options: ReadOptions, test: Source | None, lexicon: str, training: Config | None
+    data: Survey,
+    options: ReadOptions,
+    test: Source | None,
+    lexicon: ListSource,
+    training: Config | None,
 ) -> tuple[Report, dict[str, str]]:
     """Also returns the class that each side of the word list speaks for."""
     checks.require_rows(data)
@@ -116,7 +120,9 @@ def _check_rows(
     return report, class_of_side
 
 
-def _check_lexicon(data: Dataset, lexicon: str, config: Config, warnings: list[str]) -> Report:
+def _check_lexicon(
+    data: Dataset, lexicon: ListSource, config: Config, warnings: list[str]
+) -> Report:
     # A mistake in the list is found before TensorFlow is imported.
     entries = (load_glossary if config.has_pairs else load_word_list)(lexicon, warnings.append)
     from sana.corpus.lexicons.annotation import Annotator, Marker, rationales
@@ -124,20 +130,15 @@ def _check_lexicon(data: Dataset, lexicon: str, config: Config, warnings: list[s
 
     marker: Marker
     if isinstance(entries, dict):
-        marker = Linker(lexicon, entries, config.read_words)
+        marker = Linker(lexicon.name, entries, config.read_words)
     else:
-        marker = Annotator(lexicon, entries, config.read_words, rationales)
+        marker = Annotator(lexicon.name, entries, config.read_words, rationales, config.splitter)
     texts = 0
     for chunk in chunks(data):
         texts += len(marker.mark(chunk))
     coverage = marker.report()
     return {
         **coverage,
-        "categories": {} if isinstance(entries, dict) else _categories(entries),
+        "categories": {} if isinstance(entries, dict) else entries.categories(),
         "matched_texts": round(coverage["row_coverage"] * texts),
     }
-
-
-def _categories(word_list: WordList) -> dict[str, int]:
-    sizes = Counter(side for side, _ in word_list.sides.values() if side not in ("+", "-"))
-    return {word_list.side_names.get(side, side): sizes[side] for side in sorted(sizes)}

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import stats
 
 from sana.analysis.version_data import VersionData
+from sana.core.config import FIRST_SPLITTER
 from sana.core.errors import quote, quote_all
 from sana.core.run_folder import RunFolder
 from sana.corpus.labels import label_key
@@ -32,8 +33,9 @@ def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]
     version = run.latest()
     data, report = VersionData.read(run.record_folder(version)), dict[str, Any](version=version)
     if data.judged:
-        before = _sample_words(answer.text for answer in data.judged)
-        after, known = _sample_words(texts), set(read_vocabulary(run.model(version)))
+        splitter = run.record(version)["config"]["words"].get("splitter", FIRST_SPLITTER)
+        before = _sample_words((answer.text for answer in data.judged), splitter)
+        after, known = _sample_words(texts, splitter), set(read_vocabulary(run.model(version)))
         known_before = known
         if text_key(data.judged[0].text) in data.trained_keys:
             # Without the text that holds it, a word that is only just common enough is unknown.
@@ -55,8 +57,8 @@ def drift_warnings(report: Report) -> list[str]:
     ]
 
 
-def _sample_words(texts: Iterable[str]) -> list[list[str]]:
-    return folded_words(heapq.nsmallest(_SAMPLE_TEXTS, texts, key=text_key))
+def _sample_words(texts: Iterable[str], splitter: int) -> list[list[str]]:
+    return folded_words(heapq.nsmallest(_SAMPLE_TEXTS, texts, key=text_key), splitter)
 
 
 def _length_drift(before: list[list[str]], after: list[list[str]]) -> Report:

@@ -12,13 +12,15 @@ from sana.core.code_digest import code_digest
 from sana.core.config import Config, WordSettings
 from sana.corpus.words import split_words
 
+_CARRIED = ("max_words", "splitter")
+
 
 def make_transform(
     *, examples: types.BaseChannel, schema: types.BaseChannel, config: Config | None = None
 ) -> Transform:
     """`examples` need `text` and `label` features, and may have `id` and `rationale`."""
     config = config or Config()
-    words = WordSettings(max_words=config.read_words)
+    words = WordSettings(max_words=config.read_words, splitter=config.splitter)
     return Transform(
         examples=examples,
         schema=schema,
@@ -37,21 +39,23 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
     settings = config.words
     kept = ("id", "text", "label", "multi_label", "rationale")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
-    words = split_words(outputs["text"]).first(settings.max_words)
+    words = split_words(outputs["text"], config.splitter).first(settings.max_words)
     per_word = {"words": words.folded, "starts": words.starts, "ends": words.ends}
     if config.has_pairs:
-        per_word["target_words"] = split_words(outputs["label"]).first(settings.max_words).folded
-    # LexiconAnnotator needs no `config`, so the limit travels with the rows.
-    outputs["max_words"] = tf.fill(
-        tf.shape(outputs["text"]), tf.constant(settings.max_words, tf.int64)
-    )
+        target = split_words(outputs["label"], config.splitter)
+        per_word["target_words"] = target.first(settings.max_words).folded
+    # LexiconAnnotator needs no `config`, so these settings travel with the rows.
+    for name in _CARRIED:
+        value = tf.constant(getattr(settings, name), tf.int64)
+        outputs[name] = tf.fill(tf.shape(outputs["text"]), value)
     return outputs | {name: values.to_sparse() for name, values in per_word.items()}
 
 
-def word_limit(examples_uri: str) -> int:
-    """Returns how many words of each text were kept in transformed examples."""
+def word_settings(examples_uri: str) -> dict[str, int]:
+    """Returns the `words` settings that transformed examples were split with."""
     first = tf.train.Example.FromString(next(read_records(examples_uri, "train")))
-    return first.features.feature["max_words"].int64_list.value[0]
+    found = {name: first.features.feature[name].int64_list.value for name in _CARRIED}
+    return {name: values[0] for name, values in found.items() if values}
 
 
 def _strings(feature: tf.Tensor | tf.SparseTensor) -> tf.Tensor:

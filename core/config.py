@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from sana.core.encoders import AUTO, find_encoder
 
+FIRST_SPLITTER, LATEST_SPLITTER = 1, 2  # Versions of the rules in corpus/words.py.
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
@@ -29,6 +31,7 @@ class WordSettings(Section):
     max_words: int = Field(default=100_000, ge=1, le=100_000)
     min_count: int = Field(default=2, ge=1)
     max_vocabulary: int = Field(default=50_000, ge=1)
+    splitter: int = Field(default=LATEST_SPLITTER, ge=FIRST_SPLITTER, le=LATEST_SPLITTER)
 
 
 class ModelSettings(Section):
@@ -148,6 +151,11 @@ class Config(Section):
     def read_words(self) -> int:
         """Only the n-gram path reads on where attention stops."""
         return self.words.max_words if self.ngrams.enabled else self.attended_words
+
+    @property
+    def splitter(self) -> int:
+        """An encoder-decoder must write markup back, and only the first splitter keeps it."""
+        return FIRST_SPLITTER if self.has_pairs else self.words.splitter
 
     def flat(self) -> dict[str, object]:
         """Returns every setting under its `section.key` name."""

@@ -118,6 +118,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     annotator = LexiconAnnotator(
         examples=transform.outputs["transformed_examples"],
         lexicon=job.lexicon,
+        read=job.read,
         **file("Lexicon", job.lexicon),
         **shared,
     )

@@ -19,6 +19,7 @@ from sana.corpus import checks
 from sana.corpus.labels import named_weights
 from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Source
@@ -90,10 +91,11 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         digests["earlier"] = file_digest(trainable)
         classes = sorted({*classes, *_earlier_classes(job, data.multi_label)})
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
+    lexicon = ListSource(job.lexicon, job.read, [*data.labels, *job.config.data.classes])
     if pairs:
-        load_glossary(job.lexicon, lambda _: None)
+        load_glossary(lexicon, lambda _: None)
     else:
-        word_list = load_word_list(job.lexicon, lambda _: None)
+        word_list = load_word_list(lexicon, lambda _: None)
         classes = tie_sides(
             list(data.labels), word_list, classes, bool(data.unlabelled), data.source
         ).classes

@@ -27,7 +27,7 @@ def permutation_tvds(model: TextClassifier, texts: Sequence[str], seed: int = 0)
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def parts(batch: tf.Tensor) -> list[tf.Tensor]:
-        run = model.read(split_words(batch).first(model.outline.max_words))
+        run = model.read(split_words(batch, model.outline.splitter).first(model.outline.max_words))
         return [run.logits, *(run.attended[name] for name in ("mask", "attention", "word_logits"))]
 
     for start in range(0, len(texts), _BATCH_TEXTS):

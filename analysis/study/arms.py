@@ -97,7 +97,9 @@ class Arms:
 
     def random_lexicon(self, trials: Trials, source: NamedLexicon) -> NamedLexicon:
         annotated, config = trials.annotated(source), trials.config
-        drawn = random_list(annotated.word_list, annotated.data, config.read_words, config.seed)
+        drawn = random_list(
+            annotated.word_list, annotated.data, config.read_words, config.seed, config.splitter
+        )
         return NamedLexicon(f"random-{source.name}", drawn) if drawn.weights else NO_LIST
 
     @functools.cached_property

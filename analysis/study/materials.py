@@ -15,6 +15,7 @@ from sana.core.run_folder import RunFolder
 from sana.corpus import checks
 from sana.corpus.dataset import read_once
 from sana.corpus.labels import UNLABELLED
+from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.options import for_test_rows
 from sana.corpus.reading.reader import Reader, Row
@@ -76,7 +77,7 @@ def load_materials(request: Request) -> Materials:
         [file_digest(path) for path in files],
     )
     start = Start(vectors, read_model(files[0]) if run else None, seen)
-    return Materials(rows, tests, _lexicon(request.lexicon), start, synonyms, name[:8])
+    return Materials(rows, tests, _lexicon(request), start, synonyms, name[:8])
 
 
 def _other_rows(source: str, request: Request, data: Survey) -> list[Row]:
@@ -101,10 +102,11 @@ def _split(
     return train, sample(test, _MAX_TEST_ROWS)
 
 
-def _lexicon(source: str) -> NamedLexicon | None:
-    if source == "none":
+def _lexicon(request: Request) -> NamedLexicon | None:
+    if (source := request.lexicon) == "none":
         return None
     if source in ("rationales", "ner", "distill"):
         return NamedLexicon(source, "distill" if source == "distill" else "rationales")
-    word_list = load_word_list(source, lambda _: None)
+    file = ListSource(source, request.read, request.survey.labels)
+    word_list = load_word_list(file, events.note)
     return NamedLexicon(f"list-{digest(vars(word_list))[:8]}", word_list)

@@ -4,14 +4,18 @@ import bisect
 
 import numpy as np
 
+from sana.core.config import LATEST_SPLITTER
 from sana.corpus.dataset import Dataset, chunks
+from sana.corpus.lexicons.matching import spelled_out
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
 
 _NEIGHBOURS = 5
 
 
-def random_list(word_list: WordList, data: Dataset, max_words: int, seed: int) -> WordList:
+def random_list(
+    word_list: WordList, data: Dataset, max_words: int, seed: int, splitter: int = LATEST_SPLITTER
+) -> WordList:
     """Swaps each marked word of the annotated `data` for an unlisted one that is about as common.
 
     Each swap makes up for what the earlier ones missed, so the totals agree.
@@ -20,7 +24,7 @@ def random_list(word_list: WordList, data: Dataset, max_words: int, seed: int) -
     places = [
         numbers.setdefault(word, len(numbers))
         for chunk in chunks(data)
-        for text in folded_words([row.text for row in chunk])
+        for text in folded_words([row.text for row in chunk], splitter)
         for word in text[:max_words]
     ]
     words = list(numbers)
@@ -28,11 +32,8 @@ def random_list(word_list: WordList, data: Dataset, max_words: int, seed: int) -
     counts, marked, weights = (
         np.bincount(places, values, len(words)) for values in (None, annotation > 0, annotation)
     )
-    phrases = folded_words(list(word_list.sides)) if word_list.sides else []
-    by_length = sorted(
-        zip(phrases, word_list.sides.values(), strict=True), key=lambda p: -len(p[0])
-    )
-    sides = {word: side for phrase, side in by_length for word in phrase}
+    by_length = sorted(spelled_out(word_list, words, splitter), key=lambda p: -p[0].count(" "))
+    sides = {word: side for phrase, side in by_length for word in phrase.split()}
     # Rationales or entities may mark any word somewhere, so there every word can be drawn.
     is_free = marked == 0 if word_list.weights else counts > 0
     random = np.random.default_rng(seed)

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from sana.core.config import ModelSettings
+from sana.core.config import LATEST_SPLITTER, ModelSettings
 from sana.core.state import State
 from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.word_list import WordList
@@ -33,6 +33,7 @@ class Outline:
     max_words: int
     word_list: WordList  # Its sides and ignored words.
     class_of_side: dict[str, str] = field(default_factory=dict)
+    splitter: int = LATEST_SPLITTER
 
 
 class Reading(NamedTuple):
@@ -65,7 +66,7 @@ class TextClassifier(TextModel):
             self.centre = self.add_weight((encoder.features,), "zeros", trainable=False)
         self.attention.build((None, None, encoder.features))
         self.head.build((None, encoder.features))
-        self.ignored = IgnoredWords(outline.word_list.ignored)
+        self.ignored = IgnoredWords(outline.word_list, outline.splitter)
         self.complete(None, Calibration.fixed(1.0, 0.0, len(outline.classes)))
         self.built = True
 
@@ -218,6 +219,7 @@ class TextClassifier(TextModel):
         outline = Outline(
             word_list=WordList.from_json(facts["word_list"]),
             class_of_side=facts.get("class_of_side", {}),
+            splitter=facts.get("splitter", LATEST_SPLITTER),
             **{name: facts[name] for name in ("classes", "multi_label", "max_words")},
         )
         model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)

@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 
+from sana.core.config import FIRST_SPLITTER
 from sana.corpus.pieces import END_ID, PieceSplitter, join_pieces
 from sana.corpus.words import Words, split_words
 from sana.models.seq2seq.pair_model import PairModel
@@ -32,7 +33,7 @@ class PairSignatures:
     def _translate(self, text: tf.Tensor, width: tf.Tensor) -> Outputs:
         outline = self._model.outline
         # One more, empty, row keeps every dimension above 0.
-        whole = split_words(tf.pad(text, [[0, 1]], constant_values=""))
+        whole = split_words(tf.pad(text, [[0, 1]], constant_values=""), FIRST_SPLITTER)
         ids, numbers = self._splitter.split(whole.first(outline.max_words))
         ids, numbers, uncut = ids[:, : outline.max_pieces], numbers[:, : outline.max_pieces], ids
         words = _leading(whole, tf.maximum(tf.reduce_max(numbers, 1), -1) + 1)
@@ -42,7 +43,7 @@ class PairSignatures:
         written = beam_search(self._model, source, limits, width)
 
         output, starts, ends = join_pieces(outline.pieces, written)
-        output_words = split_words(output)
+        output_words = split_words(output, FIRST_SPLITTER)
         in_word = (starts[:, None] < output_words.ends.to_tensor()[..., None]) & (
             ends[:, None] > output_words.starts.to_tensor()[..., None]
         )  # (batch, output words, output pieces)

@@ -39,7 +39,8 @@ class Signatures:
         return self._answer(self._model.read(words).logits, words)[0]
 
     def logits(self, text: tf.Tensor) -> Outputs:
-        return {"logits": self._model.read(split_words(text).first(self._outline.max_words)).logits}
+        words = split_words(text, self._outline.splitter).first(self._outline.max_words)
+        return {"logits": self._model.read(words).logits}
 
     def explain(self, text: tf.Tensor) -> Outputs:
         return self._explain(text, every_class=False)
@@ -48,7 +49,7 @@ class Signatures:
         return self._explain(text, every_class=True)
 
     def _explain(self, text: tf.Tensor, every_class: bool) -> Outputs:
-        whole = split_words(text)
+        whole = split_words(text, self._outline.splitter)
         words = whole.first(self._outline.max_words)
         reading = self._model.read(words)
         answer, column = self._answer(logits := reading.logits, words)

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.plugin_event_multiplexer import EventM
 import sana
 from sana.analysis.version_data import VersionData
 from sana.core.run_folder import RunFolder
-from sana.corpus.lexicons.word_list import read_word_list
+from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.reading.reader import Reader
 from sana.corpus.splits import text_key
 from sana.pipeline.local import run_local

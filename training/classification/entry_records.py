@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from sana.core.config import LATEST_SPLITTER
 from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
@@ -25,12 +26,16 @@ class Record(NamedTuple):
 
 
 def entry_records(
-    word_list: WordList, train: Rows, verdict: Verdict, margins: dict[str, float]
+    word_list: WordList,
+    train: Rows,
+    verdict: Verdict,
+    margins: dict[str, float],
+    splitter: int = LATEST_SPLITTER,
 ) -> dict[str, Record]:
     """Counts by text. In a text, an entry has the best outcome among its words and its repeats."""
     if not word_list.weights:
         return {}
-    matcher = LexiconMatcher(word_list.weights)
+    matcher = LexiconMatcher(word_list.weights, splitter)
     ids, starts = matcher.word_ids(tf.constant(train.tables["folded"], tf.string)), train.starts
     size = max(matcher.nodes.values()) + 1
     counts, luck, tests = np.zeros((len(Outcome), size), int), np.zeros(size), np.zeros(size)
@@ -46,7 +51,7 @@ def entry_records(
             tested = results[firsts] != Outcome.UNTESTED
             luck += np.bincount(nodes, verdict.chances[span][firsts] * tested, size)
             tests += np.bincount(nodes, tested, size)
-    phrases = dict(zip(matcher.nodes, folded_phrases(list(matcher.nodes)), strict=True))
+    phrases = dict(zip(matcher.nodes, folded_phrases(list(matcher.nodes), splitter), strict=True))
     tested_margins = {phrase: value for phrase, value in margins.items() if not np.isnan(value)}
     return {
         entry: Record._make(

@@ -62,7 +62,7 @@ class FrozenTexts:
         model, hits = self._model, find_hits(self._model.outline, self._rows)
         names = np.zeros((len(model.outline.classes), model.encoder.features), np.float32)
         if texts := readable_names(model.outline.classes):
-            words = split_texts(texts)
+            words = split_texts(texts, splitter=model.outline.splitter)
             names = unit(model.encoder(model.word_ids(words.folded, words.typed())).numpy().sum(1))
             names = unit(names - names.mean(0))
         kept = np.flatnonzero((self._shown & np.repeat(trained, self._rows.lengths))[hits.words])

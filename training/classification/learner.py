@@ -139,7 +139,8 @@ class ClassifierLearner(Learner[TextClassifier]):
         return with_ignored_words(self.model, rows, self.by_trained_row(verdict.annotation))
 
     def entry_records(self, word_list: WordList, verdict: Verdict) -> dict[str, Any]:
-        return entry_records(word_list, self.trained, verdict, self.margins(verdict))
+        splitter = self.model.outline.splitter
+        return entry_records(word_list, self.trained, verdict, self.margins(verdict), splitter)
 
     def margins(self, verdict: Verdict) -> dict[str, float]:
         """Returns the margin of each folded phrase that was tested by one."""
@@ -223,7 +224,8 @@ def with_ignored_words(
     """Yields each row's values with a 0 for each ignored word, which training rows lack."""
     remaining = iter(values)
     for chunk in chunks(rows) if model.outline.word_list.ignored else ():
-        words = split_texts([row.text for row in chunk], model.outline.max_words).folded
+        texts = [row.text for row in chunk]
+        words = split_texts(texts, model.outline.max_words, model.outline.splitter).folded
         flat = np.zeros(len(words.values), np.float32)
         flat[model.ignored.kept(words).numpy()] = np.concatenate([next(remaining) for _ in chunk])
         yield from by_row(flat, words)

@@ -31,12 +31,17 @@ class Hits(NamedTuple):
 
 
 def find_hits(outline: Outline, rows: Rows) -> Hits:
-    sides, columns = outline.word_list.sides, {name: i for i, name in enumerate(outline.classes)}
-    tied = [entry for entry, (side, _) in sides.items() if side in outline.class_of_side]
-    entries = dict(zip(folded_phrases(tied)[::-1], tied[::-1], strict=True))
-    phrases = sorted(filter(None, entries))
-    classes = [columns[outline.class_of_side[sides[entries[phrase]][0]]] for phrase in phrases]
-    strengths = np.array([sides[entries[phrase]][1] for phrase in phrases], np.float32)
+    columns = {name: i for i, name in enumerate(outline.classes)}
+    tied = [
+        (e, side) for e, side in outline.word_list.members() if side[0] in outline.class_of_side
+    ]
+    spelled = folded_phrases([entry for entry, _ in tied], outline.splitter)
+    votes: dict[tuple[str, int], float] = {}
+    for phrase, (_, (side, strength)) in zip(spelled, tied, strict=True):
+        votes.setdefault((phrase, columns[outline.class_of_side[side]]), strength)
+    pairs = sorted(pair for pair in votes if pair[0])
+    phrases, classes = [phrase for phrase, _ in pairs], [column for _, column in pairs]
+    strengths = np.array([votes[pair] for pair in pairs], np.float32)
     words, found, table = [np.zeros(0, int)], [np.zeros(0, int)], PhraseTable(phrases)
     for run in rows.runs(_CHUNK_WORDS) if phrases else ():
         part = rows.take(run)

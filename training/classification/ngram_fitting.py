@@ -16,6 +16,7 @@ from sklearn.svm import LinearSVC
 
 from sana.core import events
 from sana.core.config import Config
+from sana.corpus.lexicons.matching import spelled_out
 from sana.models.classifier.ngram_features import NO_KEY, SPANS
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import Outline
@@ -59,12 +60,13 @@ class NgramFitter:
         self._class_weights = class_weights(train, outline.classes, config)
         self._row_weights = train.per_row.get("task_weight", np.ones(len(train), np.float32))
         self._runs = train.runs(_PART_WORDS)
-        sides = outline.word_list.sides
-        listed = phrase_keys(list(sides))
+        seen = train.tables["folded"][np.flatnonzero(np.bincount(train.per_word["word"]))]
+        sides = spelled_out(outline.word_list, map(bytes.decode, seen), outline.splitter)
+        listed = phrase_keys([entry for entry, _ in sides], outline.splitter)
         required = np.r_[listed[listed != NO_KEY], earlier.keys if earlier else listed[:0]]
         limit = min(config.ngrams.max_features, _MAX_WEIGHTS // len(outline.classes))
         self.keys, self.rarity = choose_features(train.take(self._runs[0]), limit, required)
-        self._sides = self._side_columns(listed, list(sides.values()))
+        self._sides = self._side_columns(listed, [side for _, side in sides])
         self._earlier = None
         if earlier:
             places = np.searchsorted(self.keys, earlier.keys)
@@ -125,12 +127,13 @@ class NgramFitter:
 
     def _side_columns(self, keys: np.ndarray, sides: list[tuple[str, float]]) -> sparse.csr_matrix:
         names = {name: index for index, name in enumerate(sorted({name for name, _ in sides}))}
-        chosen = np.unique(keys, return_index=True)[1]
+        owners = np.array([names[name] for name, _ in sides], np.int64)
+        chosen = np.unique(np.c_[keys, owners], return_index=True, axis=0)[1]
         chosen = chosen[keys[chosen] != NO_KEY]
         features = np.searchsorted(self.keys, keys[chosen])
         # A listed word says as much when it is common as when it is rare.
         strengths = np.array([sides[i][1] for i in chosen]) / np.sqrt(self.rarity[features])
-        cells = features, np.array([names[sides[i][0]] for i in chosen], int)
+        cells = features, owners[chosen]
         return sparse.csr_matrix((strengths, cells), (len(self.keys), len(names)))
 
     def _steer(self, part: _Part, steering: Steering) -> tuple[np.ndarray, sparse.csr_matrix]:

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
+from sana.core.config import LATEST_SPLITTER
 from sana.corpus.words import split_texts
 from sana.models.classifier.ngram_features import (
     NO_KEY,
@@ -59,11 +60,11 @@ def choose_features(rows: Rows, limit: int, required: np.ndarray) -> tuple[np.nd
     return keys, (rarity * np.take(SLOT_WEIGHTS, keys % SLOT_BITS)).astype(np.float32)
 
 
-def phrase_keys(entries: list[str]) -> np.ndarray:
+def phrase_keys(entries: list[str], splitter: int = LATEST_SPLITTER) -> np.ndarray:
     """Returns each entry's key, or NO_KEY for one that is longer than any n-gram."""
     if not entries:
         return np.zeros(0, np.int64)
-    words = split_texts(entries).folded
+    words = split_texts(entries, splitter=splitter).folded
     keys = _slot_keys(word_hashes(words.values), words.value_rowids()).numpy()
     lengths, ends = words.row_lengths().numpy(), words.row_limits().numpy()
     fits = (lengths > 0) & (lengths <= max(SPANS))

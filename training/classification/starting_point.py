@@ -1,6 +1,5 @@
 """The classifier that training starts from: random, pretrained, or an earlier run's."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +11,10 @@ from sana.corpus.checks import require_labels
 from sana.corpus.dataset import Dataset
 from sana.corpus.labels import UNLABELLED, label_key, names_in
 from sana.corpus.lexicons.categories import tie_sides
+from sana.corpus.lexicons.matching import spelled_out
+from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.vocabulary import count_vocabulary
-from sana.corpus.words import folded_words
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
 from sana.training.devices import seeded
@@ -37,8 +37,11 @@ def starting_model(
     for warning in warnings:
         events.warn(warning)
     word_list = _steering_part(word_list, config, earlier)
-    sides, ignored = _single_words(word_list.sides), _single_words(dict.fromkeys(word_list.ignored))
-    words = [*count_vocabulary(train, config), *(start.vectors or sides)]
+    words = count_vocabulary(train, config)
+    spelled = spelled_out(word_list, words, config.splitter)
+    sides = {phrase: side for phrase, side in spelled if phrase and " " not in phrase}
+    ignored = set(folded_phrases(word_list.ignored, config.splitter))
+    words = [*words, *(start.vectors or sides)]
     words = [word for word in words if word not in ignored]
     changes, shape = {"attended_words": config.attended_words}, None
     encoder = encoder_class(config.model.encoder)
@@ -53,6 +56,11 @@ def starting_model(
         has_ngrams = earlier.ngrams is not None or (centred and config.ngrams.enabled)
         kind = before.settings.encoder, has_ngrams, earlier.outline.multi_label
         require_same_kind(*kind, config, multi_label)
+        if (splitter := earlier.outline.splitter) != config.splitter:
+            events.warn(
+                f"The --from run has words.splitter = {splitter}, and this training has "
+                f"{config.splitter}; some words will be split differently."
+            )
         changes |= before.settings.model_dump(include=SHAPE_SETTINGS)
         words, shape = [*before.words, *words], before.shape
     if UNLABELLED in labels and not centred:
@@ -66,6 +74,7 @@ def starting_model(
         max_words=config.read_words,
         word_list=word_list,
         class_of_side=class_of_side,
+        splitter=config.splitter,
     )
     with seeded(config.seed):
         hints = Hints(config.seed, start.vectors, sides)
@@ -82,12 +91,8 @@ def _steering_part(word_list: WordList, config: Config, earlier: TextClassifier 
     inherited = earlier.outline.word_list.ignored if earlier else []
     ignored = [*word_list.ignored, *(e for e in inherited if e not in word_list.weights)]
     sides = word_list.sides if config.supervision.sides else {}
-    return WordList(sides=sides, ignored=list(dict.fromkeys(ignored)))
-
-
-def _single_words(entries: Mapping) -> dict:
-    split = zip(folded_words(list(entries)) if entries else [], entries.values(), strict=True)
-    return {words[0]: value for words, value in split if len(words) == 1}
+    others = word_list.other_sides if sides else {}
+    return WordList(sides=sides, other_sides=others, ignored=list(dict.fromkeys(ignored)))
 
 
 def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:

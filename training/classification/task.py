@@ -43,14 +43,14 @@ class Classification:
         return kind(model, rows, plan, config, checkpoints, resumed)
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Annotator, WordList]:
+        limit, splitter = config.read_words, config.splitter
         if isinstance(lexicon, WordList):
-            return Annotator("the word list", lexicon, config.read_words), lexicon
+            return Annotator("the word list", lexicon, limit, None, splitter), lexicon
         word_list = load_word_list(lexicon, events.note)
         spans = entity_finder(config) if lexicon == "ner" else rationales
         has_spans = lexicon in ("ner", "rationales")
-        return Annotator(
-            lexicon, word_list, config.read_words, spans if has_spans else None
-        ), word_list
+        marker = Annotator(str(lexicon), word_list, limit, spans if has_spans else None, splitter)
+        return marker, word_list
 
 
 def reads_states(model: TextModel) -> bool:

@@ -28,9 +28,9 @@ _MAX_LABEL_SETS = 500
 def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
     """Encodes annotated rows, without their ignored words, and puts them in `order`."""
     spellings: dict[bytes, int] = {}
-    parts = defaultdict(list)
+    parts, splitter = defaultdict(list), model.outline.splitter
     for chunk in chunks(data):
-        words = split_texts([row.text for row in chunk], model.outline.max_words)
+        words = split_texts([row.text for row in chunk], model.outline.max_words, splitter)
         annotation = marks_of(chunk, "annotation", words.folded.row_lengths().numpy())
         kept = model.ignored.kept(words.folded)
         typed = keep_words(words.typed(), kept)
@@ -45,7 +45,7 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
     # Sorted, the tables do not depend on the order in which the rows came.
     table = np.array(sorted(spellings), object)
     joined["word"] = np.argsort([spellings[word] for word in table]).astype("i4")[joined["word"]]
-    tables = {"typed": table, "folded": fold(tf.constant(table, tf.string)).numpy()}
+    tables = {"typed": table, "folded": fold(tf.constant(table, tf.string), splitter).numpy()}
     per_row = {name: joined.pop(name) for name in ("label", "key")}
     return Rows(joined.pop("lengths"), joined, per_row, tables).take(order)
 

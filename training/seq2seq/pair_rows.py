@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from sana.core.config import FIRST_SPLITTER
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.pieces import END_ID, PieceSplitter
 from sana.corpus.reading.reader import Row
@@ -48,7 +49,8 @@ def _side(
     outline: PairOutline, splitter: PieceSplitter, rows: list[Row], is_target: bool
 ) -> tuple[dict[str, tf.RaggedTensor], tf.Tensor]:
     """Returns the arrays by piece, and which texts were too long."""
-    whole = split_texts([str(row.label) if is_target else row.text for row in rows])
+    texts = [str(row.label) if is_target else row.text for row in rows]
+    whole = split_texts(texts, splitter=FIRST_SPLITTER)
     words = whole.first(outline.max_words)
     ids, numbers = splitter.split(words)
     places = numbers.values.numpy() + words.raw.row_starts().numpy()[ids.value_rowids().numpy()]

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from sana.core.errors import count
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.lexicons.glossary import Linker
 from sana.corpus.lexicons.glossary_file import load_glossary
+from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.pieces import learn_pieces, spell
 from sana.corpus.reading.reader import Row
@@ -88,7 +90,7 @@ class Seq2Seq:
     learner = PairLearner
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Linker, WordList]:
-        glossary = load_glossary(str(lexicon), events.note)
+        glossary = load_glossary(cast(str | ListSource, lexicon), events.note)
         return Linker(str(lexicon), glossary, config.read_words), WordList()
 
     def start(self, train: Dataset, word_list: WordList, start: Start, config: Config) -> PairModel:
@@ -106,7 +108,8 @@ class Seq2Seq:
         for chunk in chunks(train):
             sides = [row.text for row in chunk], [str(row.label) for row in chunk]
             for counts, texts in zip((source, target), sides, strict=True):
-                counts.update(map(bytes.decode, spell(split_texts(texts, limit)).numpy()))
+                spellings = spell(split_texts(texts, limit, config.splitter))
+                counts.update(map(bytes.decode, spellings.numpy()))
         pieces, written = learn_pieces(source, target, config.words)
         outline = PairOutline(max_words=limit, words=words, pieces=pieces, written=written)
         with seeded(config.seed):
