@@ -2,7 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from sana.api import TrainResult, check, connect, evaluate, load, rollback, study, train
+from sana.api import (
+    TrainResult,
+    check,
+    connect,
+    diff,
+    evaluate,
+    load,
+    rollback,
+    study,
+    suggest,
+    train,
+)
 from sana.core.errors import NotPublishedError, SanaError
 from sana.corpus.reading.options import ReadOptions
 from sana.serving.runtime.prediction import Evidence, Prediction
@@ -22,10 +33,12 @@ __all__ = [
     "Translation",
     "check",
     "connect",
+    "diff",
     "evaluate",
     "load",
     "rollback",
     "study",
+    "suggest",
     "train",
 ]
 

@@ -227,6 +227,43 @@ def evaluate(
         return score(load(run, version=version), rows)
 
 
+def suggest(
+    run: PathLike,
+    data: Source,
+    *,
+    count: int = 20,
+    output: PathLike | None = None,
+    read: ReadOptions | None = None,
+) -> dict[str, Any]:
+    """Returns what `sana suggest --json` prints: at most `count` suggestions of each kind.
+
+    `output` names a sheet to write, which a person fills in and gives back to `train`.
+    """
+    from sana.analysis.suggestions.for_run import suggest_for_run
+
+    return suggest_for_run(RunFolder(run), data, count, output, read or ReadOptions())
+
+
+def diff(
+    run: PathLike,
+    other: PathLike | None = None,
+    *,
+    data: Source,
+    versions: Sequence[int] | None = None,
+    read: ReadOptions | None = None,
+) -> dict[str, Any]:
+    """Returns what `sana diff --json` prints.
+
+    It goes from `run` to `other`, or else from the run's previous version to its latest.
+    `versions` names the two versions instead.
+    """
+    from sana.analysis.diff_runs import diff_runs
+
+    return diff_runs(
+        Path(run), Path(other) if other else None, versions, data, read or ReadOptions()
+    )
+
+
 def rollback(run: PathLike, *, to: int | None = None) -> int:
     """Publishes an earlier version again under a new number, and returns that number."""
     from sana.serving.publishing import roll_back

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
+from sana.analysis.model_rows import require_count
 from sana.core import events
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import BadInputError, SanaError, count, quote_all
@@ -17,12 +19,13 @@ from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
 from sana.corpus.label_coding import LabelCoding, encode_labels
-from sana.corpus.labels import UNLABELLED, names_in
+from sana.corpus.labels import UNLABELLED, Label, names_in
 from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Row
+from sana.corpus.splits import text_key
 from sana.serving.runtime.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -78,7 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         annotated = annotate(Dataset.of(rows), source, config)
         fitted = adapt(annotated, fit(annotated, config), config)
         self._bundle, self._coding = Bundle.of(fitted, annotated, config), coding
-        self.classes_ = coding.classes
+        self.classes_, self._labels = coding.classes, _labels_by_text(rows)
         if not self._bundle.data.judged:
             events.warn(
                 "Nothing could be measured: that takes two labelled texts in each of two classes."
@@ -121,6 +124,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._bundle.predictor.predict(X)
 
+    def suggest(self, X: Iterable[str], count: int = 20, *, y: Any = None) -> dict[str, Any]:
+        """Returns texts to label, labels that look wrong, and words to add or drop.
+
+        It is what `sana suggest --json` prints, and `row` is a position in `X`. Without `y`, a text
+        has the label that it had in `fit`, if any.
+        """
+        check_is_fitted(self)
+        require_count(count)
+        texts, bundle = text_list(X), self._bundle
+        if y is None:
+            # A text that was given several times takes its labels in their order.
+            turns = {key: cycle(given) for key, given in self._labels.items()}
+            labels = [next(turns.get(text_key(text), iter([UNLABELLED]))) for text in texts]
+        else:
+            labels, coding = encode_labels(list(y) if isinstance(y, Iterator) else y)
+            _require_as_many(len(texts), len(labels))
+            if coding.form != "one" and self._coding.form == "one":
+                raise BadInputError("y has several labels a text, and the model gives one.")
+        from sana.analysis.suggestions.advice import suggestions
+
+        return suggestions(bundle.model, bundle.data, texts, labels, count)
+
     @property
     def report_(self) -> "Report":
         """The training report: its `html`, and the `validation` metrics."""
@@ -147,6 +172,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         settings.pop("data.classes", None)  # They are text, and a new `y` need not be.
         loaded = cls(random_state=bundle.config.seed, settings=settings)
         loaded._bundle, loaded.classes_ = bundle, np.array(coding["classes"])
+        loaded._labels = _labels_by_text(Row(0, a.text, a.true) for a in bundle.data.judged)
         loaded._coding = LabelCoding(loaded.classes_, coding["form"])
         return loaded
 
@@ -203,6 +229,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = tags.classifier_tags.multi_label = True
         tags.input_tags.two_d_array = tags.target_tags.required = False
         return tags
+
+
+def _labels_by_text(rows: Iterable[Row]) -> dict[int, list[Label]]:
+    labels: dict[int, list[Label]] = {}
+    for row in rows:
+        labels.setdefault(text_key(row.text), []).append(row.label)
+    return labels
 
 
 def _require_as_many(texts: int, labels: int) -> None:

@@ -11,6 +11,7 @@ from sana.analysis.evaluation import Answer
 from sana.core.errors import SanaError
 from sana.core.run_folder import TRAINED_KEYS_FILE
 from sana.corpus.labels import label_from_json
+from sana.corpus.splits import text_key
 
 _HELD_OUT = "held_out.jsonl.gz"
 
@@ -19,6 +20,11 @@ _HELD_OUT = "held_out.jsonl.gz"
 class VersionData:
     judged: list[Answer]  # Each from a model that did not train on its text.
     trained_keys: set[int]  # Hashes of the training texts.
+
+    @property
+    def labelled_keys(self) -> set[int]:
+        """Hashes of the texts whose labels the version was trained or judged on."""
+        return self.trained_keys | {text_key(answer.text) for answer in self.judged}
 
     def write(self, folder: Path) -> None:
         np.save(folder / TRAINED_KEYS_FILE, np.array(sorted(self.trained_keys), np.uint64))

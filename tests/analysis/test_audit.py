@@ -27,8 +27,8 @@ def answer(text, label, pushes):
 
 
 def mails():
-    pushes = {"the": 3, "good": 2, "bad": 2, "Superb": 1, "dire": 0.9, "bo": 0.5, "once": 9}
-    texts = [("From: bo\nthe good Superb", "pos"), ("From: cy\nthe bad dire", "neg")] * 5
+    pushes = {"the": 2, "good": 1, "bad": 1, "Superb": 2, "dire": 1.9, "bo": 1.5, "once": 9}
+    texts = [("From: bo\nthe good Superb", "pos"), ("From: cy\nthe bad dire", "neg")] * 10
     return [answer(text, label, pushes) for text, label in [*texts, ("once", "pos")]]
 
 
@@ -69,15 +69,15 @@ def test_an_entry_is_judged_against_its_own_chance(chance, group):
 def test_leanings_skip_listed_neutral_and_lone_words_and_find_header_lines():
     found = audit(SIGNED, {}, "signed", mails())
     assert [(w.word, w.label, w.texts, w.share) for w in found.unlisted] == [
-        ("superb", "pos", 5, 1),
-        ("dire", "neg", 5, 1),
-        ("bo", "pos", 5, 1),
+        ("superb", "pos", 10, 1),
+        ("dire", "neg", 10, 1),
+        ("bo", "pos", 10, 1),
     ]
-    assert found.unlisted[0].push == pytest.approx(5 / 11)
+    assert found.unlisted[0].push == pytest.approx(10 * 2 / 21)
     assert found.unlisted[0].context == ("From: bo\nthe good ", "Superb", "")
     ((name, texts, share, words),) = found.fields
-    assert (name, texts, [word.word for word in words]) == ("From", 10, ["bo"])
-    assert share == pytest.approx(2.5 / 71)
+    assert (name, texts, [word.word for word in words]) == ("From", 20, ["bo"])
+    assert share == pytest.approx(15 / 123)
 
 
 def test_suggestions_take_the_lists_own_form_once_uncommented(tmp_path):

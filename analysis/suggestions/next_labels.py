@@ -1,0 +1,63 @@
+"""Chooses the texts to label next: unsure ones that stand for many others, and not for the same."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sana.analysis.suggestions.label_errors import percent
+from sana.analysis.suggestions.pool import Pool
+from sana.core.errors import count, quote
+
+_CANDIDATES, _ANCHORS = 1000, 2000
+# A text's weight falls by a factor of e over this share of the pool, from the least sure text on.
+_DOUBT_WIDTH = 0.4
+_TORN = 0.3
+
+
+def texts_to_label(pool: Pool, is_open: np.ndarray, most: int) -> Iterator[tuple[int, str]]:
+    """Yields texts of the pool, each with its reason. `is_open` is True for those without a label.
+
+    Each is the one that brings the unsure texts nearest to a text that is labelled or chosen.
+    """
+    texts = np.flatnonzero(is_open & (pool.passages.lengths > 0))
+    if not len(texts):
+        return
+    texts = texts[np.argsort(_margins(pool)[texts], kind="stable")]
+    weights = np.exp(-np.arange(len(texts)) / (_DOUBT_WIDTH * len(texts))).astype(np.float32)
+    similarity = pool.similarity(texts[:_CANDIDATES], texts)
+    nearest = pool.similarity(texts, np.flatnonzero(~is_open)[:_ANCHORS]).max(1, initial=0)
+    gains = np.maximum(similarity - nearest, 0) @ weights
+    chosen, owners = list[int](), np.full(len(texts), -1)
+    for _ in range(min(most, len(similarity))):
+        chosen.append(best := int(gains.argmax()))
+        nearer = np.flatnonzero(similarity[best] > nearest)
+        before, after = nearest[nearer], similarity[best, nearer]
+        gains -= (similarity[:, nearer].clip(before, after) - before) @ weights[nearer]
+        gains[best], nearest[nearer], owners[nearer] = -np.inf, after, best
+    owners[chosen] = -1
+    sizes = np.bincount(owners[owners >= 0], minlength=len(texts))
+    for index in [*chosen, *range(len(similarity), min(most, len(texts)))]:
+        like = f" It stands for {count(sizes[index], 'other unlabelled text')}."
+        yield int(texts[index]), _doubt(pool, texts[index]) + like * bool(sizes[index])
+
+
+def _margins(pool: Pool) -> np.ndarray:
+    """Returns how far each text is from getting another answer."""
+    if pool.model.outline.multi_label:
+        return np.abs(pool.probabilities - pool.model.calibration.thresholds).min(1)
+    return np.diff(np.sort(pool.logits, 1)[:, -2:])[:, 0]
+
+
+def _doubt(pool: Pool, text: int) -> str:
+    model, shares = pool.model, pool.probabilities[text]
+
+    def shown(column: int) -> str:
+        return f"{quote(model.outline.classes[column])} ({percent(shares[column])})"
+
+    if model.outline.multi_label:
+        column = np.abs(shares - model.calibration.thresholds).argmin()
+        return f"The model is least sure of {shown(column)}."
+    first, second = np.argsort(-shares, kind="stable")[:2]
+    if shares[first] - shares[second] < _TORN:
+        return f"The model is torn between {shown(first)} and {shown(second)}."
+    return f"The model prefers {shown(first)} to {shown(second)}."

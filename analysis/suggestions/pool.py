@@ -1,0 +1,137 @@
+"""The distinct texts that suggestions are drawn from, as the model reads them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse, special
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import normalize
+
+from sana.analysis.passages import Passages
+from sana.core import events
+from sana.corpus.words import split_texts
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.models.encoders.encoder import Encoder, word_mask
+from sana.training.rows import Rows
+from sana.training.state_cache import word_states
+
+_BATCH_CHARACTERS, _BATCH_TEXTS = 300_000, 4000
+_CHARACTERS_A_WORD = 6
+_STEM_LETTERS = 5
+
+
+@dataclass(frozen=True)
+class Pool:
+    model: TextClassifier
+    logits: np.ndarray  # (texts, classes)
+    states: np.ndarray  # (texts, features): each mean state's direction from the pool's centre.
+    passages: Passages
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        is_multi_label = self.model.outline.multi_label
+        return special.expit(self.logits) if is_multi_label else special.softmax(self.logits, 1)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """(texts, classes), True for each class that the model gives."""
+        if self.model.outline.multi_label:
+            return self.probabilities >= self.model.calibration.thresholds
+        return self.logits.argmax(1)[:, None] == np.arange(self.logits.shape[1])
+
+    @cached_property
+    def ngrams(self) -> sparse.csr_matrix:
+        """Each text's words, their first letters and its pairs of words, weighted by TF-IDF."""
+        words, texts, spellings = self.passages.words, self.passages.texts, self.passages.spellings
+        stems = np.unique([word[:_STEM_LETTERS] for word in spellings], return_inverse=True)[1]
+        joined = np.flatnonzero(texts[1:] == texts[:-1])
+        pairs = words[joined].astype(np.int64) * len(spellings) + words[joined + 1]
+        kinds = (texts, words), (texts, stems[words]), (texts[joined], _numbered(pairs))
+        counts = sparse.hstack([_counts(*kind, len(self.logits)) for kind in kinds], "csr")
+        counts = counts[:, (counts.getnnz(0) > 1) | (np.arange(counts.shape[1]) == 0)]
+        return TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+
+    def similarity(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Returns the cosines between two sets of texts."""
+        if self.model.encoder.is_pretrained:
+            return self.states[some] @ self.states[others].T
+        return (self.ngrams[some] @ self.ngrams[others].T).toarray()
+
+
+def read_pool(
+    model: TextClassifier,
+    texts: Sequence[str],
+    labels: np.ndarray | None = None,
+    folder: Path | None = None,
+) -> Pool:
+    """Runs the model, with any states that training left in memory or in `folder`.
+
+    Words push toward a text's likeliest class among its `labels`, which are (texts, classes), or
+    else toward the model's answer.
+    """
+    encode, numbers = _encoding(model.encoder, folder), dict[bytes, int]()
+    means: list[np.ndarray] = []
+
+    def states(ids: tf.Tensor) -> tf.Tensor:
+        found, mask = encode(ids), tf.cast(word_mask(ids), tf.float32)
+        means.append(
+            tf.matmul(mask[:, None], found)[:, 0].numpy() / mask.numpy().sum(1).clip(1)[:, None]
+        )
+        return found
+
+    parts = []
+    for batch in _batches(texts, _CHARACTERS_A_WORD * model.outline.max_words):
+        words = split_texts([texts[index] for index in batch], model.outline.max_words)
+        reading = model.read(words, states)
+        logits = reading.logits.numpy()
+        columns = (logits if labels is None else logits + 1e4 * labels[batch]).argmax(1)
+        pushes = model.evidence(reading, tf.constant(columns[:, None]))[1].numpy()[:, 0]
+        distinct, positions = tf.unique(words.folded.values)
+        ids = np.array([numbers.setdefault(word, len(numbers)) for word in distinct.numpy()], "i4")
+        parts.append((batch, logits, ids[positions], pushes, words.folded.row_lengths().numpy()))
+        events.progress("Reading", sum(len(part[0]) for part in parts), len(texts))
+    order, logits, ids, pushes, lengths = map(np.concatenate, zip(*parts, strict=True))
+    spellings, ranks = np.unique(np.array(list(numbers), object), return_inverse=True)
+    passages = Passages([word.decode() for word in spellings], ranks[ids], pushes, lengths)
+    back, pooled = np.argsort(order), np.concatenate(means)
+    return Pool(model, logits[back], normalize(pooled - pooled.mean(0))[back], passages.take(back))
+
+
+def _encoding(encoder: Encoder, folder: Path | None) -> Callable[[tf.Tensor], tf.Tensor]:
+    if not encoder.is_costly:
+        return tf.function(lambda ids: encoder(ids), autograph=False, reduce_retracing=True)
+
+    def cached(ids: tf.Tensor) -> tf.Tensor:
+        mask = word_mask(ids).numpy()
+        places = {"word_ids": np.arange(mask.sum())}
+        rows = Rows(mask.sum(1), places, {}, {"word_ids": ids.numpy()[mask]})
+        padded = np.zeros((*mask.shape, encoder.features), np.float16)
+        padded[mask] = word_states(encoder, rows, folder if encoder.is_frozen else None)
+        return tf.cast(padded, tf.float32)
+
+    return cached
+
+
+def _batches(texts: Sequence[str], read: int) -> Iterator[np.ndarray]:
+    """Groups texts of like length. Only the first `read` characters of each take memory."""
+    batch: list[int] = []
+    for index in sorted(range(len(texts)), key=lambda index: len(texts[index])):
+        size = min(len(texts[index].encode("utf-8", "replace")), read)
+        if len(batch) == _BATCH_TEXTS or len(batch) * size > _BATCH_CHARACTERS:
+            yield np.array(batch)
+            batch = []
+        batch.append(index)
+    yield np.array(batch)
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _counts(texts: np.ndarray, columns: np.ndarray, size: int) -> sparse.csr_matrix:
+    shape = size, columns.max(initial=0) + 1
+    return sparse.csr_matrix((np.ones(len(texts), np.float32), (texts, columns)), shape)

@@ -1,0 +1,103 @@
+"""Words to add to the list, and entries to drop or move."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sana.analysis.passages import Passages
+from sana.analysis.telling_terms import share_bounds, telling_terms
+from sana.core.errors import count, quote
+from sana.corpus.lexicons.phrases import folded_phrases
+from sana.models.classifier.text_classifier import TextClassifier
+
+_DEVIATIONS = 2.0
+_MIN_TEXTS = 3
+# An entry says little if its class goes at most this part of the way from its usual share to all.
+_USELESS_LIFT = 0.15
+_LOW_TRUST = 0.5
+
+
+def words_to_add(
+    model: TextClassifier, passages: Passages, classes: np.ndarray, names: list[str]
+) -> list[dict[str, Any]]:
+    """Returns each class's best term, then each one's second best, and so on."""
+    listed = model.outline.word_list
+    terms = telling_terms(passages, classes, ~passages.covered_by([*listed.sides, *listed.ignored]))
+    taken, turns = Counter[int](), []
+    for term in terms:
+        turns.append(taken[term.column])
+        taken[term.column] += 1
+    ordered = (terms[index] for index in np.argsort(turns, kind="stable"))
+    return [{"word": t.text, "category": names[t.column], "texts": t.texts} for t in ordered]
+
+
+def entries_to_drop(
+    model: TextClassifier, passages: Passages, classes: np.ndarray, names: list[str], verb: str
+) -> list[dict[str, str]]:
+    """Returns the entries that mislead in the most texts first.
+
+    `classes` is (texts, classes), and `verb` says where they came from, such as "are labelled".
+    """
+    sides, usual = model.outline.word_list.sides, classes.mean(0)
+    holders = dict(passages.holders(sides))
+    columns, distrusted = _side_columns(model, holders, classes, names), set(_distrusted(model))
+    found = []
+    for entry, texts in holders.items():
+        hits, total, own = classes[texts].sum(0), len(texts), columns.get(sides[entry][0])
+        low, high = (
+            (end - usual) / (1 - usual).clip(1e-9)
+            for end in share_bounds(hits, np.array(total), _DEVIATIONS)
+        )
+        best = int(low.argmax())
+        shown, rival = best if own is None else own, quote(names[best])
+        facts = (
+            f"of {count(total, 'text')} with it, {hits[shown]:,} {verb} {quote(names[shown])}, "
+            f"against {usual[shown]:.0%} of all texts"
+        )
+        is_no_likelier = own is not None and hits[own] / total <= usual[own]
+        if total < _MIN_TEXTS:
+            continue
+        if is_no_likelier and low[best] > 2 * _USELESS_LIFT:
+            reason = f"Move it to {rival}: {facts}, and {hits[best]:,} {verb} {rival}."
+        elif (high.max() if own is None else high[own]) < _USELESS_LIFT:
+            reason = f"Drop it: {facts}."
+        elif is_no_likelier and entry in distrusted:
+            reason = f"Drop it: it failed the counterfactual test, and {facts}."
+        else:
+            continue
+        found.append((-(total - hits[shown]), entry, reason))
+    return [{"word": entry, "reason": reason} for _, entry, reason in sorted(found)]
+
+
+def _side_columns(
+    model: TextClassifier, holders: dict[str, np.ndarray], classes: np.ndarray, names: list[str]
+) -> dict[str, int]:
+    """Returns each side's class: the one it names, or else the one that its entries tell."""
+    outline, votes = model.outline, dict[str, Counter[int]]()
+    if {side for side, _ in outline.word_list.sides.values()} == {"+"}:
+        return {}  # A plain list's entries may each speak for any class.
+    usual = classes.mean(0)
+    for entry, texts in holders.items():
+        best = int((classes[texts].mean(0) - usual).argmax())
+        votes.setdefault(outline.word_list.sides[entry][0], Counter())[best] += 1
+    found = {
+        side: column
+        for side, counts in votes.items()
+        for column, most in counts.most_common(1)
+        if 3 * most >= 2 * counts.total()
+    }
+    return found | {side: names.index(name) for side, name in outline.class_of_side.items()}
+
+
+def _distrusted(model: TextClassifier) -> Iterator[str]:
+    """Yields the entries whose votes adaptation turned down."""
+    if model.listed:
+        sides = model.outline.word_list.sides
+        votes = dict(zip(model.listed.phrases.tolist(), model.listed.votes, strict=True))
+        for (entry, (_, strength)), phrase in zip(
+            sides.items(), folded_phrases(list(sides)), strict=True
+        ):
+            if votes.get(phrase, strength) < _LOW_TRUST * strength:
+                yield entry
