@@ -21,7 +21,7 @@ _MIN_LIFT, _DEVIATIONS = 0.3, 1.28
 # A listed word votes in every text that holds it, so a sure one ranks far above a frequent one.
 _LIFT_POWER = 4
 # A word is common if other classes' texts hold it this often, and its own not many times more.
-_COMMON_RATE, _MIN_RATIO = 0.015, 12
+_COMMON_RATE, _MIN_RATIO = 0.015, 5
 # Of all the terms of one length, about this many may be as uneven among the classes by luck.
 _LUCKY_TERMS = 5
 # These can lean to one class in few texts. scikit-learn's list also has words with a meaning.
@@ -56,7 +56,7 @@ def share_bounds(hits: np.ndarray, total: np.ndarray, z: float) -> tuple[np.ndar
 
 
 def telling_terms(passages: Passages, classes: np.ndarray, among: np.ndarray) -> list[Term]:
-    """Returns the terms, those that push most and most surely first. Only a reversal holds another term.
+    """Returns the terms, those that push most and most surely first.
 
     `classes` is (texts, classes), True where a text has the class. Only the places where `among`
     is True are looked at.
@@ -65,7 +65,7 @@ def telling_terms(passages: Passages, classes: np.ndarray, among: np.ndarray) ->
         return []
     rates = _Rates(passages, classes)
     terms = [term for found in _phrases(passages, among) for term in rates.terms(*found)]
-    terms = [term for term in terms if not all(rates.weak_words(term))]
+    terms = [term for term in terms if len(term.words) > 1 or not rates.weak_words(term)[0]]
     by_words, wholes = {term.words: term for term in terms}, set[tuple[int, ...]]()
     reversals = []
     for term in terms:
@@ -83,11 +83,20 @@ def telling_terms(passages: Passages, classes: np.ndarray, among: np.ndarray) ->
         for part in _parts(words)
         if part in by_words and by_words[words].texts >= _WHOLE_SHARE * by_words[part].texts
     }
-    kept = wholes - replaced
-    found = [by_words[words] for words in kept if kept.isdisjoint(_parts(words))]
+    found = list(_apart([by_words[words] for words in wholes - replaced], len(among)))
     return sorted(
         found + reversals, key=lambda term: (-term.push * term.lift**_LIFT_POWER, term.text)
     )
+
+
+def _apart(terms: list[Term], places: int) -> Iterator[Term]:
+    """Yields the terms that do not mostly overlap commoner ones."""
+    taken = np.zeros(places, bool)
+    for term in sorted(terms, key=lambda term: (-term.texts, -len(term.words), term.text)):
+        spans = term.starts[:, None] + np.arange(len(term.words))
+        if taken[spans].any(1).mean() < _WHOLE_SHARE:
+            taken[spans] = True
+            yield term
 
 
 class _Rates:

@@ -13,8 +13,10 @@ from sana.training.classification.calibration import Truth
 
 _FOLDS, _FEW_FOLDS, _MANY_TEXTS = 20, 4, 10_000
 _STATE_PENALTY, _NGRAM_PENALTY = 10.0, 4.0
-# The mean and deviation of each kind of judge's weight, which decide when the rows are few.
-_RIDGE, _STORED, _MODEL = (0.0, 10.0), (0.5, 1.0), (1.0, 0.3)
+# The mean and deviation of these judges' weights, which decide when the rows are few.
+_STORED, _MODEL = (0.5, 1.0), (1.0, 0.3)
+# What is learned from the rows themselves has half of its deviation at this many rows.
+_RIDGE_SPREAD, _OFFSET_SPREAD, _HALF_ROWS = 15.0, 2.0, 50
 _MIN_ODDS = 1.5  # How much likelier another answer must be than the label.
 _MIXTURE_WEIGHT, _NEIGHBOURS = 0.5, 5
 
@@ -71,17 +73,21 @@ def percent(share: float) -> str:
 
 def _held_out_probabilities(pool: Pool, given: Labelled, ridges: list[np.ndarray]) -> np.ndarray:
     """Weighs several judges by how well each predicts the labels."""
-    is_multi_label, ridges = pool.model.outline.multi_label, [ridge - 0.5 for ridge in ridges]
     own = pool.logits[given.texts]
     # The model has no opinion of a class that it lacks.
     own = np.pad(own, [(0, 0), (0, len(given.classes) - own.shape[1])])
     stored = given.stored - 0.5 * given.stored.any(1, keepdims=True)
+    ridges = [ridge - ridge.mean(0) for ridge in ridges]
+    say = len(own) / (len(own) + _HALF_ROWS)
     shares = np.zeros(given.labels.shape)
     for rows, last, prior in (given.is_learned, stored, _STORED), (~given.is_learned, own, _MODEL):
         if rows.any():
-            truth = Truth(given.labels[rows], np.ones(len(given.classes)), is_multi_label)
+            ones = np.ones(len(given.classes))
+            truth = Truth(given.labels[rows], ones, pool.model.outline.multi_label)
             scores = np.stack([judge[rows] for judge in (*ridges, last)])
-            shares[rows] = _weighed(scores, np.array([*[_RIDGE] * len(ridges), prior]), truth)
+            priors = [(0, say * _RIDGE_SPREAD)] * len(ridges) + [prior]
+            priors += [(0, say * _OFFSET_SPREAD)] * len(ones)
+            shares[rows] = _weighed(scores, np.array(priors), truth)
     return shares
 
 
@@ -102,17 +108,24 @@ def _cross_validated(
 
 
 def _weighed(scores: np.ndarray, priors: np.ndarray, truth: Truth) -> np.ndarray:
-    """Takes (judges, rows, classes) scores, and returns their likeliest mixture's probabilities."""
-    means, spreads = priors.T
+    """Takes (judges, rows, classes) scores, and returns their likeliest mixture's probabilities.
 
-    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        losses, slopes = truth.loss(np.tensordot(weights, scores, 1))
-        standard = (weights - means) / spreads
-        gradient = np.tensordot(scores, slopes) + standard / spreads
+    `priors` has a mean and a deviation for each judge's weight, and then for each class's offset.
+    """
+    (means, spreads), judges = priors.T, len(scores)
+
+    def logits(standard: np.ndarray) -> np.ndarray:
+        values = means + standard * spreads
+        return np.tensordot(values[:judges], scores, 1) + values[judges:]
+
+    def objective(standard: np.ndarray) -> tuple[float, np.ndarray]:
+        losses, slopes = truth.loss(logits(standard))
+        gradient = np.r_[np.tensordot(scores, slopes), slopes.sum(0)] * spreads + standard
         return losses.sum() + standard @ standard / 2, gradient
 
-    found = optimize.minimize(objective, means, jac=True, bounds=[(0, None)] * len(means))
-    return truth.probabilities(np.tensordot(found.x, scores, 1))
+    lowest = np.where(np.arange(len(means)) < judges, -means / spreads, -np.inf)
+    found = optimize.minimize(objective, 0 * means, jac=True, bounds=optimize.Bounds(lowest))
+    return truth.probabilities(logits(found.x))
 
 
 def _precedent(pool: Pool, given: Labelled, entry: int, answer: np.ndarray) -> str:

@@ -109,8 +109,9 @@ def _encoding(encoder: Encoder, folder: Path | None) -> Callable[[tf.Tensor], tf
         mask = word_mask(ids).numpy()
         places = {"word_ids": np.arange(mask.sum())}
         rows = Rows(mask.sum(1), places, {}, {"word_ids": ids.numpy()[mask]})
-        padded = np.zeros((*mask.shape, encoder.features), np.float16)
-        padded[mask] = word_states(encoder, rows, folder if encoder.is_frozen else None)
+        states = word_states(encoder, rows, folder if encoder.is_frozen else None)
+        padded = np.zeros((*mask.shape, encoder.features), states.dtype)
+        padded[mask] = states
         return tf.cast(padded, tf.float32)
 
     return cached

@@ -14,8 +14,9 @@ from sana.models.classifier.text_classifier import TextClassifier
 
 _DEVIATIONS = 2.0
 _MIN_TEXTS = 3
-# An entry says little if its class goes at most this part of the way from its usual share to all.
-_USELESS_LIFT = 0.15
+# A class's lift is the part of the way that it goes from its usual share of the texts to all.
+# An entry says little if it is surely below the clear lift, and seems below the slight one.
+_CLEAR_LIFT, _SLIGHT_LIFT, _SLIGHT_RATIO = 0.3, 0.1, 1.5
 _LOW_TRUST = 0.5
 
 
@@ -45,11 +46,15 @@ def entries_to_drop(
     columns, distrusted = _side_columns(model, holders, classes, names), set(_distrusted(model))
     found = []
     for entry, texts in holders.items():
+        if len(texts) < _MIN_TEXTS:
+            continue
         hits, total, own = classes[texts].sum(0), len(texts), columns.get(sides[entry][0])
         low, high = (
             (end - usual) / (1 - usual).clip(1e-9)
             for end in share_bounds(hits, np.array(total), _DEVIATIONS)
         )
+        slight = np.minimum(usual + _SLIGHT_LIFT * (1 - usual), _SLIGHT_RATIO * usual)
+        says_little = (high < _CLEAR_LIFT) & (hits / total <= slight)
         best = int(low.argmax())
         shown, rival = best if own is None else own, quote(names[best])
         facts = (
@@ -57,11 +62,9 @@ def entries_to_drop(
             f"against {usual[shown]:.0%} of all texts"
         )
         is_no_likelier = own is not None and hits[own] / total <= usual[own]
-        if total < _MIN_TEXTS:
-            continue
-        if is_no_likelier and low[best] > 2 * _USELESS_LIFT:
+        if own is not None and 2 * hits[own] < hits[best] and low[best] > _CLEAR_LIFT:
             reason = f"Move it to {rival}: {facts}, and {hits[best]:,} {verb} {rival}."
-        elif (high.max() if own is None else high[own]) < _USELESS_LIFT:
+        elif says_little.all() if own is None else says_little[own]:
             reason = f"Drop it: {facts}."
         elif is_no_likelier and entry in distrusted:
             reason = f"Drop it: it failed the counterfactual test, and {facts}."

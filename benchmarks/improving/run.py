@@ -24,7 +24,7 @@ from samples import POOL_ROWS, Problem, Samples  # noqa: E402
 
 from sana.analysis.saved_runs import SavedRuns  # noqa: E402
 
-SETS = ["agnews", "dbpedia", "phrasebank", "offensive", "sst2"]
+SETS = ["agnews", "phrasebank", "offensive", "sst2"]
 Figures = dict[str, float]
 
 

@@ -27,8 +27,8 @@ def answer(text, label, pushes):
 
 
 def mails():
-    pushes = {"the": 2, "good": 1, "bad": 1, "Superb": 2, "dire": 1.9, "bo": 1.5, "once": 9}
-    texts = [("From: bo\nthe good Superb", "pos"), ("From: cy\nthe bad dire", "neg")] * 10
+    pushes = {"the": 2, "good": 1, "bad": 1, "Superb": 2, "dire": 1.5, "bo": 1.2, "once": 9}
+    texts = [("From: bo\nthe good, Superb", "pos"), ("From: cy\nthe bad, dire", "neg")] * 10
     return [answer(text, label, pushes) for text, label in [*texts, ("once", "pos")]]
 
 
@@ -74,10 +74,10 @@ def test_leanings_skip_listed_neutral_and_lone_words_and_find_header_lines():
         ("bo", "pos", 10, 1),
     ]
     assert found.unlisted[0].push == pytest.approx(10 * 2 / 21)
-    assert found.unlisted[0].context == ("From: bo\nthe good ", "Superb", "")
+    assert found.unlisted[0].context == ("From: bo\nthe good, ", "Superb", "")
     ((name, texts, share, words),) = found.fields
     assert (name, texts, [word.word for word in words]) == ("From", 20, ["bo"])
-    assert share == pytest.approx(15 / 123)
+    assert share == pytest.approx(12 / 116)
 
 
 def test_suggestions_take_the_lists_own_form_once_uncommented(tmp_path):

@@ -20,7 +20,7 @@ def terms_of(rows):
 
 
 def made_up(cues, filler, gap, seed=0):
-    """The first filler word is twice as common in the first class, and always comes before a cue."""
+    """The first filler word is twice as common in the first class."""
     generator, rows = random.Random(seed), []
     for _ in range(200):
         for number, (name, words) in enumerate(cues.items()):
@@ -49,8 +49,8 @@ def test_the_cues_are_found_whole_and_nothing_else(cues, filler, gap):
 
 
 def test_a_phrase_that_reverses_a_word_is_kept_and_a_stop_word_is_not():
-    rows = [("it was good", "pos")] * 40 + [("not so, it was", "pos")] * 10
-    rows += [("it was not good", "neg")] * 10 + [("she was bad", "neg"), ("bad it was", "neg")] * 20
+    rows = [("it was good", "pos")] * 90 + [("not so, it was", "pos")] * 10
+    rows += [("it was not good", "neg")] * 10 + [("she was bad", "neg"), ("bad it was", "neg")] * 40
     assert terms_of(rows) == {"good": "pos", "not good": "neg", "bad": "neg"}
 
 
