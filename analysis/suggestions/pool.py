@@ -51,7 +51,7 @@ class Pool:
         joined = np.flatnonzero(texts[1:] == texts[:-1])
         pairs = words[joined].astype(np.int64) * len(spellings) + words[joined + 1]
         kinds = (texts, words), (texts, stems[words]), (texts[joined], _numbered(pairs))
-        counts = sparse.hstack([_counts(*kind, len(self.logits)) for kind in kinds], "csr")
+        counts = sparse.hstack([_counts(rows, ids, len(self.logits)) for rows, ids in kinds], "csr")
         counts = counts[:, (counts.getnnz(0) > 1) | (np.arange(counts.shape[1]) == 0)]
         return TfidfTransformer(sublinear_tf=True).fit_transform(counts)
 

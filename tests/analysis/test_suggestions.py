@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+from tiny_checkpoints import write_checkpoint
 
 import sana
 from news import LIST, TOPICS, news
@@ -46,6 +47,15 @@ def test_a_pool_gets_the_models_own_answers_and_evidence(whole, from_list, monke
         np.testing.assert_allclose(pool.logits, logits, atol=5e-3)
         pushes = [word.contribution for prediction in predictions for word in prediction.evidence]
         np.testing.assert_allclose(pool.passages.pushes, pushes, atol=5e-3)
+
+
+def test_a_static_table_is_read_and_judged_by(tmp_path):
+    texts, labels, wrong = spoiled(100, 1)
+    settings = {"model.pretrained": str(write_checkpoint(tmp_path / "bert")), "data.folds": 1}
+    classifier = sana.Classifier(preset="fast", settings=settings).fit(texts, labels)
+    found = classifier.suggest([*texts, "a superb story"], 10)
+    assert set(rows_of(found["label_errors"])) >= wrong
+    assert [(e["row"], e["label"]) for e in found["label_next"]] == [(100, "pos")]
 
 
 def test_the_training_texts_are_not_encoded_again(from_list):
