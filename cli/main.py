@@ -8,7 +8,18 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import NoReturn
 
-from sana.cli.commands import check, compile, evaluate, predict, rollback, serve, study, train
+from sana.cli.commands import (
+    check,
+    compile,
+    diff,
+    evaluate,
+    predict,
+    rollback,
+    serve,
+    study,
+    suggest,
+    train,
+)
 from sana.cli.display import showing_events
 from sana.core.errors import SanaError, printable
 from sana.core.start_up import collect_garbage_less_often
@@ -58,7 +69,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=metadata.version("sana-text"))
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (check, train, predict, evaluate, study, serve, compile, rollback):
+    for module in (check, train, predict, evaluate, suggest, diff, study, serve, compile, rollback):
         name, summary = module.__name__.rpartition(".")[2], module.__doc__
         command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(command=name, handler=module.handle)

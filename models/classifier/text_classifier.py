@@ -1,5 +1,6 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
@@ -128,13 +129,17 @@ class TextClassifier(TextModel):
         }
         return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
 
-    def read(self, words: Words) -> Reading:
-        """Runs every path on at most `max_words` words a text."""
+    def read(self, words: Words, encode: Callable | None = None) -> Reading:
+        """Runs every path on at most `max_words` words a text.
+
+        `encode` stands in for the encoder, to give states that are already known.
+        """
         folded, typed, kept = words.folded, words.typed(), None
         if self.outline.word_list.ignored:
             kept = self.ignored.kept(folded)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
-        attended = self._attention_path(self.word_ids(folded, typed))
+        ids = self.word_ids(folded, typed)
+        attended = self._calibrated(ids, encode(ids)) if encode else self._attention_path(ids)
         logits, features = attended["logits"] + self.bias, None
         if self._scorer:
             features = self._scorer.features(folded)
@@ -227,9 +232,10 @@ class TextClassifier(TextModel):
         model.complete(ngrams, Calibration(**facts["calibration"]), listed)
         return model
 
-    def _calibrated(self, word_ids: tf.Tensor) -> Tensors:
+    def _calibrated(self, word_ids: tf.Tensor, states: tf.Tensor | None = None) -> Tensors:
         """Runs the attention path at its calibrated scale, without the bias."""
-        outputs, scale = self(word_ids), self.calibration.attention
+        outputs = self(word_ids) if states is None else self.attend(states, word_mask(word_ids))
+        scale = self.calibration.attention
         return outputs | {
             "logits": scale * self._centred(outputs["logits"] - outputs["bias"]),
             "word_logits": scale * self._centred(outputs["word_logits"]),
