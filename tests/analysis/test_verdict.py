@@ -204,8 +204,7 @@ def test_there_are_always_three_steps_and_no_command_twice(pairs, wrong, sure, l
     assert len(set(found.advice)) == 3
     assert len(set(commands)) == len(commands)
     for command in commands:
-        if command.split()[1] not in ("suggest", "diff"):
-            assert _parse(shlex.split(command)[1:]).handler
+        assert _parse(shlex.split(command)[1:]).handler
 
 
 @pytest.mark.parametrize("rows", [8, 30, 300])
