@@ -13,6 +13,8 @@ TRAINABLE_FILE = "trainable.npz"
 TRAINED_KEYS_FILE = "trained_keys.npy"
 REPORT_PAGE = "report.html"
 AUDITS = "audits"
+# While a version is being copied in place, `serving/<version>.unfinished` stands beside it.
+UNFINISHED = ".unfinished"
 
 
 class RunFolder(OwnedFolder):
@@ -88,8 +90,9 @@ def model_folder(path: Path, version: int | None = None) -> Path:
 
 
 def model_versions(folder: Path) -> list[int]:
-    """Lists a TF Serving model directory's versions, oldest first."""
+    """Lists a TF Serving model directory's finished versions, oldest first."""
     if not folder.is_dir():
         return []
-    names = [entry.name for entry in folder.iterdir() if entry.is_dir()]
+    entries = set(folder.iterdir())
+    names = [e.name for e in entries if e.is_dir() and e.with_suffix(UNFINISHED) not in entries]
     return sorted(int(name) for name in names if name.isascii() and name.isdigit())

@@ -1,5 +1,6 @@
-"""Adds versions to a run. A version appears whole, by one rename, and none is ever removed."""
+"""Adds versions to a run. No server can load part of a version, and none is ever removed."""
 
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,15 @@ from typing import Any
 from filelock import FileLock
 
 from sana.core.errors import SanaError
-from sana.core.files import move_into_place, write_json
-from sana.core.run_folder import FORMAT_VERSION, RECORD_FILE, RunFolder
+from sana.core.files import atomic_file, move_into_place, write_json
+from sana.core.run_folder import FORMAT_VERSION, RECORD_FILE, UNFINISHED, RunFolder
+from sana.serving.model_info import read_info
 from sana.serving.server_config import write_server_config
+
+_GRAPH_FILE = "saved_model.pb"
+_MOUNTS = Path("/proc/self/mounts")
+# Each folder of the run that gains a version, with the folder to copy there.
+_Parts = dict[Path, Path]
 
 
 def publish(
@@ -20,29 +27,76 @@ def publish(
     record: dict[str, Any],
 ) -> int:
     """Copies a model, and the files that describe its data, into the next version."""
+    # The model goes last: until it is there, the other parts count for nothing.
+    sources = {run.records: record_files, run.serving_gpu: gpu_model, run.serving: model}
+    parts = {parent: source for parent, source in sources.items() if source}
     with FileLock(run.path / ".publish-lock"):
-        version = max(run.versions(), default=0) + 1
-        shutil.rmtree(run.staging, ignore_errors=True)
-        try:
-            # The model goes last: until it is there, the other parts count for nothing.
-            parts = [
-                (record_files, run.records),
-                (gpu_model, run.serving_gpu),
-                (model, run.serving),
-            ]
-            for source, parent in parts:
-                shutil.rmtree(parent / str(version), ignore_errors=True)
-                if source:
-                    shutil.copytree(source, run.staging / parent.name)
-            record = record | {"format_version": FORMAT_VERSION, "version": version}
-            write_json(run.staging / run.records.name / RECORD_FILE, record)
-            write_server_config(run.deploy)
-            for source, parent in parts:
-                if source:
-                    move_into_place(run.staging / parent.name, parent / str(version))
-        finally:
-            shutil.rmtree(run.staging, ignore_errors=True)
+        # TF Serving gives up on a number that it could not load, so none is used twice.
+        abandoned = [int(mark.stem) for mark in run.serving.glob(f"[0-9]*{UNFINISHED}")]
+        version = max([0, *run.versions(), *abandoned]) + 1
+        _remove_files(run, version)
+        record = record | {"format_version": FORMAT_VERSION, "version": version}
+        (_copy_in_place if is_on_fuse(run.path) else _rename_in)(run, version, parts, record)
+        for number in abandoned:
+            _remove_files(run, number)
+            _mark(run, number).unlink()
     return version
+
+
+def is_on_fuse(path: Path) -> bool:
+    """Says whether `path` may be in a mounted bucket, where a folder cannot be renamed at once.
+
+    On a flat bucket, Cloud Storage FUSE refuses, or moves the files one by one in any order.
+    """
+    path, kinds = path.resolve(), {}
+    for line in _MOUNTS.read_text(errors="replace").splitlines() if _MOUNTS.exists() else []:
+        _, place, kind, *_ = line.split(" ")
+        kinds[Path(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), place))] = kind
+    kind = next((kinds[place] for place in (path, *path.parents) if place in kinds), "")
+    # Vertex's mount need not show its kind inside a container.
+    return kind.partition(".")[0] == "fuse" or path.is_relative_to("/gcs")
+
+
+def _rename_in(run: RunFolder, version: int, parts: _Parts, record: dict[str, Any]) -> None:
+    shutil.rmtree(run.staging, ignore_errors=True)
+    try:
+        for parent, source in parts.items():
+            shutil.copytree(source, run.staging / parent.name)
+        write_json(run.staging / run.records.name / RECORD_FILE, record)
+        write_server_config(run.deploy, read_info(parts[run.serving]))
+        for parent in parts:
+            move_into_place(run.staging / parent.name, parent / str(version))
+    finally:
+        shutil.rmtree(run.staging, ignore_errors=True)
+
+
+def _copy_in_place(run: RunFolder, version: int, parts: _Parts, record: dict[str, Any]) -> None:
+    """Our readers pass over a marked version. TF Serving cannot load one without its graph."""
+    run.serving.mkdir(exist_ok=True)
+    _mark(run, version).touch()
+    try:
+        for parent, source in parts.items():
+            ignore = shutil.ignore_patterns(_GRAPH_FILE)
+            shutil.copytree(source, parent / str(version), ignore=ignore)
+        write_json(run.record_folder(version) / RECORD_FILE, record)
+        write_server_config(run.deploy, read_info(parts[run.serving]))
+        for parent, source in parts.items():
+            if parent != run.records:
+                with atomic_file(parent / str(version) / _GRAPH_FILE) as stream:
+                    stream.write((source / _GRAPH_FILE).read_bytes())
+    except BaseException:
+        _remove_files(run, version)
+        raise
+    _mark(run, version).unlink()
+
+
+def _mark(run: RunFolder, version: int) -> Path:
+    return run.model(version).with_suffix(UNFINISHED)
+
+
+def _remove_files(run: RunFolder, version: int) -> None:
+    for parent in (run.serving, run.serving_gpu, run.records):
+        shutil.rmtree(parent / str(version), ignore_errors=True)
 
 
 def roll_back(run: RunFolder, target: int | None) -> tuple[int, int]:
