@@ -20,6 +20,7 @@ class PairSignatures:
             "max_words": model.outline.max_words,
             "beam_width": beam_width,
             "encoder": model.settings.encoder,
+            "operations": 2 * model.count_params() * beam_width * model.outline.longest_target,
         }
         # One traced search serves every width.
         inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int32)]

@@ -30,12 +30,13 @@ class Signatures:
             "abstain_below": abstain_below,
             "encoder": model.settings.encoder,
             "costly": model.encoder.is_costly,
+            "operations": model.encoder.operations(model.settings.attended_words),
         }
         names = ("serving_default", "explain", "explain_all")
         self.endpoints: Endpoints = {name: getattr(self, name) for name in names}
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
-        words = split_words(text).first(self._outline.max_words)
+        words = split_words(text, self._outline.splitter).first(self._outline.max_words)
         return self._answer(self._model.read(words).logits, words)[0]
 
     def logits(self, text: tf.Tensor) -> Outputs:

@@ -10,8 +10,9 @@ from tensorflow_serving.apis import prediction_log_pb2
 
 import sana
 from sana.serving.export.saved_model import check_servable, export_model, graph_ops
+from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.classification.ngram_matrix import path_logits
-from support import TEXTS, assert_additive, encoded, tiny_config, untrained
+from support import TEXTS, assert_additive, encoded, tiny_config, untrained, with_outline
 
 TF1_LOADER = """
 import json, sys
@@ -78,6 +79,13 @@ def test_words_past_the_attention_limit_still_count(predictor):
     good, bad = predictor.predict(["a " * 35 + cue for cue in ("good", "awful")])
     assert (good.label, bad.label, good.truncated) == ("pos", "neg", False)
     assert good.evidence[-1].attention == 0 < good.evidence[-1].contribution
+
+
+def test_every_signature_splits_words_as_its_model_was_trained(whole):
+    older, text = LivePredictor(with_outline(whole, splitter=1)), ["<b>good</b> &amp; dull"]
+    (explained,) = older.predict(text)
+    assert "<" in [word.text for word in explained.evidence]
+    assert older.probabilities(text)[0] == pytest.approx([*explained.probabilities.values()])
 
 
 def test_batch_mates_change_no_prediction(predictor):
