@@ -216,6 +216,18 @@ def prepared_job(data, out, **options):
     return prepared(make_job(data, out, **options), sources)
 
 
+def use_small_shards(monkeypatch):
+    """Makes a hundred rows enough for several shards of every kind."""
+    for name, size in {
+        "components.ingest._SHARD_ROWS": 50,
+        "training.state_cache._SHARD_WORDS": 500,
+        "training.sweep._SHARD_WORDS": 500,
+        "training.classification.ngram_fitting._PART_WORDS": 500,
+        "training.classification.list_prior._CHUNK_CELLS": 50,
+    }.items():
+        monkeypatch.setattr(f"sana.{name}", size)
+
+
 def environment_with(*folders):
     """Returns the environment for a process that can also import from `folders`."""
     paths = [*map(str, folders), os.environ.get("PYTHONPATH")]
@@ -237,7 +249,7 @@ def serving(run, *flags, env=None):
     command = [SANA, "serve", run, "--rest-port", str(rest), "--grpc-port", str(rpc), *flags]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as process:
         try:
-            wait_until(lambda: process.poll() is not None or all(map(_listens, (rest, rpc))))
+            wait_until(lambda: process.poll() is not None or all(map(listens, (rest, rpc))))
             assert process.poll() is None
             yield f"http://127.0.0.1:{rest}", f"127.0.0.1:{rpc}"
         finally:
@@ -251,6 +263,6 @@ def wait_until(condition, seconds=120):
         time.sleep(0.05)
 
 
-def _listens(port):
+def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,5 +1,6 @@
 """Serve a run over REST and gRPC."""
 
+import gc
 import os
 import shutil
 from argparse import ArgumentParser, Namespace
@@ -39,5 +40,6 @@ def handle(arguments: Namespace) -> None:
         from sana.serving.server.embedded import serve_embedded
         from sana.serving.server.model_store import ModelStore
 
+        gc.freeze()  # A collection stops every request, so it should skip the frameworks' objects.
         store = ModelStore(run)
     serve_embedded(store, arguments.host or "127.0.0.1", *ports)

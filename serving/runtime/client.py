@@ -21,6 +21,7 @@ from sana.serving.runtime.transports import GrpcTransport, RestTransport, Transp
 
 _MAX_BATCH_CHARACTERS = 500_000
 _FIRST_PAUSE_SECONDS = 0.2
+_TOO_MANY_ROWS = "larger than maximum input batch size"  # TF Serving's words.
 
 
 class Client:
@@ -61,7 +62,7 @@ class Client:
         batch: list[bytes] = []
         size = 0
         for text in texts:
-            if batch and (len(batch) == self._batch_size or size + len(text) > characters):
+            if batch and (len(batch) >= self._batch_size or size + len(text) > characters):
                 yield batch
                 batch, size = [], 0
             batch.append(text.encode("utf-8", "replace"))
@@ -73,6 +74,9 @@ class Client:
         try:
             outputs = self._transport.explain(signature, batch)
         except TransportError as error:
+            if _TOO_MANY_ROWS in str(error) and (half := len(batch) // 2):
+                self._batch_size = min(self._batch_size, half)
+                return self._ask(signature, batch[:half]) + self._ask(signature, batch[half:])
             if error.temporary and attempt < self._retries:
                 time.sleep(min(_FIRST_PAUSE_SECONDS * 2**attempt, 5) * random.uniform(0.75, 1.25))
                 return self._ask(signature, batch, attempt + 1)

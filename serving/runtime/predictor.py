@@ -12,29 +12,26 @@ from sana.core.errors import SanaError, quote
 from sana.corpus.reading.frames import text_list
 from sana.corpus.words import encode
 from sana.models.classifier.decision import Decision
-from sana.serving.model_info import MAX_CONTRIBUTIONS, TOO_MUCH_EVIDENCE, has_pairs, read_info
+from sana.serving.model_info import TOO_MUCH_EVIDENCE, has_pairs, read_info
+from sana.serving.runtime.batching import batch_characters, batches
 from sana.serving.runtime.prediction import (
     Prediction,
     Predictions,
-    all_classes_characters,
     explain_signature,
     predictions_from,
 )
 from sana.serving.runtime.translation import Translation, translations_from
 
 _BATCH_ROWS = 512
-# Larger tensors are mapped afresh for each op, and the page faults then cost more than the work.
-_LARGE_BATCH, _SMALL_BATCH = 150_000, 6_000  # Characters.
 
 
 class _Loaded:
-    def __init__(self, load: Callable[[], Any], batch_characters: int):
-        self._load, self._budget = load, batch_characters
-        self._budgets: dict[str, int] = {}  # For the signatures that need a smaller one.
+    def __init__(self, info: dict[str, Any], load: Callable[[], Any]):
+        self._info, self._load = info, load
 
     def _run(self, signature: str, texts: Iterable[str]) -> Iterator[tuple[list[int], dict]]:
         texts = text_list(texts)
-        for indices in _batches(texts, self._budgets.get(signature, self._budget)):
+        for indices in batches(texts, batch_characters(self._info, signature), _BATCH_ROWS):
             batch = encode([texts[i] for i in indices])
             try:
                 outputs = self._load().signatures[signature](text=batch)
@@ -56,16 +53,12 @@ class Predictor(_Loaded):
     """A loaded classifier. Get one from `sana.load`."""
 
     def __init__(self, info: dict[str, Any], load: Callable[[], Any]):
-        super().__init__(load, _SMALL_BATCH if info["costly"] else _LARGE_BATCH)
+        super().__init__(info, load)
         self.is_costly: bool = info["costly"]
         self.classes: list[str] = info["classes"]
         self.thresholds: list[float] | None = info["thresholds"]  # None unless multi-label.
         self.abstain_below: float = info["abstain_below"]
         self.decision = Decision.from_info(info)
-        self._budgets["explain_all"] = min(self._budget, all_classes_characters(len(self.classes)))
-        if self.thresholds:  # One text may get every label, and its batch is then as wide.
-            most = MAX_CONTRIBUTIONS // 2 // len(self.classes)
-            self._budgets["explain"] = min(self._budget, most)
 
     def predict(self, texts: Iterable[str], *, all_classes: bool = False) -> list[Prediction]:
         """Returns a prediction with evidence for each text, in order."""
@@ -83,9 +76,6 @@ class Predictor(_Loaded):
 class Translator(_Loaded):
     """A loaded encoder-decoder. Get one from `sana.load`."""
 
-    def __init__(self, load: Callable[[], Any]):
-        super().__init__(load, _SMALL_BATCH)
-
     def predict(self, texts: Iterable[str], *, greedy: bool = False) -> list[Translation]:
         """Returns an output with its alignment for each text, in order."""
         return self._unpacked("greedy" if greedy else "explain", texts, translations_from)
@@ -96,18 +86,7 @@ def load_predictor(folder: Path, lazily: bool = False) -> Predictor | Translator
     info, load = read_info(folder), functools.cache(lambda: load_saved_model(folder))
     if not lazily:
         load()
-    return Translator(load) if has_pairs(info) else Predictor(info, load)
-
-
-def _batches(texts: list[str], characters: int) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for index in sorted(range(len(texts)), key=lambda index: len(texts[index])):
-        if len(batch) == _BATCH_ROWS or len(batch) * len(texts[index]) > characters:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+    return (Translator if has_pairs(info) else Predictor)(info, load)
 
 
 def load_saved_model(folder: Path) -> Any:

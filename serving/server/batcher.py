@@ -1,94 +1,59 @@
-"""Runs waiting requests together. A lone request never waits for company."""
+"""Admits requests, and cuts them into slices so that none holds up the others for long."""
 
 import threading
-from collections import deque
 from concurrent.futures import Future
-from typing import NamedTuple
 
-import numpy as np
 from grpc import StatusCode
 
+from sana.serving.runtime.batching import batches
 from sana.serving.server.errors import RequestError
+from sana.serving.server.lane import Lane
 from sana.serving.server.model_store import ServedModel
+from sana.serving.server.request import Outputs, Request
 from sana.serving.server_config import MAX_BATCH_ROWS, MAX_REQUEST_ROWS
 
 MAX_REQUEST_BYTES = 16 << 20
 DEADLINE_SECONDS = 30
-_MAX_WAITING = 256
-Outputs = dict[str, np.ndarray]
-
-
-class _Request(NamedTuple):
-    target: tuple[ServedModel, str]
-    values: list[bytes]
-    future: "Future[Outputs]"
+MAX_WAITING = 256
+_MAX_WAITING_BYTES = 64 << 20  # A request that is only one slice gets in regardless.
 
 
 class Batcher:
-    def __init__(self) -> None:
-        self._waiting: deque[_Request] = deque()
-        self._changed = threading.Condition()
-        self._closed = False
-        self._thread = threading.Thread(target=self._work, daemon=True)
-        self._thread.start()
+    """A text cannot be cut, so those longer than a slice run beside the rest, one at a time."""
 
-    def submit(self, model: ServedModel, signature: str, values: list[bytes]) -> "Future[Outputs]":
+    def __init__(self) -> None:
+        self._usual, self._long = Lane(), Lane()
+        self._sizes: dict[Future, int] = {}
+        self._lock = threading.Lock()
+
+    def submit(
+        self, client: str, model: ServedModel, signature: str, values: list[bytes]
+    ) -> "Future[Outputs]":
+        """Cancelling the future drops the slices that have not started."""
         if len(values) > MAX_REQUEST_ROWS:
             raise RequestError(
                 f"The request has {len(values)} rows; send at most {MAX_REQUEST_ROWS}."
             )
-        request = _Request((model, signature), values, Future())
-        with self._changed:
-            if len(self._waiting) >= _MAX_WAITING:
+        request, size = Request(client, model, signature, values), sum(map(len, values))
+        with self._lock:
+            is_large = size > request.slice_bytes
+            is_over = is_large and size + sum(self._sizes.values()) > _MAX_WAITING_BYTES
+            if is_over or len(self._sizes) >= MAX_WAITING:
                 raise RequestError("The batching queue is full; try again.", StatusCode.UNAVAILABLE)
-            self._waiting.append(request)
-            self._changed.notify()
+            self._sizes[request.future] = size
+        request.future.add_done_callback(self._forget)
+        by_lane: dict[Lane, list[list[int]]] = {} if values else {self._usual: [[]]}
+        for rows in batches(values, request.slice_bytes, MAX_BATCH_ROWS):
+            lane = self._long if len(values[rows[0]]) > request.slice_bytes else self._usual
+            by_lane.setdefault(lane, []).append(rows)
+        for lane, slices in by_lane.items():
+            lane.add(request, slices)
         return request.future
 
     def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify()
-        self._thread.join()
+        self._usual.close()
+        self._long.close()
 
-    def _work(self) -> None:
-        while batch := self._next_batch():
-            if live := [
-                request for request in batch if request.future.set_running_or_notify_cancel()
-            ]:
-                _answer(live)
-
-    def _next_batch(self) -> list[_Request]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
-            batch: list[_Request] = []
-            rows = 0
-            for _ in range(len(self._waiting)):
-                request = self._waiting.popleft()
-                fits = rows + len(request.values) <= MAX_BATCH_ROWS
-                if not batch or (fits and request.target == batch[0].target):
-                    batch.append(request)
-                    rows += len(request.values)
-                else:
-                    self._waiting.append(request)
-            return batch
-
-
-def _answer(batch: list[_Request]) -> None:
-    model, signature = batch[0].target
-    values = [value for request in batch for value in request.values]
-    try:
-        starts = range(0, max(len(values), 1), MAX_BATCH_ROWS)
-        parts = [model.run(signature, values[start : start + MAX_BATCH_ROWS]) for start in starts]
-        outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    except Exception as error:
-        if len(batch) == 1:
-            batch[0].future.set_exception(error)
-        else:  # One bad request must not fail its batch mates.
-            for request in batch:
-                _answer([request])
-        return
-    start = 0
-    for request in batch:
-        rows = slice(start, start := start + len(request.values))
-        request.future.set_result({name: column[rows] for name, column in outputs.items()})
+    def _forget(self, future: Future) -> None:
+        with self._lock:
+            del self._sizes[future]

@@ -14,23 +14,34 @@ from sana.serving.server.rest import make_application
 from sana.serving.server.rpc import make_server
 
 _GRACE_SECONDS = 10
+_IDLE_SECONDS = 75  # Also bounds unfinished headers. Load balancers usually hang up after 60.
 
 
 def serve_embedded(store: ModelStore, host: str, rest_port: int, grpc_port: int) -> None:
     """Serves until SIGINT or SIGTERM, then finishes the requests under way."""
-    asyncio.run(_serve(store, host, rest_port, grpc_port))
+
+    async def until_signalled() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await serve_until(stop, store, host, rest_port, grpc_port)
+
+    asyncio.run(until_signalled())
 
 
-async def _serve(store: ModelStore, host: str, rest_port: int, grpc_port: int) -> None:
+async def serve_until(
+    stop: asyncio.Event, store: ModelStore, host: str, rest_port: int, grpc_port: int
+) -> None:
     address = f"[{host}]" if ":" in host else host
-    stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with AsyncExitStack() as stack:
         batcher = Batcher()
         stack.callback(batcher.close)
         rest = web.AppRunner(
-            make_application(store, batcher), access_log=None, shutdown_timeout=_GRACE_SECONDS
+            make_application(store, batcher),
+            access_log=None,
+            handler_cancellation=True,  # When the caller hangs up.
+            keepalive_timeout=_IDLE_SECONDS,
+            shutdown_timeout=_GRACE_SECONDS,
         )
         await rest.setup()
         stack.push_async_callback(rest.cleanup)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from google.protobuf.message import Message
 from sana.core.errors import quote
 from sana.serving.server.errors import RequestError
 from sana.serving.server.model_store import DEFAULT_SIGNATURE, ServedModel
+
+_ENCODER = json.JSONEncoder(default=bytes.decode)
 
 
 def parse_request(body: bytes, model: ServedModel) -> tuple[str, list[bytes], bool]:
@@ -46,11 +49,27 @@ def parse_request(body: bytes, model: ServedModel) -> tuple[str, list[bytes], bo
     return signature, [_bytes(value, index) for index, value in enumerate(values)], by_row
 
 
-def format_reply(outputs: dict[str, np.ndarray], by_row: bool) -> str:
+def format_reply(outputs: dict[str, np.ndarray], by_row: bool) -> Iterator[str]:
+    """Yields the reply a row at a time, since a long one would hold Python's lock for seconds."""
     columns = {name: values.tolist() for name, values in outputs.items()}
-    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    reply = {"predictions": list(rows)} if by_row else {"outputs": columns}
-    return json.dumps(reply, default=bytes.decode)
+    if by_row:
+        yield '{"predictions": '
+        rows = zip(*columns.values(), strict=True)
+        yield from _array(dict(zip(columns, row, strict=True)) for row in rows)
+        yield "}"
+        return
+    yield '{"outputs": {'
+    for index, (name, values) in enumerate(columns.items()):
+        yield f"{', ' * bool(index)}{json.dumps(name)}: "
+        yield from _array(values)
+    yield "}}"
+
+
+def _array(values: Iterable[Any]) -> Iterator[str]:
+    yield "["
+    for index, value in enumerate(values):
+        yield ", " * bool(index) + _ENCODER.encode(value)
+    yield "]"
 
 
 def message_json(message: Message) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Holds a run's newest version, and swaps in a newer one once it is warm."""
 
+import ctypes
+import gc
 import threading
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,8 +33,7 @@ _Status = get_model_status_pb2.ModelVersionStatus
 
 class ServedModel:
     def __init__(self, folder: Path, version: int):
-        read_info(folder)
-        self.version = version
+        self.info, self.version = read_info(folder), version
         self._model = load_saved_model(folder)
         saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
         self.signatures = get_model_metadata_pb2.SignatureDefMap(
@@ -72,9 +74,12 @@ class ModelStore:
         self._states = {version: _Status.AVAILABLE}
 
     def watch(self, stop: threading.Event) -> None:
-        failed, polls = None, 0
+        failed, polls, retired = None, 0, list[weakref.ref]()
         while not stop.wait(_POLL_SECONDS):
             polls += 1
+            if len(in_use := [model for model in retired if model()]) < len(retired):
+                _return_memory()
+            retired = in_use
             try:
                 version = max(self._run.versions(), default=self._current.version)
             except OSError:
@@ -87,6 +92,7 @@ class ModelStore:
                 failed, polls = version, 0
                 events.warn(f"Still serving version {self._current.version}: {error}")
                 continue
+            retired.append(weakref.ref(self._current))
             previous, self._current = self._current.version, loaded
             self._states = self._states | {previous: _Status.END, version: _Status.AVAILABLE}
             events.note(f"Serving version {version}.")
@@ -113,6 +119,12 @@ class ModelStore:
         if spec.name != MODEL_NAME or not response.model_version_status:
             raise _not_found(spec)
         return response
+
+
+def _return_memory() -> None:
+    """A loaded model is full of cycles, and glibc keeps freed pages until it is told not to."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def _not_found(spec: model_pb2.ModelSpec) -> RequestError:

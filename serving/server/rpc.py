@@ -1,8 +1,10 @@
 """The gRPC services, on the official stubs."""
 
+import asyncio
 import concurrent.futures
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import grpc
 import numpy as np
@@ -17,22 +19,50 @@ from tensorflow_serving.apis import (
 )
 
 from sana.core.errors import quote_all
-from sana.serving.server.batcher import DEADLINE_SECONDS, MAX_REQUEST_BYTES, Batcher
+from sana.serving.server.batcher import DEADLINE_SECONDS, MAX_REQUEST_BYTES, MAX_WAITING, Batcher
 from sana.serving.server.errors import RequestError
 from sana.serving.server.model_store import DEFAULT_SIGNATURE, ModelStore
-
-_THREADS = 32
 
 
 def make_server(store: ModelStore, batcher: Batcher) -> grpc.Server:
     # By default gRPC shares a port that is in use, and two servers would split its requests.
     options = [("grpc.max_receive_message_length", MAX_REQUEST_BYTES), ("grpc.so_reuseport", 0)]
-    pool = concurrent.futures.ThreadPoolExecutor(_THREADS)
-    server = grpc.server(pool, options=options, maximum_concurrent_rpcs=8 * _THREADS)
+    # With a thread for each call, calls wait in the batcher, which is fair, and not in the pool.
+    pool = concurrent.futures.ThreadPoolExecutor(MAX_WAITING)
+    server = grpc.server(pool, None, [_UploadDeadline()], options, MAX_WAITING)
     service = _Service(store, batcher)
     prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(service, server)
     model_service_pb2_grpc.add_ModelServiceServicer_to_server(service, server)
     return server
+
+
+class _UploadDeadline(grpc.ServerInterceptor):
+    """Cancels a call whose request stalls. Only a streaming handler starts before it has come."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+
+    def intercept_service(self, continuation: Callable, details: grpc.HandlerCallDetails) -> Any:
+        if not (handler := continuation(details)):
+            return None
+
+        def handle(requests: Iterator, context: grpc.ServicerContext) -> Any:
+            timer = asyncio.run_coroutine_threadsafe(_cancel_later(context), self._loop)
+            try:
+                request = next(requests, None)
+            finally:
+                timer.cancel()
+            if request is None:
+                context.abort(grpc.StatusCode.INVALID_ARGUMENT, "The call held no request.")
+            return handler.unary_unary(request, context)
+
+        coding = handler.request_deserializer, handler.response_serializer
+        return grpc.stream_unary_rpc_method_handler(handle, *coding)
+
+
+async def _cancel_later(context: grpc.ServicerContext) -> None:
+    await asyncio.sleep(DEADLINE_SECONDS)
+    context.cancel()
 
 
 class _Service(
@@ -55,8 +85,10 @@ class _Service(
                 raise RequestError(
                     f"output_filter must name, once each, any of {quote_all(known)}."
                 )
-            answer = self._batcher.submit(model, signature, values)
-            context.add_callback(answer.cancel)
+            host = context.peer().rpartition(":")[0]
+            answer = self._batcher.submit(host, model, signature, values)
+            if not context.add_callback(answer.cancel):  # The call has ended already.
+                answer.cancel()
             outputs = answer.result(DEADLINE_SECONDS)
         response = predict_pb2.PredictResponse()
         response.model_spec.name = request.model_spec.name

@@ -19,6 +19,7 @@ ANSWER = {
     "truncated": [False],
     "evidence": ["[]"],
 }
+ERRORS = {413: "Task size 2 is larger than maximum input batch size 1"}
 
 
 @pytest.fixture
@@ -34,9 +35,8 @@ def scripted():
                 return
             self.send_response(status)
             self.end_headers()
-            self.wfile.write(
-                json.dumps({"outputs": ANSWER} if status == 200 else {"error": "why"}).encode()
-            )
+            reply = {"outputs": ANSWER} if status == 200 else {"error": ERRORS.get(status, "why")}
+            self.wfile.write(json.dumps(reply).encode())
 
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -60,6 +60,13 @@ def test_retries_are_bounded_and_mistakes_are_not_retried(scripted, statuses, me
     with pytest.raises(sana.SanaError, match=message):
         sana.connect(url, retries=1).predict(["x"])
     assert script == [200]
+
+
+def test_batches_shrink_to_what_tf_serving_takes(scripted):
+    script, url = scripted
+    script += [413, 200, 200, 200, 200]
+    assert len(sana.connect(url, retries=0, batch_size=2).predict(list("wxyz"))) == 4
+    assert not script
 
 
 @pytest.mark.parametrize("scheme", ["http", "grpc"])

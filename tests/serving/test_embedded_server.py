@@ -4,19 +4,19 @@ import json
 import os
 import shutil
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 from google.protobuf import text_format
+from tensorflow_serving.apis import model_pb2
 from tensorflow_serving.config import model_server_config_pb2
 
-from sana.components.examples import serialize
 from sana.core.run_folder import RunFolder
 from sana.serving.publishing import publish
 from sana.serving.server.batcher import Batcher
-from sana.serving.server.errors import RequestError
-from sana.serving.server.model_store import ServedModel
+from sana.serving.server.model_store import ModelStore
 from support import sana, serving, wait_until
 
 
@@ -67,30 +67,22 @@ def test_predict_with_a_server(served):
     assert [json.loads(line)["label"] for line in lines] == ["pos", "neg"]
 
 
-def test_waiting_requests_share_a_batch_and_a_bad_one_fails_alone(reference):
-    sizes, release = [], threading.Event()
-
-    class Recording(ServedModel):
-        def run(self, signature, values):
-            if values == [b"hold"]:
-                release.wait(60)
-            sizes.append(len(values))
-            return super().run(signature, values)
-
-    model, batcher = Recording(RunFolder(reference.run).model(1), 1), Batcher()
-    sizes.clear()
-    wait_until(batcher.submit(model, "explain", [b"hold"]).running)
-    texts = [
-        batcher.submit(model, "serving_default", [text]) for text in (b"good", b"bad", b"great")
-    ]
-    example = serialize({"text": "good"})
-    good, bad = (batcher.submit(model, "serving_examples", [value]) for value in (example, b"junk"))
-    release.set()
-    batcher.close()
-    assert [future.result()["label"].item() for future in texts] == [b"pos", b"neg", b"pos"]
-    assert sizes == [1, 3, 2, 1, 1]
-    assert len(good.result()["label"]) == 1
-    assert isinstance(bad.exception(), RequestError)
+def test_a_version_that_was_swapped_out_is_freed(reference, tmp_path):
+    skipped = shutil.ignore_patterns("pipeline")
+    run = RunFolder(shutil.copytree(reference.run, tmp_path / "run", ignore=skipped))
+    store, stop, batcher = ModelStore(run), threading.Event(), Batcher()
+    model = store.find(model_pb2.ModelSpec(name="sana"))
+    batcher.submit("a", model, "explain", [b"good"]).result(60)
+    graph = weakref.ref(model._model.signatures["explain"].graph)
+    del model
+    threading.Thread(target=store.watch, args=(stop,)).start()
+    try:
+        publish(run, run.model(1), None, run.record_folder(1), run.record(1))
+        wait_until(lambda: graph() is None)
+    finally:
+        stop.set()
+        batcher.close()
+    assert store.find(model_pb2.ModelSpec(name="sana")).version == 2
 
 
 def test_serve_hands_over_to_tf_serving_when_it_is_on_path(reference, tmp_path):
