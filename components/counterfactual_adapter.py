@@ -10,6 +10,7 @@ from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from sana.components.artifacts import ENTRIES_FILE, Artifacts, reading, write_report, writing
+from sana.components.beam_workers import BeamWorkers
 from sana.components.examples import read_records, serialize, write_splits
 from sana.components.model_artifact import read_annotated, write_fitted
 from sana.components.parameters import pack, unpack
@@ -46,7 +47,11 @@ class Executor(base_executor.BaseExecutor):
         strategy_named(config.runtime.strategy)
         examples_uri, rounds_uri = input_dict["examples"][0].uri, output_dict["rounds"][0].uri
         annotated, model_uri = read_annotated(examples_uri), output_dict["adapted_model"][0].uri
-        workspace = Workspace(exec_properties.get("run_dir"), f"{rounds_uri}/tensorboard")
+        run_dir, workers = (
+            exec_properties.get("run_dir"),
+            BeamWorkers(config.runtime.beam_args, rounds_uri),
+        )
+        workspace = Workspace(run_dir, f"{rounds_uri}/tensorboard", workers=workers)
         with reading(input_dict["model"][0].uri) as trained:
             before = Fitted.read(trained)
             adapted = adapt(annotated, before, config, workspace)

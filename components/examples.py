@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import numpy as np
 import tensorflow as tf
@@ -36,13 +36,15 @@ def split_files(uri: str, split: str) -> list[str]:
 
 def read_split(uri: str, split: str) -> Dataset:
     """Opens a split of the Examples at `uri`, with a shard for each file."""
-    return Dataset(*(functools.partial(_rows, file) for file in split_files(uri, split)))
+    return Dataset(*(functools.partial(file_rows, file) for file in split_files(uri, split)))
 
 
 def read_records(uri: str, split: str) -> Iterator[bytes]:
-    for file in split_files(uri, split):
-        for batch in _batches(file):
-            yield from batch.numpy()
+    return chain.from_iterable(map(file_records, split_files(uri, split)))
+
+
+def file_records(file: str) -> Iterator[bytes]:
+    return chain.from_iterable(batch.numpy() for batch in _batches(file))
 
 
 def label_features(label: Label) -> dict[str, str]:
@@ -66,19 +68,29 @@ def serialize(features: Features) -> bytes:
 
 
 def write_splits(examples: types.Artifact, splits: Mapping[str, Iterable[bytes]]) -> None:
-    examples.split_names = artifact_utils.encode_split_names(list(splits))
+    for split, folder in name_splits(examples, splits).items():
+        remaining = iter(splits[split])
+        for shard in count():
+            # An empty split still gets a file, for the steps that look for one.
+            if not (first := list(islice(remaining, 1))) and shard:
+                break
+            write_shard(folder, shard, chain(first, islice(remaining, _SHARD_ROWS - 1)))
+
+
+def name_splits(examples: types.Artifact, names: Iterable[str]) -> dict[str, str]:
+    """Gives an Examples artifact its splits, and returns their URIs."""
+    examples.split_names = artifact_utils.encode_split_names(names := list(names))
+    return {name: artifact_utils.get_split_uri([examples], name) for name in names}
+
+
+def write_shard(split_uri: str, number: int, records: Iterable[bytes]) -> None:
     options = tf.io.TFRecordOptions("GZIP", compression_level=1)
-    for split, records in splits.items():
-        remaining = iter(records)
-        with writing(artifact_utils.get_split_uri([examples], split)) as folder:
-            for shard in count():
-                # An empty split still gets a file, for the steps that look for one.
-                if not (first := list(islice(remaining, 1))) and shard:
-                    break
-                with tf.io.TFRecordWriter(str(folder / f"data-{shard:05}.gz"), options) as writer:
-                    for part in (first, islice(remaining, _SHARD_ROWS - 1)):
-                        for record in part:
-                            writer.write(record)
+    with (
+        writing(split_uri) as folder,
+        tf.io.TFRecordWriter(str(folder / f"data-{number:05}.gz"), options) as writer,
+    ):
+        for record in records:
+            writer.write(record)
 
 
 def _batches(file: str) -> tf.data.Dataset:
@@ -87,7 +99,7 @@ def _batches(file: str) -> tf.data.Dataset:
     return tf.data.TFRecordDataset(file, "GZIP").batch(1000).with_options(options)
 
 
-def _rows(file: str) -> Iterator[Row]:
+def file_rows(file: str) -> Iterator[Row]:
     wanted = dict.fromkeys(_TEXTS, tf.io.FixedLenFeature([], tf.string, ""))
     wanted |= {name: tf.io.RaggedFeature(kind) for name, kind in _MARKS.items()}
     for records in _batches(file):

@@ -11,10 +11,14 @@ from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Examples
 
 from sana.components.artifacts import location, reading
-from sana.components.examples import label_features, serialize, write_splits
+from sana.components.beam_workers import BeamWorkers
+from sana.components.examples import label_features, name_splits, serialize, write_shard
+from sana.corpus.dataset import chunks
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Row
 from sana.corpus.sources import save_test, save_training, saved_splits
+
+_SHARD_ROWS = 5000
 
 
 @component
@@ -25,6 +29,7 @@ def Ingest(
     read_options: Parameter[str],
     pairs: Parameter[int],
     code_digest: Parameter[str],
+    beam_args: Parameter[str] = "[]",
     saved: Parameter[str] = "",
     validation: Parameter[str] = "",
     unlabelled: Parameter[str] = "",
@@ -49,7 +54,17 @@ def Ingest(
                 else:
                     save_training(path, held or None, more or None, options, bool(pairs), folder)
         splits = saved_splits(folder)
-        write_splits(examples, {name: map(_record, rows) for name, rows in splits.items()})
+        shards = (
+            (uri, number, rows)
+            for name, uri in name_splits(examples, splits).items()
+            for number, rows in enumerate(chunks(splits[name], _SHARD_ROWS))
+        )
+        BeamWorkers(json.loads(beam_args), examples.uri).map("Ingest", _write, shards)
+
+
+def _write(shard: tuple[str, int, list[Row]]) -> None:
+    uri, number, rows = shard
+    write_shard(uri, number, map(_record, rows))
 
 
 def _local(source: str, file: File | None) -> AbstractContextManager:

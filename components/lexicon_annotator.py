@@ -1,7 +1,10 @@
 """LexiconAnnotator: gives each word the paper's annotation A."""
 
-from collections.abc import Iterator
+import copy
+import json
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,21 +16,35 @@ from tfx.types.experimental.simple_artifacts import File
 from tfx.utils import path_utils
 
 from sana.components.artifacts import Artifacts, location, reading, write_report
-from sana.components.examples import read_records, read_split, serialize, write_splits
+from sana.components.beam_workers import BeamWorkers
+from sana.components.examples import (
+    file_records,
+    file_rows,
+    name_splits,
+    read_records,
+    read_split,
+    serialize,
+    split_files,
+    write_shard,
+    write_splits,
+)
 from sana.components.model_artifact import read_start, write_word_list
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.components.transform import word_settings
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, DataSettings, ModelSettings, SupervisionSettings
 from sana.core.files import file_digest
-from sana.corpus.dataset import Dataset
+from sana.corpus.dataset import chunks
 from sana.corpus.labels import names_in
+from sana.corpus.lexicons.annotation import Coverage, Marker, Tally
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.reader import Marks
 from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.training.devices import strategy_named
-from sana.training.path import annotate
+from sana.training.path import annotate, task_for
+from sana.training.workers import Workers
 from sana.training.workspace import Workspace
 
 
@@ -37,6 +54,7 @@ class Spec(types.ComponentSpec):
         "encoding": ExecutionParameter(str, optional=True),
         "sheet": ExecutionParameter(str, optional=True),
         "config": ExecutionParameter(str),
+        "beam_args": ExecutionParameter(str),
         "run_dir": ExecutionParameter(str, optional=True),
         "code_digest": ExecutionParameter(str),
         "content_digest": ExecutionParameter(str, optional=True),
@@ -63,8 +81,7 @@ class Executor(base_executor.BaseExecutor):
             output_dict["annotated_examples"][0],
             inputs.get("base_model"),
         )
-        start = read_start(base and path_utils.serving_model_dir(base.uri))
-        workspace = Workspace(exec_properties.get("run_dir"))
+        workers = BeamWorkers(json.loads(exec_properties["beam_args"]), output.uri)
         # The annotations follow Transform's words, whatever settings it was given.
         words = config.words.model_copy(update=word_settings(uri))
         config = config.model_copy(update={"words": words})
@@ -74,24 +91,47 @@ class Executor(base_executor.BaseExecutor):
         classes = set(config.data.classes)
         if is_file and not config.has_pairs:
             classes.update(name for row in data for name in names_in(row.label))
-        with (
-            reading(location(lexicon, inputs.get("file")))
-            if is_file
-            else nullcontext(lexicon) as path
-        ):
-            source = ListSource(str(path), read, classes) if is_file else lexicon
-            annotated = annotate(data, source, config, validation, start, workspace)
-        splits = {"train": annotated.data, "eval": annotated.validation}
-        write_splits(output, {s: _marked(uri, s, rows) for s, rows in splits.items() if rows})
-        write_word_list(output.uri, annotated.word_list)
-        write_report(
-            output_dict["coverage"][0].uri, {**(annotated.coverage or {}), "source": lexicon}
-        )
+        if lexicon == "distill":
+            start = read_start(base and path_utils.serving_model_dir(base.uri))
+            workspace = Workspace(exec_properties.get("run_dir"), workers=workers)
+            found = annotate(data, lexicon, config, validation, start, workspace)
+            splits = {"train": found.data, "eval": found.validation}
+            records = {
+                name: _marked(read_records(uri, name), (row.marks or {} for row in rows))
+                for name, rows in splits.items()
+                if rows
+            }
+            write_splits(output, records)
+            word_list, coverage = found.word_list, found.coverage
+        else:
+            given = location(lexicon, inputs.get("file"))
+            with reading(given) if is_file else nullcontext(lexicon) as path:
+                source = ListSource(str(path), read, classes) if is_file else lexicon
+                marker, word_list = task_for(config).marker(source, config)
+            coverage = _mark_splits(marker, uri, output, workers)
+        write_word_list(output.uri, word_list)
+        write_report(output_dict["coverage"][0].uri, {**(coverage or {}), "source": lexicon})
 
 
-def _marked(uri: str, split: str, rows: Dataset) -> Iterator[bytes]:
-    for record, row in zip(read_records(uri, split), rows, strict=True):
-        yield record + serialize(row.marks or {})
+def _mark_splits(marker: Marker, uri: str, output: types.Artifact, workers: Workers) -> Coverage:
+    """Marks each file of the Examples at `uri` as a shard, and returns the coverage of `train`."""
+    files = {name: found for name in ("train", "eval") if (found := split_files(uri, name))}
+    tallies = {
+        name: workers.map("Annotate", partial(_mark_file, marker, folder), enumerate(files[name]))
+        for name, folder in name_splits(output, files).items()
+    }
+    return marker.report(Tally.total(tallies["train"]))
+
+
+def _mark_file(marker: Marker, split_uri: str, shard: tuple[int, str]) -> Tally:
+    (number, file), marker = shard, copy.copy(marker)
+    marks = (marks for chunk in chunks(file_rows(file)) for marks in marker.mark(chunk))
+    write_shard(split_uri, number, _marked(file_records(file), marks))
+    return marker.tally()
+
+
+def _marked(records: Iterable[bytes], marks: Iterable[Marks]) -> Iterator[bytes]:
+    return (record + serialize(found) for record, found in zip(records, marks, strict=True))
 
 
 def _packed(config: Config, lexicon: str) -> str:
@@ -126,7 +166,8 @@ class LexiconAnnotator(base_component.BaseComponent):
             rationales or none. For the task seq2seq, a glossary or none.
         file: an imported word list, which takes the place of the path in `lexicon`.
         read: gives the `encoding` and the `sheet` of a list's file.
-        config: gives the task, `data.classes`, and the settings of `ner` and `distill`.
+        config: gives the task, `data.classes`, `runtime.beam_args`, and the settings of `ner`
+            and `distill`.
         base_model, run_dir: used by `distill` to start and checkpoint its model.
 
     Outputs: `annotated_examples`, and `coverage`, which holds report.json.
@@ -158,6 +199,7 @@ class LexiconAnnotator(base_component.BaseComponent):
                 encoding=read.encoding if read and lexicon not in BUILT_IN else None,
                 sheet=read.sheet if read and lexicon not in BUILT_IN else None,
                 config=_packed(config, lexicon),
+                beam_args=json.dumps(config.runtime.beam_args),
                 run_dir=run_dir if trains else None,
                 code_digest=code_digest(__name__),
                 content_digest=_content_digest(lexicon, config),

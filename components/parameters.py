@@ -15,9 +15,7 @@ TRAINING_SECTIONS = (
 
 
 def pack(config: Config, *sections: str) -> str:
-    return config.model_dump_json(
-        include={"task", *sections}, exclude={"runtime": {"beam_args"}}, exclude_unset=True
-    )
+    return config.model_dump_json(include={"task", *sections}, exclude_unset=True)
 
 
 def unpack(packed: str) -> Config:

@@ -5,6 +5,7 @@ from tfx.components import Trainer
 from tfx.components.trainer.fn_args_utils import FnArgs
 from tfx.proto import trainer_pb2
 
+from sana.components.beam_workers import BeamWorkers
 from sana.components.model_artifact import read_annotated, read_start, write_fitted
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.core.code_digest import code_digest
@@ -48,6 +49,8 @@ def run_fn(arguments: FnArgs) -> None:
     config = unpack(arguments.custom_config["config"])
     strategy_named(config.runtime.strategy)
     annotated = read_annotated(arguments.train_files[0].rsplit("/", 2)[0])
-    workspace = Workspace(arguments.custom_config["run_dir"], arguments.model_run_dir)
+    workers = BeamWorkers(config.runtime.beam_args, arguments.model_run_dir)
+    run_dir = arguments.custom_config["run_dir"]
+    workspace = Workspace(run_dir, arguments.model_run_dir, workers=workers)
     fitted = fit(annotated, config, read_start(arguments.base_model), workspace)
     write_fitted(arguments.serving_model_dir.rpartition("/")[0], fitted, config.export)

@@ -54,10 +54,10 @@ class Dataset:
         return (row.text for row in self)
 
 
-def chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """Yields the rows in lists small enough to split into words at once."""
+def chunks(rows: Iterable[Row], size: int = _CHUNK_ROWS) -> Iterator[list[Row]]:
+    """Yields the rows in lists, by default small enough to split into words at once."""
     remaining = iter(rows)
-    while chunk := list(islice(remaining, _CHUNK_ROWS)):
+    while chunk := list(islice(remaining, size)):
         yield chunk
 
 

@@ -32,12 +32,6 @@ PIPELINE_NAME = "sana"
 UNCACHED_STEPS = ("DataValidator", "Publisher")
 
 
-def beam_options(job: Job) -> list[str]:
-    """Left to itself, a recent Beam downloads a runner. A user's --runner comes last and wins."""
-    in_process = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
-    return [in_process, *job.config.runtime.beam_args]
-
-
 def training_steps(job: Job) -> list[str]:
     runs_model = job.lexicon in ("distill", "ner")
     return ["LexiconAnnotator"] * runs_model + ["Trainer", "CounterfactualAdapter"]
@@ -68,6 +62,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
             role=role,
             read_options=json.dumps(asdict(job.read)),
             pairs=pairs,
+            beam_args=json.dumps(config.runtime.beam_args),
             code_digest=code_digest(Ingest.__module__),
             **file(name, source),
             **more,

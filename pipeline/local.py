@@ -12,6 +12,7 @@ from tfx.orchestration.portable import runtime_parameter_utils
 from tfx.proto.orchestration import pipeline_pb2
 
 from sana.components.artifacts import read_report
+from sana.components.beam_workers import beam_options
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file
@@ -19,7 +20,6 @@ from sana.core.run_folder import RunFolder
 from sana.pipeline.graph import (
     PIPELINE_NAME,
     UNCACHED_STEPS,
-    beam_options,
     build_steps,
     training_steps,
 )
@@ -42,7 +42,7 @@ def run_local(job: Job) -> dict[str, Any]:
         connection,
         steps,
         enable_cache=True,
-        beam_pipeline_args=beam_options(job),
+        beam_pipeline_args=beam_options(job.config.runtime.beam_args),
     )
     compiled = compiler.Compiler().compile(definition)
     run_id = {constants.PIPELINE_RUN_ID_PARAMETER_NAME: datetime.datetime.now().isoformat()}

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import tensorflow as tf
 
 from sana.core.config import Config
-from sana.core.errors import SanaError
+from sana.core.errors import SanaError, count
 from sana.models.encoders.encoder import Compute
 from sana.models.text_model import Model
 from sana.training.rows import Batch
@@ -19,11 +19,6 @@ from sana.training.rows import Batch
 @functools.cache
 def strategy_named(name: str) -> tf.distribute.Strategy:
     """Call this before any other TensorFlow work, while devices can still be configured."""
-    for gpu in tf.config.list_physical_devices("GPU"):
-        try:
-            tf.config.experimental.set_memory_growth(gpu, True)
-        except (RuntimeError, ValueError):
-            break  # The caller has configured or used the GPUs already.
     if name == "mirrored":
         devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
         return tf.distribute.MirroredStrategy(devices)
@@ -42,6 +37,18 @@ def strategy_named(name: str) -> tf.distribute.Strategy:
 
 def has_gpu() -> bool:
     return bool(tf.config.list_logical_devices("GPU"))
+
+
+def require_gpus(wanted: int) -> None:
+    """Fails if fewer GPUs are visible. TensorFlow itself would go on without a word, on the CPU."""
+    seen = len(tf.config.list_physical_devices("GPU"))
+    if seen < wanted:
+        raise SanaError(
+            f"This step asked for {count(wanted, 'GPU')}, and TensorFlow sees {seen or 'none'}. "
+            "Check that the image was built without GPU=0, that the node has NVIDIA's driver, and "
+            "that LD_LIBRARY_PATH names the folder with libcuda.so.1 (on GKE and Vertex, "
+            "/usr/local/nvidia/lib64); or compile with --gpus 0 to train on the CPU."
+        )
 
 
 def on_devices(model: Model, config: Config) -> Model:

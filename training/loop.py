@@ -55,14 +55,14 @@ class TrainingLoop:
                 self._optimizer = keras.optimizers.LossScaleOptimizer(self._optimizer)
             self._optimizer.build(objective.model.trainable_variables)
         self._fresh_optimizer = _values(self._optimizer.variables)
-        self._signature = signature
+        self.signature = signature
         self.train_step = tf.function(
             self._train_step, [signature, tf.TensorSpec([2], tf.int64)], autograph=False
         )
         self._measure = self.compile(objective.measure)
 
     def compile(self, function: Callable[[Batch], Batch]) -> Callable[[Batch], Batch]:
-        return compile_forward(self.strategy, function, self._signature)
+        return compile_forward(self.strategy, function, self.signature)
 
     def weights(self) -> Weights:
         return _values(self.objective.model.trainable_variables)
@@ -172,7 +172,8 @@ class TrainingLoop:
                 mask = offsets < rows.lengths[indices, None]
                 flat[name][(starts[indices, None] + offsets)[mask]] = values[mask]
             done += len(indices)
-            events.progress(title, done, len(rows))
+            if title:
+                events.progress(title, done, len(rows))
         return flat
 
     def _has_stalled(self, history: list[Epoch], plan: Plan) -> bool:

@@ -142,7 +142,9 @@ def adapt(
     rows = task.rows(fitted.model, annotated.rows, plan.order)
     name = workspace.name(__name__, config, fitted.model, rows, plan)
     with workspace.opened(name, config, replacing=first.name) as (checkpoints, board):
-        learner = task.learner(fitted.model, rows, plan, config, checkpoints, first.arrays)
+        learner = task.learner(
+            fitted.model, rows, plan, config, checkpoints, first.arrays, workspace.workers
+        )
         adapted = run_rounds(learner, fitted, rounds, board)
     verdict = learner.whole_verdict(adapted.verdict)
     history = replace(
@@ -183,7 +185,9 @@ def _train(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> F
     name = workspace.name(__name__, config, start.model, rows, plan)
     with workspace.opened(name, config) as (checkpoints, board):
         resumed = before.arrays if before.rounds else None
-        learner = task_for(config).learner(start.model, rows, plan, config, checkpoints, resumed)
+        learner = task_for(config).learner(
+            start.model, rows, plan, config, checkpoints, resumed, workspace.workers
+        )
         verdicts = untested(learner)
         weights = learner.start_weights(verdicts, [])
         if before.rounds:  # Each fold's attention and head come last among the weights.

@@ -86,6 +86,14 @@ class Rows:
             per_row={name: values[indices] for name, values in self.per_row.items()},
         )
 
+    def detached(self) -> "Rows":
+        """Cuts the looked-up tables down to what these rows use, for sending them elsewhere."""
+        per_word, tables = dict(self.per_word), {}
+        for name in self.tables.keys() & per_word.keys():
+            used, per_word[name] = np.unique(per_word[name], return_inverse=True)
+            tables[name] = np.asarray(self.tables[name][used])
+        return replace(self, per_word=per_word, tables=tables)
+
     def digest(self) -> str:
         arrays = self.per_word | self.per_row
         tables = [_digestible(self.tables[name]) for name in sorted(self.tables)]

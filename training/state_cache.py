@@ -5,7 +5,7 @@ import tempfile
 import threading
 import zipfile
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import ml_dtypes
@@ -14,18 +14,21 @@ import tensorflow as tf
 
 from sana.core import events
 from sana.core.files import atomic_file, digest
-from sana.models.encoders.encoder import Encoder
+from sana.models.encoders.encoder import Blueprint, Compute, Encoder
 from sana.training.rows import Rows
+from sana.training.workers import Workers
 
 # As small as float16, and a CPU widens it many times faster.
 STATE_TYPE = np.dtype(ml_dtypes.bfloat16)
 _MAX_BYTES = 1 << 30  # For the cache, and again for one training's states.
-_BATCH_WORDS, _FILE_WORDS = 4000, 200_000
+_BATCH_WORDS, _SHARD_WORDS = 4000, 100_000
 _recent: OrderedDict[bytes, np.ndarray] = OrderedDict()
 _lock = threading.Lock()
 
 
-def word_states(encoder: Encoder, rows: Rows, folder: Path | None = None) -> np.ndarray:
+def word_states(
+    encoder: Encoder, rows: Rows, folder: Path | None = None, workers: Workers = Workers()
+) -> np.ndarray:
     """Returns a state for each word of `rows`, which hold `word_ids` within their limit.
 
     States come from memory, from `folder`, or else from the encoder, and are then kept in both.
@@ -49,22 +52,70 @@ def word_states(encoder: Encoder, rows: Rows, folder: Path | None = None) -> np.
 
     # Groups are cut from all the rows, so a resumed run encodes the very same batches.
     order = np.array(sorted(firsts.values(), key=lambda row: (rows.lengths[row], keys[row])))
-    encode, total = _compiled(encoder, rows), len(missing)
-    for group in _cut(order, rows.lengths, _FILE_WORDS):
-        wanted = group[[keys[row] in missing for row in group]]
-        batches = _cut(wanted, rows.lengths, _BATCH_WORDS)
-        for indices, batch in zip(batches, rows.padded(batches), strict=True):
-            for row, states in zip(indices, encode(batch["word_ids"]).numpy(), strict=True):
-                found(keys[row], states[: rows.lengths[row]])
-            events.progress("Encoding", total - len(missing), total)
+    groups, total = _cut(order, rows.lengths, _SHARD_WORDS), len(missing)
+    wanted = [group[[keys[row] in missing for row in group]] for group in groups]
+    waiting = ((group, some) for group, some in zip(groups, wanted, strict=True) if len(some))
+
+    def shards() -> Iterator[tuple[Rows, int, int]]:
+        done = 0
+        for some in filter(len, wanted):
+            yield rows.take(some).detached(), done, total
+            done += len(some)
+
+    def store(group: np.ndarray) -> None:
         if folder and (new := {keys[row]: views[row] for row in group if keys[row] not in stored}):
             _write(folder / name, new)
+
+    def take(encoded: list[np.ndarray]) -> None:
+        group, some = next(waiting)
+        for row, states in zip(some, encoded, strict=True):
+            found(keys[row], states)
+        store(group)
+        events.progress("Encoding", total - len(missing), total)
+
+    workers.each("Encode", _Encoding(encoder, rows.signature()["word_ids"]), shards(), take)
+    for group, some in zip(groups, wanted, strict=True):
+        if not len(some):
+            store(group)
     for row, key in enumerate(keys):
         if row != firsts[key]:
             views[row][:] = views[firsts[key]]
     if not isinstance(table, np.memmap):
         _remember({key: views[row] for key, row in firsts.items()})
     return table
+
+
+class _Encoding:
+    """Returns the states of a shard's rows, which come with the count of rows before them."""
+
+    def __init__(self, encoder: Encoder, ids: tf.TensorSpec):
+        self._encoder, self._ids = encoder, ids
+        self._encode = tf.function(
+            lambda ids: tf.cast(encoder(ids), STATE_TYPE), [ids], autograph=False
+        )
+
+    def __call__(self, shard: tuple[Rows, int, int]) -> list[np.ndarray]:
+        (rows, before, total), states = shard, []
+        batches = _cut(np.arange(len(rows)), rows.lengths, _BATCH_WORDS)
+        for indices, batch in zip(batches, rows.padded(batches), strict=True):
+            padded = zip(
+                self._encode(batch["word_ids"]).numpy(), rows.lengths[indices], strict=True
+            )
+            states += [values[:length] for values, length in padded]
+            events.progress("Encoding", before + len(states), total)
+        return states
+
+    def __reduce__(self) -> tuple:
+        encoder = self._encoder
+        return _rebuilt, (type(encoder), encoder.blueprint, encoder.get_weights(), self._ids)
+
+
+def _rebuilt(
+    kind: type[Encoder], blueprint: Blueprint, weights: list[np.ndarray], ids: tf.TensorSpec
+) -> _Encoding:
+    encoder = kind(blueprint, Compute())
+    encoder.set_weights(weights)
+    return _Encoding(encoder, ids)
 
 
 def _fingerprint(encoder: Encoder) -> str:
@@ -79,11 +130,6 @@ def _table(words: int, features: int) -> np.ndarray:
         return np.zeros((words, features), STATE_TYPE)
     with tempfile.TemporaryFile() as file:
         return np.memmap(file, STATE_TYPE, "w+", shape=(words, features))
-
-
-def _compiled(encoder: Encoder, rows: Rows) -> Callable[[tf.Tensor], tf.Tensor]:
-    signature = [rows.signature()["word_ids"]]
-    return tf.function(lambda ids: tf.cast(encoder(ids), STATE_TYPE), signature, autograph=False)
 
 
 def _cut(order: np.ndarray, lengths: np.ndarray, words: int) -> list[np.ndarray]:

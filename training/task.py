@@ -20,6 +20,7 @@ from sana.training.loop import Epoch, TrainingLoop, Weights
 from sana.training.plan import Fold, Plan
 from sana.training.rows import Rows
 from sana.training.rules import Verdict
+from sana.training.workers import Workers
 
 Round = dict[str, Any]  # round, lambda, epochs, validation, and what its test found.
 Arrays = dict[str, list[np.ndarray]]
@@ -126,6 +127,7 @@ class Task(Protocol[Model]):
         config: Config,
         checkpoints: Checkpoints,
         resumed: Arrays | None,
+        workers: Workers = Workers(),
     ) -> Learner[Model]:
         """Sets up training. For adaptation, `resumed` holds the first fit's `Calibrated.arrays`."""
 

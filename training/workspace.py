@@ -1,4 +1,4 @@
-"""Where a training keeps its checkpoints and TensorBoard logs. By default it writes nothing."""
+"""A training's checkpoints, TensorBoard logs and workers. By default it writes nothing."""
 
 import shutil
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from sana.training.checkpoints import Checkpoints
 from sana.training.dashboard import Dashboard
 from sana.training.plan import Plan
 from sana.training.rows import Rows
+from sana.training.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Workspace:
     run_dir: str | None = None
     log_dir: str | None = None  # For the logs, where there is no run.
     logs: bool = True
+    workers: Workers = Workers()
 
     def name(self, module: str, config: Config, model: TextModel, rows: Rows, plan: Plan) -> str:
         """Names a piece of training by everything that decides its result."""

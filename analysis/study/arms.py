@@ -18,7 +18,7 @@ from sana.core.config import Config
 from sana.core.files import digest
 from sana.corpus.reading.reader import Row
 from sana.serving.runtime.live_predictor import LivePredictor
-from sana.training.classification.task import entity_finder
+from sana.training.classification.task import EntityFinder
 
 TITLES = {
     "linear": "A linear model",
@@ -108,7 +108,7 @@ class Arms:
         if not lexicon or lexicon.name != "ner":
             return rows
         name = f"{self.materials.name}-entities"
-        spans = self.results.result(name, lambda: entity_finder(self.config)(rows))
+        spans = self.results.result(name, lambda: EntityFinder(self.config)(rows))
         return [row._replace(rationale=found) for row, found in zip(rows, spans, strict=True)]
 
     def _right(self, run: Run, rows: Sequence[Row]) -> np.ndarray:

@@ -13,7 +13,7 @@ from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.vectors import load_vectors
 from sana.corpus.vocabulary import count_vocabulary
-from sana.training.classification.task import entity_finder
+from sana.training.classification.task import EntityFinder
 from sana.training.task import Start
 
 SETS = {"sst2": "SST-2", "imdb": "IMDB", "20ng": "20NG"}
@@ -67,7 +67,7 @@ class Bench:
         config = resolve_config(f"paper-{name}", overrides=BUDGETS[name] | changes, seed=seed)
         rows = self.rows(name, "train")
         if name == "20ng":
-            spans = self.work.result("20ng-entities", lambda: entity_finder(config)(rows))
+            spans = self.work.result("20ng-entities", lambda: EntityFinder(config)(rows))
             rows = [row._replace(rationale=found) for row, found in zip(rows, spans, strict=True)]
         return Trials(f"{name}{variant}-{seed}", rows, config, self.work, self.start(name))
 

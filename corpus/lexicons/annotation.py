@@ -1,7 +1,7 @@
 """Gives each word of a text the paper's annotation A, and keeps count of the coverage."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypedDict
+from typing import NamedTuple, Protocol, TypedDict
 
 import numpy as np
 
@@ -23,12 +23,38 @@ class Coverage(TypedDict):
     word_coverage: float
 
 
+class Tally(NamedTuple):
+    """What a marker has found so far. The tallies of shards add up."""
+
+    unmatched: list[str]
+    counts: np.ndarray  # Rows, marked rows, words and marked words.
+
+    @classmethod
+    def total(cls, tallies: Sequence["Tally"]) -> "Tally":
+        nowhere = set.intersection(*(set(tally.unmatched) for tally in tallies))
+        unmatched = [entry for entry in tallies[0].unmatched if entry in nowhere]
+        return cls(unmatched, np.sum([tally.counts for tally in tallies], 0))
+
+    def coverage(self, source: str, entries: int) -> Coverage:
+        rows, marked_rows, words, marked_words = self.counts.tolist()
+        return {
+            "source": source,
+            "entries": entries,
+            "matched_entries": entries - len(self.unmatched),
+            "unmatched": self.unmatched,
+            "row_coverage": marked_rows / max(rows, 1),
+            "word_coverage": marked_words / max(words, 1),
+        }
+
+
 class Marker(Protocol):
-    """Marks the words of rows, by a word list or a glossary."""
+    """Marks the words of rows, by a word list or a glossary. A copy starts a tally of its own."""
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]: ...
 
-    def report(self) -> Coverage: ...
+    def tally(self) -> Tally: ...
+
+    def report(self, tally: Tally | None = None) -> Coverage: ...
 
 
 class Annotator:
@@ -43,11 +69,15 @@ class Annotator:
         splitter: int = LATEST_SPLITTER,
     ):
         self._source, self._max_words, self._spans = source, max_words, spans
-        self._splitter = splitter
+        self._word_list, self._splitter = word_list, splitter
         entries = word_list.weights | dict.fromkeys(word_list.ignored, 0.0)
         self._entries = len(entries)
         self._matcher = LexiconMatcher(entries, splitter) if entries else None
-        self._rows = self._marked_rows = self._words = self._marked_words = 0
+        self._counts = np.zeros(4, int)
+
+    def __reduce__(self) -> tuple:
+        given = self._source, self._word_list, self._max_words, self._spans, self._splitter
+        return Annotator, given
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
         words = split_texts([row.text for row in rows], self._max_words, self._splitter)
@@ -62,18 +92,20 @@ class Annotator:
     def counted(self, annotations: list[np.ndarray]) -> list[Marks]:
         """Adds some rows' annotations to the coverage, and returns them as marks."""
         marked = list(map(np.count_nonzero, annotations))
-        self._rows += len(marked)
-        self._marked_rows += np.count_nonzero(marked)
-        self._words += sum(map(len, annotations))
-        self._marked_words += sum(marked)
+        words = sum(map(len, annotations))
+        self._counts += len(marked), np.count_nonzero(marked), words, sum(marked)
         return [{"annotation": annotation} for annotation in annotations]
 
-    def report(self) -> Coverage:
+    def tally(self) -> Tally:
+        return Tally(self._matcher.unmatched() if self._matcher else [], self._counts)
+
+    def report(self, tally: Tally | None = None) -> Coverage:
         """Returns the coverage, or raises if a source that should mark words marked none."""
-        unmatched = self._matcher.unmatched() if self._matcher else []
-        if not self._marked_words and self._source == "rationales":
+        coverage = (tally or self.tally()).coverage(self._source, self._entries)
+        unmatched, is_marked = coverage["unmatched"], coverage["word_coverage"] > 0
+        if not is_marked and self._source == "rationales":
             raise no_rationales()
-        if not self._marked_words and self._source == "ner":
+        if not is_marked and self._source == "ner":
             raise SanaError(
                 "--lexicon ner found no named entity in the texts; check that they keep their "
                 "capital letters, or name another model with supervision.entity_model."
@@ -83,14 +115,7 @@ class Annotator:
                 f"No entry of {self._source} ({quote_all(unmatched, 5)}) matches a word in the "
                 "texts; check the list's language and spelling, or use --lexicon none."
             )
-        return {
-            "source": self._source,
-            "entries": self._entries,
-            "matched_entries": self._entries - len(unmatched),
-            "unmatched": unmatched,
-            "row_coverage": self._marked_rows / max(self._rows, 1),
-            "word_coverage": self._marked_words / max(self._words, 1),
-        }
+        return coverage
 
 
 def rationales(rows: Sequence[Row]) -> list:

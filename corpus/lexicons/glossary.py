@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from sana.core.config import FIRST_SPLITTER
 from sana.core.errors import SanaError, quote_all
-from sana.corpus.lexicons.annotation import Coverage
+from sana.corpus.lexicons.annotation import Coverage, Tally
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.reading.reader import Marks, Row
@@ -40,7 +40,10 @@ class Linker:
             source, target = self._nodes(pair)
             self._weights[source][target] = max(weight, self._weights[source].get(target, 0))
         self._matched: set[tuple[int, ...]] = set()
-        self._rows = self._marked_rows = self._words = self._marked_words = 0
+        self._counts = np.zeros(4, int)
+
+    def __reduce__(self) -> tuple:
+        return Linker, (self._name, self._glossary, self._max_words)
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
         """Returns each source's `links`, and each target's `target_links` and `annotation`."""
@@ -55,29 +58,24 @@ class Linker:
         source, target = (np.zeros(size, np.int32) for size in sizes)
         links = Links(source, target, np.zeros(sizes[1], np.float32))
         found = map(_phrases, self._matchers, (sources, targets))
-        for in_source, in_target in zip(*found, strict=True):
-            self._marked_rows += self._link_row(in_source, in_target, links)
-        self._rows += int(targets.nrows())
-        self._words += sizes[1]
-        self._marked_words += int(np.count_nonzero(links.target))
+        linked = sum(self._link_row(*sides, links) for sides in zip(*found, strict=True))
+        self._counts += int(targets.nrows()), linked, sizes[1], np.count_nonzero(links.target)
         return links
 
-    def report(self) -> Coverage:
-        """Returns the coverage of the targets, or raises if no pair was found."""
+    def tally(self) -> Tally:
         unmatched = [" = ".join(p) for p in self._glossary if self._nodes(p) not in self._matched]
-        if self._glossary and not self._matched:
+        return Tally(unmatched, self._counts)
+
+    def report(self, tally: Tally | None = None) -> Coverage:
+        """Returns the coverage of the targets, or raises if no pair was found."""
+        coverage = (tally or self.tally()).coverage(self._name, len(self._glossary))
+        if self._glossary and not coverage["matched_entries"]:
             raise SanaError(
-                f"No pair of {self._name} ({quote_all(unmatched, 5)}) occurs in a source and its "
-                "target; put the source language in the first column, or use --lexicon none."
+                f"No pair of {self._name} ({quote_all(coverage['unmatched'], 5)}) occurs in a "
+                "source and its target; put the source language in the first column, or use "
+                "--lexicon none."
             )
-        return {
-            "source": self._name,
-            "entries": len(self._glossary),
-            "matched_entries": len(self._glossary) - len(unmatched),
-            "unmatched": unmatched,
-            "row_coverage": self._marked_rows / max(self._rows, 1),
-            "word_coverage": self._marked_words / max(self._words, 1),
-        }
+        return coverage
 
     def _words_of(self, texts: list[str]) -> tf.RaggedTensor:
         """Cuts texts as an encoder-decoder does, and folds their words as the entries are."""

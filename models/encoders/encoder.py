@@ -11,6 +11,8 @@ import tensorflow as tf
 from sana.core.config import ModelSettings
 from sana.core.encoders import find_encoder
 
+_PIECES_A_WORD = 1.5
+
 
 @dataclass(frozen=True)
 class Compute:
@@ -66,6 +68,12 @@ class Encoder(keras.layers.Layer):
     def is_frozen(self) -> bool:
         """Whether training leaves its states as they are, so that they can be cached."""
         return self.blueprint.frozen or not self.trainable_weights
+
+    def operations(self, words: int) -> int:
+        """Estimates the floating-point operations for a text. The largest weight is a table."""
+        sizes = sorted(int(np.prod(weight.shape)) for weight in self.weights)
+        pieces = words * _PIECES_A_WORD if self.is_pretrained else words
+        return int(2 * sum(sizes[:-1]) * pieces)
 
     def resources(self) -> list:
         """Returns the lookup tables that an export must keep."""

@@ -62,7 +62,8 @@ class FrozenLearner(ClassifierLearner):
         train = self.folds[fold].train
         if self.config.adaptation.rule == "paper" or not self._prior.has_entries:
             return super().test(fold, previous, title)
-        margins = self._prior.test(self._pooled[train.per_row["row"]], self._labels(train))
+        pooled = self._pooled[train.per_row["row"]]
+        margins = self._prior.test(pooled, self._labels(train), self._workers)
         trust = self._word_trust(trust_of(margins))[self.rows.word_places(train.per_row["row"])]
         return trust_rule(previous, margins, trust_of(margins), trust, train)
 
@@ -88,7 +89,9 @@ class FrozenLearner(ClassifierLearner):
             self.model,
             self.plan.trained[self.plan.order],
         )
-        self._texts = texts = FrozenTexts(model, rows, self._ids, self._checkpoints)
+        self._texts = texts = FrozenTexts(
+            model, rows, self._ids, self._checkpoints.states, self._workers
+        )
         self._earlier_head = model.head.kernel.numpy()
         if self._resumed:
             self._scorer, self._earlier_head = self._resumed["start"]

@@ -1,17 +1,19 @@
 """What every fold over a frozen encoder shares: the states, their pooling, and the list's prior."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy import sparse
 
 from sana.core.config import SupervisionSettings
 from sana.corpus.words import split_texts
 from sana.models.classifier.text_classifier import TextClassifier
-from sana.training.checkpoints import Checkpoints
 from sana.training.classification.head_fitting import readable_names, unit
 from sana.training.classification.list_prior import ListPrior, find_hits
 from sana.training.classification.pooling import pool, solve_scorer
 from sana.training.rows import Rows
 from sana.training.state_cache import STATE_TYPE, word_states
+from sana.training.workers import Workers
 
 # Against Eq. 2's mean loss, the penalty on the scorer is this over the distinct annotated words.
 _SCORER_PENALTY = 10.0
@@ -24,13 +26,20 @@ _MAX_HITS = 200_000
 class FrozenTexts:
     """Encodes `rows`, whose spellings have the encoder's `ids`, or finds their cached states."""
 
-    def __init__(self, model: TextClassifier, rows: Rows, ids: np.ndarray, files: Checkpoints):
+    def __init__(
+        self,
+        model: TextClassifier,
+        rows: Rows,
+        ids: np.ndarray,
+        cache: Path | None,
+        workers: Workers,
+    ):
         self._model, self._rows, limit = model, rows, model.settings.attended_words
         self._shown, self._lengths = rows.within_limit(limit), rows.lengths.clip(0, limit)
         words, annotation = rows.per_word["word"], rows.per_word["annotation"]
         if model.encoder.reads_context:
             read = Rows(self._lengths, {"word_ids": words[self._shown]}, {}, {"word_ids": ids})
-            self.states = word_states(model.encoder, read, files.states)
+            self.states = word_states(model.encoder, read, cache, workers)
             self.places = (np.cumsum(self._shown, dtype=np.int32) - 1).clip(0)  # In `states`.
         else:
             self.states, self.places = model.encoder(ids[None]).numpy()[0].astype(STATE_TYPE), words

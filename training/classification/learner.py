@@ -32,7 +32,9 @@ from sana.training.loop import Epoch, TrainingLoop, Weights
 from sana.training.plan import Fold, Plan
 from sana.training.rows import Rows
 from sana.training.rules import Pushes, Verdict, paper_rule, signed_rule
+from sana.training.sweep import Sweep
 from sana.training.task import Arrays, Calibrated, Learner, Round
+from sana.training.workers import Workers
 
 _SAMPLE_TEXTS = 5
 # Beside pretrained states, the n-gram path has half its usual say with this many rows a class.
@@ -48,7 +50,9 @@ class ClassifierLearner(Learner[TextClassifier]):
         config: Config,
         checkpoints: Checkpoints,
         resumed: Arrays | None,
+        workers: Workers = Workers(),
     ):
+        self._workers = workers
         self.model, self.plan, self.config = on_devices(model, config), plan, config
         self._resumed, self._earlier, self._checkpoints = resumed, model.ngrams, checkpoints
         if resumed is not None:
@@ -70,9 +74,8 @@ class ClassifierLearner(Learner[TextClassifier]):
             config.supervision.skip_unlisted_texts,
         )
         self.loop = TrainingLoop(objective, config, self._inputs(rows).signature(), checkpoints)
-        self._effects, self._pushes, self._logits = map(
-            self.loop.compile, (objective.word_effects, objective.word_pushes, objective.logits)
-        )
+        self._effects, self._pushes = (Sweep(self.loop, n) for n in ("word_effects", "word_pushes"))
+        self._logits = self.loop.compile(objective.logits)
         labelled_classes = label_table(self.folds[-1].train, len(weights)).any(0).sum()
         self._has_ngrams = config.ngrams.enabled and labelled_classes > 1
         self._fitters: dict[int, NgramFitter] = {}
@@ -91,15 +94,15 @@ class ClassifierLearner(Learner[TextClassifier]):
             return previous
         if settings.rule == "paper":
             inputs = self._inputs(train)
-            tvd = self.loop.apply_to_words(self._effects, inputs, title)["tvd"]
+            tvd = self._effects.over(inputs, self._workers, title)["tvd"]
             return paper_rule(
                 previous, tvd, inputs.within_limit(self.model.settings.attended_words), self.config
             )
         if not self._has_ngrams:
-            found = self.loop.apply_to_words(self._pushes, self._inputs(train), title)
+            found = self._pushes.over(self._inputs(train), self._workers, title)
             return signed_rule(previous, Pushes(found["push"], found["chance"]), train, settings)
         if fold not in self._held_out_pushes:  # They depend on no round.
-            self._held_out_pushes[fold] = self._fitter(fold).held_out_pushes()
+            self._held_out_pushes[fold] = self._fitter(fold).held_out_pushes(self._workers)
         return signed_rule(previous, self._held_out_pushes[fold], train, settings)
 
     def calibrate(
@@ -148,7 +151,7 @@ class ClassifierLearner(Learner[TextClassifier]):
 
     def attention(self, rows: Rows, title: str) -> list[np.ndarray]:
         """Returns each row's attention, by word."""
-        found = self.loop.apply_to_words(self._effects, self._inputs(rows), title)
+        found = self._effects.over(self._inputs(rows), self._workers, title)
         return rows.split(found["attention"])
 
     def _prepare(self, rows: Rows) -> Rows:

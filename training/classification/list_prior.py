@@ -1,5 +1,6 @@
 """What a word list and the class names say about the classes before any label does."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sana.models.classifier.list_path import ListPath
 from sana.models.classifier.text_classifier import Outline
 from sana.training.classification.head_fitting import unit
 from sana.training.rows import Rows
+from sana.training.workers import Workers
 
 _CHUNK_WORDS, _CHUNK_CELLS = 1_000_000, 20_000_000
 _COUNT_SCALE = 0.5
@@ -86,7 +88,9 @@ class ListPrior:
         votes = self._votes * (trust * self.hits.strengths)[self._seen, None]
         return _directions(self._names, votes.T @ self._vectors, votes.sum(0))
 
-    def test(self, pooled: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def test(
+        self, pooled: np.ndarray, labels: np.ndarray, workers: Workers = Workers()
+    ) -> np.ndarray:
         """Returns each entry's margin: how much nearer it lies to its class than to any other.
 
         Each entry is judged by the classes as they would be without it, which has a closed form.
@@ -100,13 +104,9 @@ class ListPrior:
         )
         for _ in range(_TEST_PASSES):
             votes = self._votes * (trust_of(margins) * self.hits.strengths)[self._seen, None]
-            sums, masses = votes.T @ self._vectors, votes.sum(0)
-            for part in parts:
-                vectors, own = self._vectors[part], self._own[self._seen[part]] > 0
-                rest = sums - votes[part, :, None] * vectors[:, None], masses - votes[part]
-                classes = unit(_directions(self._names, *rest) + means)
-                cosines = np.einsum("ekd,ed->ek", classes, vectors)
-                margins[self._seen[part]] = cosines[own] - np.where(own, -1, cosines).max(1)
+            work = partial(_margins, self._names, means, votes.T @ self._vectors, votes.sum(0))
+            shards = ((self._vectors[p], votes[p], self._own[self._seen[p]] > 0) for p in parts)
+            margins[self._seen] = np.concatenate(workers.map("Counterfactuals", work, shards))
         return margins
 
     def path(self, trust: np.ndarray, multi_label: bool) -> tuple[ListPath, np.ndarray]:
@@ -120,6 +120,16 @@ class ListPrior:
         bias, scale = -logits.mean(0).astype(np.float32), np.array(_COUNT_SCALE, np.float32)
         phrases = np.array(self.hits.phrases)
         return ListPath(phrases, self.hits.classes, votes, scale, bias), logits + bias
+
+
+def _margins(
+    names: np.ndarray, means: np.ndarray, sums: np.ndarray, masses: np.ndarray, entries: tuple
+) -> np.ndarray:
+    """Takes each of some entries out of the classes' sums, and measures it against what is left."""
+    vectors, votes, own = entries
+    rest = sums - votes[:, :, None] * vectors[:, None], masses - votes
+    cosines = np.einsum("ekd,ed->ek", unit(_directions(names, *rest) + means), vectors)
+    return cosines[own] - np.where(own, -1, cosines).max(1)
 
 
 def _directions(names: np.ndarray, sums: np.ndarray, masses: np.ndarray) -> np.ndarray:

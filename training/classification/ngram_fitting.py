@@ -5,8 +5,10 @@ is penalised less, and the entries of a side share one more weight, which also r
 training never saw.
 """
 
+import copy
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +31,7 @@ from sana.training.classification.ngram_matrix import (
 from sana.training.classification.text_rows import class_weights, label_shares, label_table
 from sana.training.rows import Rows
 from sana.training.rules import Pushes, Steering
+from sana.training.workers import Workers
 
 # More words than this are fitted in parts, whose weights are averaged, so that memory stays flat.
 _PART_WORDS = 7_000_000
@@ -74,6 +77,7 @@ class NgramFitter:
             self._earlier = np.zeros((len(self.keys), len(outline.classes)), np.float32)
             self._earlier[places] = earlier.kernel
         self._only_part: _Part | None = None
+        self._keeps_part = len(self._runs) == 1
 
     def fit(self, steering: Steering) -> NgramPath:
         kernel = np.zeros((len(self.keys), self._labels.shape[1]), np.float32)
@@ -86,33 +90,52 @@ class NgramFitter:
             del part  # Before the next is built.
         return NgramPath(self.keys, self.rarity, kernel, bias)
 
-    def held_out_pushes(self) -> Pushes:
+    def held_out_pushes(self, workers: Workers = Workers()) -> Pushes:
         """Returns how much of its text's true classes' score each annotated word's own slots give.
 
         A fit agrees with every row that it saw. So each text is judged by one that left out the
         text and its duplicates, and the earlier path too, which may have seen it.
         """
-        annotation, (sets, shares) = self._train.per_word["annotation"], label_shares(self._labels)
-        pushes = Pushes(np.zeros_like(annotation), np.zeros_like(annotation))
-        all_folds = np.unique(self._train.per_row["key"], return_inverse=True)[1] % _FOLDS
-        for part in self._parts():
-            words = np.flatnonzero(annotation[part.words])
-            rows = self._train.rows_of(part.words.start + words)
-            steered, folds = self._steer(part, Steering(annotation)), all_folds[part.rows]
-            for fold in np.unique(all_folds[rows]):
-                kernel, _ = self._solve(part, np.flatnonzero(folds != fold), *steered)
-                inside = np.flatnonzero(all_folds[rows] == fold)
-                for chunk in np.split(inside, range(_CHUNK_WORDS, len(inside), _CHUNK_WORDS)):
-                    places, matrix = words[chunk], part.matrix
-                    scores = sum(
-                        kernel[matrix.slot_ids[places, slot]]
-                        * matrix.slot_shares[places, slot, None]
-                        for slot in _OWN_SLOTS
-                    )
-                    pushes.push[part.words][places] = (scores * self._labels[rows[chunk]]).sum(1)
-                    pushes.chance[part.words][places] = (scores @ sets.T > 0) @ shares
-            del part  # Before the next is built.
+        pushes = Pushes(*(np.zeros_like(self._train.per_word["annotation"]) for _ in range(2)))
+        folds = np.unique(self._train.per_row["key"], return_inverse=True)[1] % _FOLDS
+        starts = iter(self._train.starts[[run[0] for run in self._runs]])
+
+        def take(found: Pushes) -> None:
+            words = slice(start := next(starts), start + len(found.push))
+            pushes.push[words], pushes.chance[words] = found
+
+        shards = ((self._for_run(run), folds[run]) for run in self._runs)
+        workers.each("Counterfactuals", partial(_pushes, label_shares(self._labels)), shards, take)
         return pushes
+
+    def pushes_by_fold(self, folds: np.ndarray, sets: np.ndarray, shares: np.ndarray) -> Pushes:
+        """Gives `held_out_pushes` for rows that are all in one part."""
+        (part,), annotation = self._parts(), self._train.per_word["annotation"]
+        pushes = Pushes(np.zeros_like(annotation), np.zeros_like(annotation))
+        words, matrix = np.flatnonzero(annotation), part.matrix
+        rows, steered = self._train.rows_of(words), self._steer(part, Steering(annotation))
+        for fold in np.unique(folds[rows]):
+            kernel, _ = self._solve(part, np.flatnonzero(folds != fold), *steered)
+            inside = np.flatnonzero(folds[rows] == fold)
+            for chunk in np.split(inside, range(_CHUNK_WORDS, len(inside), _CHUNK_WORDS)):
+                places = words[chunk]
+                scores = sum(
+                    kernel[matrix.slot_ids[places, slot]] * matrix.slot_shares[places, slot, None]
+                    for slot in _OWN_SLOTS
+                )
+                pushes.push[places] = (scores * self._labels[rows[chunk]]).sum(1)
+                pushes.chance[places] = (scores @ sets.T > 0) @ shares
+        return pushes
+
+    def _for_run(self, run: np.ndarray) -> "NgramFitter":
+        """Returns a fitter with the same features, that holds only one part's rows."""
+        if len(self._runs) == 1:
+            return self
+        fitter = copy.copy(self)
+        fitter._train, fitter._runs = self._train.take(run), [np.arange(len(run))]
+        fitter._labels, fitter._row_weights = self._labels[run], self._row_weights[run]
+        fitter._keeps_part, fitter._earlier = False, None
+        return fitter
 
     def _parts(self) -> Iterator[_Part]:
         starts = self._train.starts
@@ -121,7 +144,7 @@ class NgramFitter:
                 rows = self._train.take(run)
                 words = slice(starts[run[0]], starts[run[0]] + rows.lengths.sum())
                 part = _Part(run, words, feature_matrix(rows, self.keys, self.rarity))
-                self._only_part = part if len(self._runs) == 1 else None
+                self._only_part = part if self._keeps_part else None
             yield part
             del part
 
@@ -186,6 +209,11 @@ class NgramFitter:
         if self._multi_label:
             return kernel, bias
         return kernel - kernel.mean(1, keepdims=True), bias - bias.mean()
+
+
+def _pushes(label_sets: tuple, shard: tuple[NgramFitter, np.ndarray]) -> Pushes:
+    fitter, folds = shard
+    return fitter.pushes_by_fold(folds, *label_sets)
 
 
 def _naive_bayes_scale(positives: sparse.csr_matrix, everywhere: np.ndarray) -> np.ndarray:

@@ -30,6 +30,10 @@ class ClassifierObjective:
         self.class_weights, self._label_shares = class_weights, label_shares
         self._supervision_weight, self._skip_unlisted = supervision_weight, skip_unlisted_texts
 
+    def __reduce__(self) -> tuple:
+        weights = self.class_weights, self._label_shares, self._supervision_weight
+        return ClassifierObjective, (self.model, *weights, self._skip_unlisted)
+
     def measure(self, batch: Batch, dropout_seed: tf.Tensor | None = None) -> Batch:
         salience = batch["contrast"][:, None] * batch["annotation"]
         outputs = self._forward(batch, salience, dropout_seed)

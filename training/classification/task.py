@@ -1,6 +1,6 @@
 """Classification as a task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,12 +18,11 @@ from sana.training.checkpoints import Checkpoints
 from sana.training.classification.frozen_learner import FrozenLearner
 from sana.training.classification.learner import ClassifierLearner, with_ignored_words
 from sana.training.classification.starting_point import starting_model
-from sana.training.classification.text_rows import (
-    text_rows,
-)
+from sana.training.classification.text_rows import text_rows
 from sana.training.plan import Plan
 from sana.training.rows import Rows
 from sana.training.task import Arrays, Lexicon
+from sana.training.workers import Workers
 
 
 class Classification:
@@ -38,16 +37,17 @@ class Classification:
         config: Config,
         checkpoints: Checkpoints,
         resumed: Arrays | None,
+        workers: Workers = Workers(),
     ) -> ClassifierLearner:
         kind = FrozenLearner if reads_states(model) else ClassifierLearner
-        return kind(model, rows, plan, config, checkpoints, resumed)
+        return kind(model, rows, plan, config, checkpoints, resumed, workers)
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Annotator, WordList]:
         limit, splitter = config.read_words, config.splitter
         if isinstance(lexicon, WordList):
             return Annotator("the word list", lexicon, limit, None, splitter), lexicon
         word_list = load_word_list(lexicon, events.note)
-        spans = entity_finder(config) if lexicon == "ner" else rationales
+        spans = EntityFinder(config) if lexicon == "ner" else rationales
         has_spans = lexicon in ("ner", "rationales")
         marker = Annotator(str(lexicon), word_list, limit, spans if has_spans else None, splitter)
         return marker, word_list
@@ -58,10 +58,18 @@ def reads_states(model: TextModel) -> bool:
     return isinstance(model, TextClassifier) and model.is_centred and model.encoder.is_frozen
 
 
-def entity_finder(config: Config) -> Callable[[Sequence[Row]], list]:
-    """Returns a function that gives the spans of each row's named entities."""
-    tagger = EntityTagger(config.supervision.entity_model, config.attended_words)
-    return lambda rows: tagger.spans([row.text for row in rows])
+class EntityFinder:
+    """Gives the spans of each row's named entities."""
+
+    def __init__(self, config: Config):
+        self._config = config
+        self._tagger = EntityTagger(config.supervision.entity_model, config.attended_words)
+
+    def __call__(self, rows: Sequence[Row]) -> list:
+        return self._tagger.spans([row.text for row in rows])
+
+    def __reduce__(self) -> tuple:
+        return EntityFinder, (self._config,)
 
 
 def distil(teacher: TextClassifier, data: Dataset, config: Config) -> list[np.ndarray]:

@@ -30,7 +30,9 @@ from sana.training.rows import Rows
 from sana.training.rules import Verdict, changed_word_rule
 from sana.training.seq2seq.pair_rows import pair_rows
 from sana.training.seq2seq.teacher_forcing import TeacherForcing
+from sana.training.sweep import Sweep
 from sana.training.task import Arrays, Calibrated, Learner, Lexicon, Start
+from sana.training.workers import Workers
 
 _ENOUGH_STEPS = 1000
 # At the full learning rate, a round undoes the first fit's annealing and validation accuracy falls.
@@ -46,6 +48,7 @@ class PairLearner(Learner[PairModel]):
         config: Config,
         checkpoints: Checkpoints,
         resumed: Arrays | None,
+        workers: Workers = Workers(),
     ):
         super().__init__(on_devices(model, config), rows, plan, config)
         train, rate = self.folds[-1].train, config.training.learning_rate
@@ -59,7 +62,7 @@ class PairLearner(Learner[PairModel]):
         self.model.outline = replace(model.outline, longest_target=longest)
         objective = TeacherForcing(self.model, config.supervision, float(lengths.mean()))
         self.loop = TrainingLoop(objective, config, rows.signature(), checkpoints)
-        self._changes = self.loop.compile(objective.changes)
+        self._changes, self._workers = Sweep(self.loop, "changes"), workers
 
     def inputs(self, verdicts: Sequence[Verdict]) -> list[Fold]:
         ((train, judged),) = self.folds
@@ -67,7 +70,7 @@ class PairLearner(Learner[PairModel]):
 
     def test(self, fold: int, previous: Verdict, title: str) -> Verdict:
         train = self.folds[fold].train
-        changed = self.loop.apply_to_words(self._changes, train, title)["changed"]
+        changed = self._changes.over(train, self._workers, title)["changed"]
         return changed_word_rule(previous, changed > 0, train, self.config.adaptation)
 
     def calibrate(

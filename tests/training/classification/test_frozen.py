@@ -27,13 +27,13 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture
 def encodings(monkeypatch):
     """Counts the texts that go through the encoder in training, from an empty cache."""
-    counts, compiled = [], state_cache._compiled
+    counts, encode = [], state_cache._Encoding.__call__
 
-    def counting(*arguments):
-        encode = compiled(*arguments)
-        return lambda ids: counts.append(len(ids)) or encode(ids)
+    def counting(self, shard):
+        counts.append(len(shard[0]))
+        return encode(self, shard)
 
-    monkeypatch.setattr(state_cache, "_compiled", counting)
+    monkeypatch.setattr(state_cache._Encoding, "__call__", counting)
     state_cache._recent.clear()
     return counts
 
