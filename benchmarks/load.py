@@ -4,24 +4,18 @@ Usage: python benchmarks/load.py RUN DATA_FILE
 """
 
 import random
-import re
-import shutil
-import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import requests
-from machine import SANA, describe
+from machine import describe
+from served import served
 
 import sana
-from sana.core.run_folder import RunFolder
 from sana.corpus.reading.reader import Reader
-from sana.serving.publishing import publish
 
 CLIENTS, SECONDS, MAX_REQUESTS = 16, 60, 100_000
 MALFORMED = [b"{", b'{"instances": []}', b'{"instances": [1]}', b"\xff\xfe", b"[" * 5000]
@@ -52,25 +46,13 @@ def main(source: str, data: str) -> None:
     import tensorflow  # noqa: F401  The gRPC stubs need it; this keeps it off the clock.
 
     texts = [row.text for row in islice(Reader(data, labelled=False), 2000)]
-    with tempfile.TemporaryDirectory() as scratch:
-        skipped = shutil.ignore_patterns("pipeline")
-        run = RunFolder(shutil.copytree(source, Path(scratch, "run"), ignore=skipped))
-        command = [SANA, "serve", run.path, "--embedded", "--rest-port", "0", "--grpc-port", "0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                urls = re.findall(r"\w+://127\.0\.0\.1:\d+", server.stdout.readline())
-                with ThreadPoolExecutor(CLIENTS) as pool:
-                    jobs = [
-                        pool.submit(client, urls[n % 2], urls[0], texts, n) for n in range(CLIENTS)
-                    ]
-                    time.sleep(SECONDS / 3)
-                    old = run.latest()
-                    new = publish(
-                        run, run.model(old), None, run.record_folder(old), run.record(old)
-                    )
-                served = requests.get(f"{urls[0]}/v1/models/sana/metadata").json()["model_spec"]
-            finally:
-                server.terminate()
+    with served(source) as server:
+        urls, old = server.urls, server.version()
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            jobs = [pool.submit(client, urls[n % 2], urls[0], texts, n) for n in range(CLIENTS)]
+            time.sleep(SECONDS / 6)
+            new = server.publish_again()
+        last = server.version()
     latencies, failures, statuses = zip(*(job.result() for job in jobs), strict=True)
     latencies, statuses = np.concatenate(latencies), np.concatenate(statuses)
     p50, p99 = 1000 * np.percentile(latencies, [50, 99])
@@ -78,8 +60,8 @@ def main(source: str, data: str) -> None:
     print(f"{len(latencies):,} valid requests answered, {sum(failures)} failed")
     print(f"{len(statuses):,} malformed requests, {np.sum(statuses == 400):,} answered with 400")
     print(f"{len(latencies) / SECONDS:.0f} requests a second, p50 {p50:.0f} ms, p99 {p99:.0f} ms")
-    print(f"Version {old} at the start, {served['version']} at the end")
-    sys.exit(sum(failures) > 0 or served["version"] != str(new) or not np.all(statuses == 400))
+    print(f"Version {old} at the start, {last} at the end")
+    sys.exit(sum(failures) > 0 or last != new or not np.all(statuses == 400))
 
 
 if __name__ == "__main__":

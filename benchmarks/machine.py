@@ -19,10 +19,6 @@ def describe() -> str:
     return f"{name}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
-def set_flags(settings: dict[str, object]) -> list[str]:
-    return [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
-
-
 def measure(*command: object) -> tuple[float, float]:
     """Returns a command's seconds, and the peak GB resident in it and its children together."""
     started, peak = time.perf_counter(), 0

@@ -1,6 +1,6 @@
-"""Everything in `sana train` on SST-2 that is not training, against importing TFX.
+"""Everything in `sana train` on SST-2 that is not encoding or training, against importing TFX.
 
-Usage: python benchmarks/overhead.py DATA_FOLDER
+Usage: python benchmarks/overhead.py DATA_FOLDER [PRESET] [RUNS]
 """
 
 import logging
@@ -28,19 +28,20 @@ class TrainingClock(logging.Handler):
         self._previous = now if is_batch else None
 
 
-def overhead(data: Path) -> float:
+def overhead(data: Path, preset: str) -> float:
     events.logger.handlers = [clock := TrainingClock()]
     events.logger.setLevel(logging.DEBUG)
     train, test = data / "train.jsonl.gz", data / "test.jsonl.gz"
     with tempfile.TemporaryDirectory() as run:
         started = time.perf_counter()
-        sana.train(train, run, test=test, lexicon="vader", settings={"model.encoder": "gru"})
+        sana.train(train, run, test=test, lexicon="vader", preset=preset)
         return time.perf_counter() - started - clock.seconds
 
 
-def main(data: str) -> None:
+def main(data: str, preset: str = "default", repeats: str = "3") -> None:
     importing = (sys.executable, "-W", "ignore", "-c", "import tfx.v1")
-    runs = [(overhead(Path(data, "sst2")), measure(*importing)[0]) for _ in range(5)]
+    sst2 = Path(data, "sst2")
+    runs = [(overhead(sst2, preset), measure(*importing)[0]) for _ in range(int(repeats))]
     ours, tfx = map(median, zip(*runs, strict=True))
     ratio = median(seconds / baseline for seconds, baseline in runs)
     print(

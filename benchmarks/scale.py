@@ -10,21 +10,9 @@ import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from machine import SANA, describe, measure, set_flags
+from machine import SANA, describe, measure
 
 from sana.corpus.reading.reader import Reader
-
-SMALL = {
-    "model.encoder": "gru",
-    "model.embedding_size": 16,
-    "model.hidden_size": 8,
-    "model.attention_size": 8,
-    "training.batch_size": 256,
-    "training.learning_rate": 0.01,
-    "training.epochs": 1,
-    "adaptation.rounds": 1,
-    "adaptation.epochs": 1,
-}
 
 
 def write_reviews(source: Path, path: Path, count: int) -> None:
@@ -42,7 +30,7 @@ def main(data: str, *sizes: str) -> None:
     for count in map(int, sizes or (25_000, 250_000)):
         with tempfile.TemporaryDirectory() as scratch:
             write_reviews(reviews, path := Path(scratch, "reviews.jsonl"), count)
-            options = ["--lexicon", "vader", "--out", Path(scratch, "run"), *set_flags(SMALL)]
+            options = ["--lexicon", "vader", "--out", Path(scratch, "run")]
             seconds, peak = measure(SANA, "train", path, *options)
         print(
             f"| {count:,} | {seconds:.0f} | {1000 * seconds / count:.2f} | {peak:.2f} |", flush=True
