@@ -14,4 +14,11 @@ RUN pip install --no-deps -r requirements.txt && \
 COPY . .
 RUN pip install --no-deps .
 
-WORKDIR /
+# GKE and Vertex mount the node's driver here, and do not tell the loader.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
+
+# Kubeflow's launcher stages artifacts in these folders. Any user that a cluster imposes may write.
+RUN useradd --create-home --uid 1000 sana && install -d -m 1777 /gcs /minio /s3
+# Kubernetes can check runAsNonRoot only against a number.
+USER 1000:1000
+WORKDIR /home/sana

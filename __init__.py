@@ -1,5 +1,6 @@
 """SANA: a text classifier that you steer with a word list, and that shows its evidence."""
 
+import os
 from typing import TYPE_CHECKING
 
 from sana.api import (
@@ -21,6 +22,10 @@ from sana.serving.runtime.translation import Translation
 
 if TYPE_CHECKING:
     from sana.estimator import Classifier
+
+# Or else the first process to run any op takes nearly all of the GPU's memory, though it may only
+# be splitting words or waiting for the trainer. Child processes inherit this.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 __all__ = [
     "Classifier",

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from sana.core import events
 from sana.core.errors import SanaError, quote
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.pipeline.job import Job
@@ -22,6 +23,7 @@ class Cluster:
     gpus: int
     gpu_type: str | None
     volume: str | None  # CLAIM:/mount/path
+    models: str | None  # A folder with a copy of each pretrained model, under its name.
 
     def __post_init__(self) -> None:
         if not self.is_stored(self.pipeline_root):
@@ -47,15 +49,18 @@ class Cluster:
         """Refuses paths of this machine, and returns the job as the cluster sees it."""
         if job.config.runtime.strategy == "multi-worker":
             raise SanaError("A pipeline task is one container; set runtime.strategy to mirrored.")
+        if job.config.export.cudnn and not self.gpus:
+            raise SanaError("export.cudnn needs a GPU; unset it, or drop --gpus 0.")
         sources = {"DATA": job.data, "--test": job.test, "--vectors": job.vectors}
         sources["--lexicon"] = None if job.lexicon in BUILT_IN else job.lexicon
         sources |= {"--from": job.earlier, "--validation": job.validation}
-        sources["--unlabelled"] = job.unlabelled
+        sources |= {"--unlabelled": job.unlabelled, "--models": self.models}
         for flag, name in job.pretrained_models().items():
             if self.is_stored(name) or (Path(name).exists() and not self._is_mounted(name)):
                 raise SanaError(
                     f"{flag} is {quote(name, 300)}, which the tasks cannot open; give a Hugging "
-                    "Face name, or a path under --volume CLAIM:/mount/path."
+                    "Face name, the name of a folder inside --models, or a path under --volume "
+                    "CLAIM:/mount/path."
                 )
         for flag, source in sources.items():
             if source and not (
@@ -66,17 +71,43 @@ class Cluster:
                     f"{flag} is {quote(source, 300)}, which the cluster cannot reach; upload it "
                     f"and give a URI that starts with {self._schemes}{volume}."
                 )
-        if job.run_dir is None or self._is_mounted(job.run_dir):
-            return job
-        if self.target == "vertex" and self.is_stored(job.run_dir):
-            return replace(job, run_dir=staged_path(job.run_dir))
+        placed = replace(job, run_dir=job.run_dir and self._shared_path(job.run_dir))
+        self._warn_of_other_buckets(sources)
+        self._warn_of_downloads(job)
+        return placed
+
+    def _shared_path(self, run_dir: str) -> str:
+        if self._is_mounted(run_dir):
+            return run_dir
+        if self.target == "vertex" and self.is_stored(run_dir):
+            return staged_path(run_dir)
         where = (
             "a gs:// URI" if self.target == "vertex" else "a path under --volume CLAIM:/mount/path"
         )
         raise SanaError(
-            f"--out is {quote(job.run_dir, 300)}, which the tasks cannot share; give {where}, or "
+            f"--out is {quote(run_dir, 300)}, which the tasks cannot share; give {where}, or "
             "leave --out off to get the run as the publisher's artifact."
         )
+
+    def _warn_of_other_buckets(self, sources: dict[str, str | None]) -> None:
+        own = _bucket(self.pipeline_root)
+        for flag, source in sources.items():
+            if not (self.target == "kubeflow" and source and self.is_stored(source)):
+                continue
+            if _bucket(source) != own:
+                events.warn(
+                    f"{flag} is in {_bucket(source)}, but Kubeflow's launcher has an endpoint and "
+                    f"credentials only for the pipeline root's bucket. Upload it to {own}, unless "
+                    "the pods' own environment gives them."
+                )
+
+    def _warn_of_downloads(self, job: Job) -> None:
+        for name in job.pretrained_models().values():
+            if not (self.models or self._is_mounted(name)):
+                events.warn(
+                    f"Each training step will download {quote(name, 300)} from Hugging Face; "
+                    "give --models URI if the cluster cannot reach it."
+                )
 
     @property
     def _schemes(self) -> str:
@@ -87,6 +118,10 @@ class Cluster:
         return bool(
             mount and PurePosixPath(path).is_relative_to(mount) and "/../" not in f"{path}/"
         )
+
+
+def _bucket(uri: str) -> str:
+    return "/".join(uri.partition("?")[0].split("/")[:3])
 
 
 def staged_path(uri: str) -> str:

@@ -5,6 +5,7 @@ object-store URIs as local files that TFX knows nothing about. Vertex does none 
 """
 
 import argparse
+import contextlib
 import json
 import logging
 import os
@@ -16,28 +17,39 @@ from typing import Any
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.start_up import collect_garbage_less_often
+from sana.models.encoders.transformer.checkpoint import MODELS_VARIABLE
 from sana.pipeline.cluster import staged_path
 
 Json = dict[str, Any]
+# The input that holds pretrained models. TFX never sees it: its Trainer has no place for one.
+MODELS_INPUT = "pretrained_models"
 
 
 def run_task(argv: list[str]) -> None:
-    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
-
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("target", choices=["kubeflow", "vertex"])
+    parser.add_argument("--gpus", type=int, default=0)
+    parser.add_argument("--models")
     parser.add_argument("--executor_class_path", required=True)
     parser.add_argument("--json_serialized_invocation_args", required=True)
     parser.add_argument("--json_serialized_inputs_spec_args", required=True)
     arguments, beam_args = parser.parse_known_args(argv)
+    if arguments.gpus:
+        from sana.training.devices import require_gpus
+
+        require_gpus(arguments.gpus)
+    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor
+
     invocation = json.loads(arguments.json_serialized_invocation_args)
     original_uris = {}
     if arguments.target == "kubeflow":
         invocation["outputs"]["artifacts"].pop("executor-logs", None)
         _restore_types(invocation, json.loads(arguments.json_serialized_inputs_spec_args))
         original_uris = _use_staged_paths(invocation)
+    imported = invocation.get("inputs", {}).get("artifacts", {}).pop(MODELS_INPUT, None)
     arguments.json_serialized_invocation_args = json.dumps(invocation)
-    kubeflow_v2_run_executor.main((arguments, beam_args))
+    with _models_from(imported["artifacts"][0]["uri"] if imported else arguments.models):
+        kubeflow_v2_run_executor.main((arguments, beam_args))
     if original_uris:
         # The launcher adopts whatever URIs come back, and could not upload to a local one.
         path = Path(invocation["outputs"]["outputFile"])
@@ -45,6 +57,19 @@ def run_task(argv: list[str]) -> None:
         for _, artifact in _artifacts(output):
             artifact["uri"] = original_uris[artifact["uri"]]
         path.write_text(json.dumps(output), "utf-8")
+
+
+@contextlib.contextmanager
+def _models_from(location: str | None) -> Iterator[None]:
+    """Makes the names of pretrained models mean folders inside `location`, if there is one."""
+    if not location:
+        yield
+        return
+    from sana.components.artifacts import reading
+
+    with reading(location) as folder:
+        os.environ[MODELS_VARIABLE] = str(folder)
+        yield
 
 
 def _artifacts(holder: Json) -> Iterator[tuple[str, Json]]:
@@ -55,7 +80,8 @@ def _artifacts(holder: Json) -> Iterator[tuple[str, Json]]:
 
 def _restore_types(invocation: Json, inputs_spec: Json) -> None:
     for name, artifact in _artifacts(invocation.get("inputs", {})):
-        artifact["type"] = inputs_spec["artifacts"][name]["artifactType"]
+        if name != MODELS_INPUT:
+            artifact["type"] = inputs_spec["artifacts"][name]["artifactType"]
 
 
 def _use_staged_paths(invocation: Json) -> dict[str, str]:

@@ -114,6 +114,14 @@ def signed(tmp_path_factory, worker_id):
     )
 
 
+@pytest.fixture
+def store(tmp_path):
+    from object_store import object_store
+
+    with object_store(tmp_path / "store") as opened:
+        yield opened
+
+
 @pytest.fixture(params=["paper", "signed"])
 def either_run(request):
     """The shared run of each rule."""

@@ -1,26 +1,15 @@
-"""Plays open-source Kubeflow's launcher for a compiled spec, with a folder as the object store."""
+"""Plays open-source Kubeflow's launcher for a compiled spec."""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 
-def stored(store, uri):
-    assert uri.startswith("minio://"), uri
-    return store / uri.removeprefix("minio://")
-
-
-def transfer(source, destination):
-    """Object stores hold files only, so empty folders are lost."""
-    for path in [source] if source.is_file() else source.rglob("*"):
-        if path.is_file():
-            target = destination / path.relative_to(source)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)
+def staged(pod, uri):
+    return pod / uri.replace("://", "/")
 
 
 def replay(spec, store, scratch):
@@ -62,7 +51,7 @@ def replay(spec, store, scratch):
 def launch(container, parameters, inputs, outputs, store, pod):
     """Runs one task in a folder of its own, which holds only what the launcher stages."""
     for artifact in inputs.values():
-        transfer(stored(store, artifact["uri"]), stored(pod / "minio", artifact["uri"]))
+        store.download(artifact["uri"], staged(pod, artifact["uri"]))
     output_file = pod / "tmp/kfp_outputs/output_metadata.json"
     output_file.parent.mkdir(parents=True)
 
@@ -78,7 +67,8 @@ def launch(container, parameters, inputs, outputs, store, pod):
         for part in container["command"] + container["args"]
     ]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"SANA_STAGING_ROOT": str(pod), "PATH": path}
+    no_hub = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(pod / "empty")}
+    environment = os.environ | no_hub | {"SANA_STAGING_ROOT": str(pod), "PATH": path}
     done = subprocess.run(
         command, cwd=pod, env=environment, capture_output=True, text=True, timeout=600
     )
@@ -88,5 +78,5 @@ def launch(container, parameters, inputs, outputs, store, pod):
         for key, value in json.loads(output_file.read_text())["artifacts"].items()
     }
     for artifact in returned.values():
-        transfer(stored(pod / "minio", artifact["uri"]), stored(store, artifact["uri"]))
+        store.upload(staged(pod, artifact["uri"]), artifact["uri"])
     return returned

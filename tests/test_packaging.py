@@ -18,6 +18,19 @@ SOURCES = [
 ]
 
 
+def test_the_image_is_built_from_every_source_and_runs_as_no_root():
+    allowed = {line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line[0] == "!"}
+    assert {*SOURCES, *(path.name for path in ROOT.glob("*.py"))} <= allowed
+    lines = (ROOT / "Dockerfile").read_text().splitlines()
+    assert [line for line in lines if line.startswith("USER")] == ["USER 1000:1000"]
+
+
+def test_importing_sana_keeps_any_process_from_taking_the_whole_gpu():
+    name = "TF_FORCE_GPU_ALLOW_GROWTH"
+    script = f"import os; os.environ.pop({name!r}, 0); import sana; print(os.environ[{name!r}])"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "true\n"
+
+
 def test_the_wheel_holds_every_source_file_and_the_pins(tmp_path):
     copy = tmp_path / "checkout"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "runs", "build", "__pycache__"))

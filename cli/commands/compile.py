@@ -18,6 +18,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--gpus", type=int, default=1, metavar="N", help="per training step (1)")
     parser.add_argument("--gpu-type", help="default: nvidia.com/gpu, or NVIDIA_TESLA_T4 on Vertex")
     parser.add_argument("--volume", metavar="CLAIM:/PATH", help="a volume claim for every task")
+    parser.add_argument("--models", metavar="URI", help="a folder of pretrained models, by name")
     parser.add_argument("--out", metavar="RUN", help="a run on the volume, or gs:// on Vertex")
     flags.add_validation(parser)
     flags.add_training(parser)
@@ -39,3 +40,9 @@ def handle(arguments: Namespace) -> None:
 
         write_spec(job, cluster, destination)
     print(f"Wrote {output} for {cluster.target}.")
+    if cluster.target == "kubeflow":
+        print(
+            "Kubeflow's SDK ignores the file's pipeline root, so give it again:\n"
+            f"  client.create_run_from_pipeline_package({str(output)!r}, "
+            f"pipeline_root={cluster.pipeline_root!r})"
+        )

@@ -1,22 +1,27 @@
+import os
 import re
-import shutil
+import subprocess
 import sys
 
 import pytest
 import yaml
 from google.protobuf import json_format
 from kfp.pipeline_spec import pipeline_spec_pb2
-from replay import replay, stored
+from object_store import OURS
+from replay import replay
 
 import sana
 from sana.cli.main import main
 from sana.components.artifacts import reading, writing
+from sana.core.config import Config
+from sana.models.encoders.choice import encoder_settings
+from sana.models.encoders.transformer.checkpoint import MODELS_VARIABLE
 from support import ROOT
 
 
 @pytest.fixture
 def compiled(tmp_path):
-    def compiled(*arguments, root="minio://bucket/root"):
+    def compiled(*arguments, root=f"{OURS}/root"):
         output = tmp_path / "spec.yaml"
         fixed = ["--image", "sana:1", "--pipeline-root", root, "--output", output]
         assert main(["compile", *map(str, [*arguments, *fixed])]) == 0
@@ -40,23 +45,45 @@ def accelerators(spec):
     }
 
 
-def test_replaying_the_spec_gives_the_local_runners_model(compiled, either_run, tmp_path):
-    store = tmp_path / "store"
-    (store / "inputs").mkdir(parents=True)
-    uris = {}
-    for path in (either_run.data, either_run.test, either_run.cues):
-        shutil.copy(path, store / "inputs")
-        uris[path] = f"minio://inputs/{path.name}"
-    (spec,) = compiled(*(uris.get(option, option) for option in either_run.options))
+def test_replaying_the_spec_gives_the_local_runners_model(compiled, either_run, store, tmp_path):
+    paths = either_run.data, either_run.test, either_run.cues
+    uris = {path: store.upload(path, f"{OURS}/{path.name}") for path in paths}
+    (spec,) = compiled(*(uris.get(option, option) for option in either_run.options), "--gpus", 0)
     assert spec["schemaVersion"] == "2.1.0"
     assert all(re.fullmatch("[a-z-]+", name) for name in spec["root"]["dag"]["tasks"])
 
     produced = replay(spec, store, tmp_path / "pods")
-    run = stored(store, produced["publisher"]["pushed_model"]["uri"])
+    run = store.download(produced["publisher"]["pushed_model"]["uri"], tmp_path / "run")
     assert sana.load(run).predict(either_run.texts) == sana.load(either_run.run).predict(
         either_run.texts
     )
-    assert (stored(store, produced["scorer"]["metrics"]["uri"]) / "report.json").exists()
+    assert (store.download(produced["scorer"]["metrics"]["uri"], tmp_path) / "report.json").exists()
+
+
+def test_a_step_that_asked_for_a_gpu_and_sees_none_fails(compiled):
+    (spec,) = compiled(f"{OURS}/train.csv", "--preset", "offline")
+    container = spec["deploymentSpec"]["executors"]["trainer_executor"]["container"]
+    command = [sys.executable, *container["command"][1:], *container["args"]]
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, env=hidden, capture_output=True, text=True)
+    assert done.returncode
+    assert "asked for 1 GPU, and TensorFlow sees none" in done.stderr
+
+
+def test_compiling_warns_of_what_would_stop_a_run(compiled, capfd):
+    compiled("minio://data/train.csv")
+    printed = capfd.readouterr()
+    assert "credentials only for the pipeline root's bucket" in printed.err
+    assert "give --models URI" in printed.err
+    assert f"pipeline_root='{OURS}/root'" in printed.out
+    compiled(f"{OURS}/train.csv", "--models", f"{OURS}/models")
+    assert "warning" not in capfd.readouterr().err
+
+
+def test_a_model_that_the_models_folder_lacks_is_not_replaced(monkeypatch, tmp_path):
+    monkeypatch.setenv(MODELS_VARIABLE, str(tmp_path))
+    with pytest.raises(sana.SanaError, match=r"lacks .*all-MiniLM-L6-v2"):
+        encoder_settings(Config(), ["A few English words."])
 
 
 def test_a_volume_gpus_and_beam_options(compiled):
@@ -74,6 +101,8 @@ def test_a_volume_gpus_and_beam_options(compiled):
     assert mounts["ingest_executor"] == {
         "pvcMount": [{"constant": "data", "mountPath": "/mnt/data"}]
     }
+    for step in ("ingest", "lexicon-annotator", "trainer", "counterfactual-adapter"):
+        assert "--direct_num_workers=2" in str(spec["root"]["dag"]["tasks"][step]["inputs"])
     for step in ("statistics-gen", "transform", "evaluator"):
         assert (
             "--direct_num_workers=2"

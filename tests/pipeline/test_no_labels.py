@@ -1,9 +1,13 @@
 """The default model from a word list alone: locally, on Kubeflow, and trained on with labels."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import yaml
-from replay import replay, stored
+from huggingface_hub import hf_hub_download
+from object_store import OURS
+from replay import replay
 
 import sana
 from news import LIST, news, write_list
@@ -20,7 +24,7 @@ QUICK = {"training.epochs": 2, "adaptation.epochs": 2}
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("no-labels")
-    (inputs := folder / "store/inputs").mkdir(parents=True)
+    (inputs := folder / "inputs").mkdir()
     write_csv(inputs / "texts.csv", zip(TEXTS[:80]), ["text"])
     (inputs / "more.txt").write_text("\n".join(TEXTS[80:]))
     write_list(inputs / "words.tsv")
@@ -47,12 +51,14 @@ def test_the_command_publishes_the_estimators_model_and_shows_no_accuracy(folder
     assert classifier.score(*TEST) > 0.95
 
 
-def test_kubeflow_gives_the_same_model(folder):
-    spec, root = folder / "spec.yaml", "minio://bucket/root"
-    fixed = ["--image", "sana:1", "--pipeline-root", root, "--output", str(spec)]
-    assert main(["compile", *options("minio://inputs"), *fixed]) == 0
-    outputs = replay(yaml.safe_load(spec.read_text()), folder / "store", folder / "pods")
-    run = stored(folder / "store", outputs["publisher"]["pushed_model"]["uri"])
+def test_kubeflow_gives_the_same_model_without_a_hub(folder, store):
+    spec, name = folder / "spec.yaml", "sentence-transformers/all-MiniLM-L6-v2"
+    store.upload(Path(hf_hub_download(name, "config.json")).parent, f"{OURS}/models/{name}")
+    fixed = ["--image", "sana:1", "--pipeline-root", f"{OURS}/root", "--output", str(spec)]
+    fixed += ["--models", f"{OURS}/models", "--gpus", "0"]
+    assert main(["compile", *options(store.upload(folder / "inputs", f"{OURS}/in")), *fixed]) == 0
+    outputs = replay(yaml.safe_load(spec.read_text()), store, folder / "pods")
+    run = store.download(outputs["publisher"]["pushed_model"]["uri"], folder / "replayed")
     found, local = (sana.load(place).probabilities(TEST[0]) for place in (run, folder / "run"))
     np.testing.assert_allclose(found, local, atol=1e-3)
 

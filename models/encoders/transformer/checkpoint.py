@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,12 @@ from sana.models.encoders.transformer.shape import BertShape
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _FILES = (_CONFIG, *tokenizer_files.FILES, _WEIGHTS)
+# In a cluster's task, this names the folder of `sana compile --models`. It stands in for the Hub.
+MODELS_VARIABLE = "SANA_PRETRAINED_MODELS"
+
+
+class MissingModelError(SanaError):
+    """The folder that stands in for the Hub lacks a model, or part of one."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,8 @@ def checkpoint_shape(name: str) -> BertShape:
 
 def folder_digest(name: str) -> str:
     """Digests a checkpoint folder's content. A Hugging Face name stands for itself."""
-    return digest(*(file_digest(path) for file in _FILES if (path := Path(name, file)).is_file()))
+    folder = _local_folder(name)
+    return digest(*(file_digest(path) for file in _FILES if (path := folder / file).is_file()))
 
 
 def load_checkpoint(name: str) -> Checkpoint:
@@ -65,9 +73,24 @@ def load_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(shape, weights, tags, head)
 
 
+def _local_folder(name: str) -> Path:
+    return Path(name) if Path(name).is_dir() else Path(os.environ.get(MODELS_VARIABLE, ""), name)
+
+
+def _is_whole(folder: Path) -> bool:
+    has = {file for file in _FILES if (folder / file).is_file()}
+    return {_CONFIG, _WEIGHTS} <= has and bool(has & {"vocab.txt", "tokenizer.json"})
+
+
 def _fetch(name: str) -> tuple[Path, dict[str, Any], BertShape]:
     """The small files come first, so that an unsuitable model costs no long download."""
-    folder, remote = Path(name), not Path(name).is_dir()
+    folder = _local_folder(name)
+    if os.environ.get(MODELS_VARIABLE) and not _is_whole(folder):
+        raise MissingModelError(
+            f"The --models folder lacks {quote(name, 300)}; upload that model's {_CONFIG}, "
+            f"{_WEIGHTS} and tokenizer files to a folder of that name inside it."
+        )
+    remote = not folder.is_dir()
     if remote:
         from sana.models.encoders.transformer import download
 
@@ -76,9 +99,7 @@ def _fetch(name: str) -> tuple[Path, dict[str, Any], BertShape]:
         config = json.loads((folder / _CONFIG).read_bytes())
         facts = families.network_facts(config)
     if remote:
-        has = {file for file in _FILES if (folder / file).is_file()}
-        usable = _WEIGHTS in has and bool(has & {"vocab.txt", "tokenizer.json"})
-        download.download_beside(name, folder, tokenizer_files.FILES, usable)
+        download.download_beside(name, folder, tokenizer_files.FILES, _is_whole(folder))
     with _refusing(name):
         shape = BertShape(**facts, **tokenizer_files.tokenizer_facts(folder, name))
     if remote:
