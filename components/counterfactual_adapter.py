@@ -47,10 +47,8 @@ class Executor(base_executor.BaseExecutor):
         strategy_named(config.runtime.strategy)
         examples_uri, rounds_uri = input_dict["examples"][0].uri, output_dict["rounds"][0].uri
         annotated, model_uri = read_annotated(examples_uri), output_dict["adapted_model"][0].uri
-        run_dir, workers = (
-            exec_properties.get("run_dir"),
-            BeamWorkers(config.runtime.beam_args, rounds_uri),
-        )
+        run_dir = exec_properties.get("run_dir")
+        workers = BeamWorkers(config.runtime.beam_args, rounds_uri)
         workspace = Workspace(run_dir, f"{rounds_uri}/tensorboard", workers=workers)
         with reading(input_dict["model"][0].uri) as trained:
             before = Fitted.read(trained)

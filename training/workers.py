@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-Shard, Result = TypeVar("Shard"), TypeVar("Result")
+Shard = TypeVar("Shard")
+Result = TypeVar("Result")
 
 
 class Workers:

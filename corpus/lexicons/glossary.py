@@ -57,8 +57,8 @@ class Linker:
         sizes = len(sources.values), len(targets.values)
         source, target = (np.zeros(size, np.int32) for size in sizes)
         links = Links(source, target, np.zeros(sizes[1], np.float32))
-        found = map(_phrases, self._matchers, (sources, targets))
-        linked = sum(self._link_row(*sides, links) for sides in zip(*found, strict=True))
+        found = zip(*map(_phrases, self._matchers, (sources, targets)), strict=True)
+        linked = sum(self._link_row(in_source, in_target, links) for in_source, in_target in found)
         self._counts += int(targets.nrows()), linked, sizes[1], np.count_nonzero(links.target)
         return links
 

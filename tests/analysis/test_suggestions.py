@@ -50,12 +50,12 @@ def test_a_pool_gets_the_models_own_answers_and_evidence(whole, from_list, monke
 
 
 def test_a_static_table_is_read_and_judged_by(tmp_path):
-    texts, labels, wrong = spoiled(100, 1)
+    texts, labels, wrong = spoiled(200, 1)
     settings = {"model.pretrained": str(write_checkpoint(tmp_path / "bert")), "data.folds": 1}
     classifier = sana.Classifier(preset="fast", settings=settings).fit(texts, labels)
-    found = classifier.suggest([*texts, "a superb story"], 10)
+    found = classifier.suggest([*texts, "a superb story"], 20)
     assert set(rows_of(found["label_errors"])) >= wrong
-    assert [(e["row"], e["label"]) for e in found["label_next"]] == [(100, "pos")]
+    assert [(e["row"], e["label"]) for e in found["label_next"]] == [(200, "pos")]
 
 
 def test_the_training_texts_are_not_encoded_again(from_list):
