@@ -1,4 +1,4 @@
-"""Everything in `sana train` on SST-2 that is not encoding or training, against importing TFX.
+"""Where the seconds of `sana train` on SST-2 go, against the time to import TFX.
 
 Usage: python benchmarks/overhead.py DATA_FOLDER [PRESET] [RUNS]
 """
@@ -15,38 +15,49 @@ from machine import describe, measure
 import sana
 from sana.core import events
 
+REPORT_STEPS = ("Scorer", "Reporter")
 
-class TrainingClock(logging.Handler):
-    """Adds up the time from each pass's first batch to its last. All else counts as overhead."""
 
-    seconds, _previous = 0.0, None
+class Clock(logging.Handler):
+    """Adds up the time from each pass's first batch to its last, and that of the report's steps."""
+
+    training, reporting, _batch, _step = 0.0, 0.0, None, 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
-        now, is_batch = time.perf_counter(), record.event["kind"] == "progress"
-        if is_batch and self._previous:
-            self.seconds += now - self._previous
-        self._previous = now if is_batch else None
+        now, event = time.perf_counter(), record.event
+        if event["kind"] == "progress" and self._batch:
+            self.training += now - self._batch
+        self._batch = now if event["kind"] == "progress" else None
+        if event["kind"] == "step":
+            if event["name"] in REPORT_STEPS and event["state"] == "done":
+                self.reporting += now - self._step
+            self._step = now
 
 
-def overhead(data: Path, preset: str) -> float:
-    events.logger.handlers = [clock := TrainingClock()]
+def parts(data: Path, preset: str) -> dict[str, float]:
+    events.logger.handlers = [clock := Clock()]
     events.logger.setLevel(logging.DEBUG)
     train, test = data / "train.jsonl.gz", data / "test.jsonl.gz"
     with tempfile.TemporaryDirectory() as run:
         started = time.perf_counter()
         sana.train(train, run, test=test, lexicon="vader", preset=preset)
-        return time.perf_counter() - started - clock.seconds
+        whole = time.perf_counter() - started
+    rest = whole - clock.training - clock.reporting
+    importing, _ = measure(sys.executable, "-W", "ignore", "-c", "import tfx.v1")
+    return {
+        "Encoding and training": clock.training,
+        "Test rows and report": clock.reporting,
+        "The rest": rest,
+        "Importing TFX": importing,
+        "The rest, in imports": rest / importing,
+    }
 
 
 def main(data: str, preset: str = "default", repeats: str = "3") -> None:
-    importing = (sys.executable, "-W", "ignore", "-c", "import tfx.v1")
-    sst2 = Path(data, "sst2")
-    runs = [(overhead(sst2, preset), measure(*importing)[0]) for _ in range(int(repeats))]
-    ours, tfx = map(median, zip(*runs, strict=True))
-    ratio = median(seconds / baseline for seconds, baseline in runs)
-    print(
-        f"{describe()}\nNot training: {ours:.1f} s; importing TFX: {tfx:.1f} s; ratio {ratio:.2f}"
-    )
+    runs = [parts(Path(data, "sst2"), preset) for _ in range(int(repeats))]
+    print(describe())
+    for name in runs[0]:
+        print(f"{name}: {median(run[name] for run in runs):.1f}")
 
 
 if __name__ == "__main__":

@@ -21,8 +21,12 @@ _OWN_WORK: dict[str, Callable] = {}
 
 
 def beam_options(given: Sequence[str]) -> list[str]:
-    """Left to itself, a recent Beam downloads a runner. A user's --runner comes last and wins."""
-    return ["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner", *given]
+    """Adds a runner on this machine, unless one is given. A recent Beam would download its own."""
+    if any(option.startswith("--runner") for option in given):
+        return list(given)
+    runner = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+    # With no image named, each stock step spends seconds on packing TFX, and leaves the copy.
+    return [runner, "--sdk_container_image=unused", *given]
 
 
 class BeamWorkers(Workers):
