@@ -44,7 +44,9 @@ def named_weights(weights: Mapping[str, float], classes: Sequence[str]) -> list[
 
 
 def names_in(label: Label) -> tuple[str, ...]:
-    return label if isinstance(label, tuple) else (label,) * (label != UNLABELLED)
+    if isinstance(label, tuple):
+        return label
+    return () if label == UNLABELLED else (label,)
 
 
 def label_from_json(value: str | list[str]) -> Label:

@@ -57,7 +57,8 @@ def report(folder, model, validation, history):
 
 def test_the_page_stands_alone_and_users_text_stays_text(page, whole, trained, tmp_path):
     model = with_outline(whole, classes=[MARKUP, "pos"])
-    rows = [("so good", "pos"), (f"great {MARKUP}", MARKUP), ("", "pos"), ("", MARKUP)]
+    opening = f"great {MARKUP[:-1]}"  # A whole tag has no words, so a snippet leaves it out.
+    rows = [("so good", "pos"), (opening, MARKUP), ("", "pos"), ("", MARKUP)]
     path, requests = report(tmp_path, model, rows, trained.history), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(path.as_uri())
@@ -66,7 +67,7 @@ def test_the_page_stands_alone_and_users_text_stays_text(page, whole, trained, t
     assert page.locator("#unseen").inner_text() == MARKUP
     assert "4\n50.0%" in page.locator("#metrics").inner_text()
     assert MARKUP in page.locator("#verdict").inner_text()
-    assert page.locator(".text").first.inner_text() == f"great {MARKUP}"
+    assert page.locator(".text").first.inner_text() == opening
     assert page.locator(".text mark").first.inner_text() == "great"
 
 
@@ -148,7 +149,7 @@ def pairs_page(folder, history):
     validation = [Answer(text, text, text) for text in texts]
     adaptation = history.report() | {"config": tiny_config().model_dump()}
     write_pair_report(
-        folder, Echo(None), validation=validation, test_metrics=None, adaptation=adaptation
+        folder, Echo({}, None), validation=validation, test_metrics=None, adaptation=adaptation
     )
     return (folder / "report.html").read_text()
 

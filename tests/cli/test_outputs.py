@@ -68,7 +68,8 @@ def test_a_blank_text_is_marked_in_python_and_by_every_signature(exported):
 
 
 @pytest.mark.parametrize("name", ["predict", "check"])
-def test_a_closed_pipe_ends_a_command_quietly(exported, tmp_path, name):
+def test_a_closed_pipe_ends_a_command_quietly(exported, tmp_path, name, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")  # As a user has it.
     data = write_csv(tmp_path / "data.csv", [(f"text {n}", "ab"[n % 2]) for n in range(200)])
     reader, writer = os.pipe()
     os.close(reader)

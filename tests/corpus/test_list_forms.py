@@ -224,7 +224,7 @@ def test_the_named_encoding_applies_unless_the_list_is_utf8(read, tmp_path, save
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"a": ["b",\n]}', "line 2 is not valid JSON"),
+        ('{"a": ["b"\n"c"]}', "line 2 is not valid JSON"),
         ('{"a": 1, "a": 2}', '"a" two values'),
         ('{"a": {"b": {"c": ["d"]}}}', "nested"),
         ("[" * 100_000, "nested"),
