@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 from functools import partial
 
 import pytest
@@ -36,7 +37,13 @@ def test_one_worker_and_several_give_the_same_model(tmp_path, monkeypatch):
         names.update(self.applied_labels)
         return pipeline(self, *arguments, **options)
 
+    def starting(self, command, *arguments, **options):
+        commands.append(str(command))
+        popen(self, command, *arguments, **options)
+
+    commands, popen = [], subprocess.Popen.__init__
     monkeypatch.setattr(beam_workers.beam.Pipeline, "run", recording)
+    monkeypatch.setattr(subprocess.Popen, "__init__", starting)
     data, cues = write_csv(tmp_path / "train.csv", reviews(120)), tmp_path / "cues.csv"
     write_csv(cues, [(cue, name) for name in CUES for cue in CUES[name]], ("word", "class"))
     settings = {
@@ -56,3 +63,7 @@ def test_one_worker_and_several_give_the_same_model(tmp_path, monkeypatch):
         found.append((sana.load(tmp_path / name).predict(TEXTS), result["lexicon"]))
     assert found[0] == found[1]
     assert {"Ingest", "Annotate", "Encode", "Counterfactuals"} <= names
+    if "SANA_TEST_BEAM_ARGS" not in os.environ:
+        # Two workers for each of those, and for StatisticsGen, Transform and Evaluator.
+        assert sum("sdk_worker_main" in command for command in commands) >= 14
+        assert not any("sdist" in command for command in commands)
