@@ -16,6 +16,7 @@ from sana.components.beam_workers import beam_options
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file
+from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
 from sana.pipeline.graph import (
     PIPELINE_NAME,
@@ -56,6 +57,8 @@ def run_local(job: Job) -> dict[str, Any]:
         events.step(step.id, "running")
         LocalDagRunner().run_with_ir(_only(compiled, step.id, cache=step.id not in uncached))
         states[step.id], outputs[step.id] = _last_execution(mlmd.MetadataStore(connection), step.id)
+        if step.id in training_steps(job):
+            return_memory()
         events.step(step.id, states[step.id])
     shutil.rmtree(run.checkpoints, ignore_errors=True)
 

@@ -42,12 +42,13 @@ class Rows:
         """Maps places in the per-word arrays to their rows."""
         return np.searchsorted(np.cumsum(self.lengths), words, "right")
 
-    def word_places(self, indices: np.ndarray) -> np.ndarray:
-        """Returns where some rows' words are in the per-word arrays."""
-        lengths = self.lengths[indices]
-        return np.repeat(self.starts[indices] - lengths.cumsum() + lengths, lengths) + np.arange(
-            lengths.sum()
-        )
+    def words_of(self, indices: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Returns some rows' part of a per-word array. A run of neighbours shares its memory."""
+        starts, lengths = self.starts[indices], self.lengths[indices]
+        if len(indices) and (np.diff(indices) == 1).all():
+            return values[starts[0] : starts[-1] + lengths[-1]]
+        pieces = (values[start : start + n] for start, n in zip(starts, lengths, strict=True))
+        return np.concatenate([values[:0], *pieces])
 
     def within_limit(self, limit: int) -> np.ndarray:
         """Returns True for each of a row's first `limit` words."""
@@ -69,22 +70,20 @@ class Rows:
         return np.split(values, self.starts[1:])
 
     def take(self, indices: np.ndarray) -> "Rows":
-        """Returns the rows at `indices`. A run of neighbours shares its words' memory."""
-        starts, lengths = self.starts[indices], self.lengths[indices]
-        is_run = len(indices) and (np.diff(indices) == 1).all()
-
-        def words(values: np.ndarray) -> np.ndarray:
-            if is_run:
-                return values[starts[0] : starts[-1] + lengths[-1]]
-            pieces = (values[start : start + n] for start, n in zip(starts, lengths, strict=True))
-            return np.concatenate([values[:0], *pieces])
-
         return replace(
             self,
-            lengths=lengths,
-            per_word={name: words(values) for name, values in self.per_word.items()},
+            lengths=self.lengths[indices],
+            per_word={name: self.words_of(indices, v) for name, v in self.per_word.items()},
             per_row={name: values[indices] for name, values in self.per_row.items()},
         )
+
+    def limited(self) -> "Rows":
+        """Returns a copy without the words past `limit`."""
+        if self.limit is None:
+            return self
+        shown, lengths = self.within_limit(self.limit), self.lengths.clip(0, self.limit)
+        per_word = {name: values[shown] for name, values in self.per_word.items()}
+        return replace(self, lengths=lengths, per_word=per_word)
 
     def detached(self) -> "Rows":
         """Cuts the looked-up tables down to what these rows use, for sending them elsewhere."""

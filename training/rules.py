@@ -136,7 +136,8 @@ def trust_rule(
 ) -> Verdict:
     """Scales each entry's annotation by its trust. `by_word` is NaN where no entry was tested."""
     tested, seen = np.flatnonzero(~np.isnan(by_word)), ~np.isnan(margins)
-    annotation = train.per_word["annotation"] * np.nan_to_num(by_word, nan=1)
+    annotation = train.per_word["annotation"].copy()
+    annotation[tested] *= by_word[tested]
     return previous._replace(
         annotation=annotation,
         steering=Steering(annotation, float(trust.mean())),

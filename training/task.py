@@ -93,6 +93,8 @@ class Learner(ABC, Generic[Model]):
     def whole_verdict(self, verdict: Verdict) -> Verdict:
         """Lays the last fold's verdict out like the words of `trained`."""
         first = self.rows.per_word["annotation"][: self.rows.lengths[: self.plan.unlabelled].sum()]
+        if not len(first):
+            return verdict
         before = Verdict.untested(first, verdict.contrast)
         names = ("annotation", "outcomes", "chances")
         return verdict._replace(

@@ -1,7 +1,5 @@
 """Holds a run's newest version, and swaps in a newer one once it is warm."""
 
-import ctypes
-import gc
 import threading
 import weakref
 from collections.abc import Sequence
@@ -20,6 +18,7 @@ from tensorflow_serving.apis import (
 
 from sana.core import events
 from sana.core.errors import SanaError, quote
+from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
 from sana.serving.model_info import MODEL_NAME, TOO_MUCH_EVIDENCE, WARMUP_FILE, read_info
 from sana.serving.runtime.predictor import load_saved_model
@@ -78,7 +77,7 @@ class ModelStore:
         while not stop.wait(_POLL_SECONDS):
             polls += 1
             if len(in_use := [model for model in retired if model()]) < len(retired):
-                _return_memory()
+                return_memory()
             retired = in_use
             try:
                 version = max(self._run.versions(), default=self._current.version)
@@ -119,12 +118,6 @@ class ModelStore:
         if spec.name != MODEL_NAME or not response.model_version_status:
             raise _not_found(spec)
         return response
-
-
-def _return_memory() -> None:
-    """A loaded model is full of cycles, and glibc keeps freed pages until it is told not to."""
-    gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
 
 
 def _not_found(spec: model_pb2.ModelSpec) -> RequestError:

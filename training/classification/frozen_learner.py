@@ -62,9 +62,9 @@ class FrozenLearner(ClassifierLearner):
         train = self.folds[fold].train
         if self.config.adaptation.rule == "paper" or not self._prior.has_entries:
             return super().test(fold, previous, title)
-        pooled = self._pooled[train.per_row["row"]]
-        margins = self._prior.test(pooled, self._labels(train), self._workers)
-        trust = self._word_trust(trust_of(margins))[self.rows.word_places(train.per_row["row"])]
+        rows = train.per_row["row"]
+        margins = self._prior.test(self._pooled[rows], self._labels(train), self._workers)
+        trust = self.rows.words_of(rows, self._word_trust(trust_of(margins)))
         return trust_rule(previous, margins, trust_of(margins), trust, train)
 
     @property
@@ -136,10 +136,11 @@ class FrozenLearner(ClassifierLearner):
         others = others[: 0 if added else _MARKED_ROWS]
         chosen = self.rows.take(np.r_[rows, others])
         labels = np.r_[labels, np.zeros((len(others), labels.shape[1]), bool)]
-        by_word = np.nan_to_num(self._word_trust(trust), nan=1) * self.rows.per_word["annotation"]
-        annotation = by_word[self.rows.word_places(chosen.per_row["row"])]
-        annotation[: len(verdict.annotation)] = verdict.annotation
-        inputs = self._inputs(chosen, verdict._replace(annotation=annotation))
+        if len(unlabelled := chosen.per_row["row"][len(train) :]):
+            trusted = np.nan_to_num(self.rows.words_of(unlabelled, self._word_trust(trust)), nan=1)
+            trusted *= self.rows.words_of(unlabelled, self.rows.per_word["annotation"])
+            verdict = verdict._replace(annotation=np.r_[verdict.annotation, trusted])
+        inputs = self._inputs(chosen, verdict)
 
         total, supervision, size = max(weights.sum(), 1), self.config.supervision, len(chosen)
         is_marked = texts.is_marked[chosen.per_row["row"]] | (not supervision.skip_unlisted_texts)

@@ -35,15 +35,17 @@ class FrozenTexts:
         workers: Workers,
     ):
         self._model, self._rows, limit = model, rows, model.settings.attended_words
-        self._shown, self._lengths = rows.within_limit(limit), rows.lengths.clip(0, limit)
+        shown, lengths = rows.within_limit(limit), rows.lengths.clip(0, limit)
         words, annotation = rows.per_word["word"], rows.per_word["annotation"]
         if model.encoder.reads_context:
-            read = Rows(self._lengths, {"word_ids": words[self._shown]}, {}, {"word_ids": ids})
+            read = Rows(lengths, {"word_ids": words[shown]}, {}, {"word_ids": ids})
             self.states = word_states(model.encoder, read, cache, workers)
-            self.places = (np.cumsum(self._shown, dtype=np.int32) - 1).clip(0)  # In `states`.
+            self.places = (np.cumsum(shown, dtype=np.int32) - 1).clip(0)  # In `states`.
         else:
             self.states, self.places = model.encoder(ids[None]).numpy()[0].astype(STATE_TYPE), words
-        marked = np.flatnonzero(self._shown & (annotation > 0))
+        per_word = {"states": self.places, "annotation": annotation}
+        self._attended = Rows(rows.lengths, per_word, {}, {"states": self.states}, limit)
+        marked = np.flatnonzero(shown & (annotation > 0))
         self.is_marked = np.bincount(rows.rows_of(marked), minlength=len(rows)) > 0
         distinct = len(set(rows.tables["folded"][np.unique(words[marked])]))
         half = _HALF_WORDS * len(model.outline.classes)
@@ -56,16 +58,18 @@ class FrozenTexts:
         is_supervised = supervision.weight and model.attention.weights and len(marked)
         if not (is_supervised and model.outline.word_list.sides):
             return np.zeros(model.encoder.features, np.float32)
-        rows, penalty = self._attended().take(marked), self.penalty / supervision.weight
-        return self.breadth * solve_scorer(rows, supervision.contrast, penalty)
+        penalty = self.penalty / supervision.weight
+        return self.breadth * solve_scorer(self._attended, marked, supervision.contrast, penalty)
 
     def pooled(self, scorer: np.ndarray, trained: np.ndarray) -> np.ndarray:
         """Returns what the head reads for each row. A new model also gets its centre."""
-        pooled, centre = pool(self._attended(), scorer), self._model.centre
+        pooled, centre = pool(self._attended, scorer), self._model.centre
         if not centre.numpy().any():
-            trained = trained & (self._lengths > 0)
+            trained = trained & (self._rows.lengths > 0)
             centre.assign(pooled[trained].sum(0) / max(trained.sum(), 1))
-        return unit(pooled - centre.numpy()) * (self._lengths > 0)[:, None]
+        pooled -= centre.numpy()
+        pooled[self._rows.lengths == 0] = 0
+        return unit(pooled)
 
     def list_prior(self, trained: np.ndarray) -> ListPrior:
         model, hits = self._model, find_hits(self._model.outline, self._rows)
@@ -74,14 +78,10 @@ class FrozenTexts:
             words = split_texts(texts, splitter=model.outline.splitter)
             names = unit(model.encoder(model.word_ids(words.folded, words.typed())).numpy().sum(1))
             names = unit(names - names.mean(0))
-        kept = np.flatnonzero((self._shown & np.repeat(trained, self._rows.lengths))[hits.words])
+        shown = self._rows.within_limit(model.settings.attended_words)
+        kept = np.flatnonzero(shown[hits.words] & trained[self._rows.rows_of(hits.words)])
         kept = kept[np.argsort(hits.words[kept], kind="stable")[:_MAX_HITS]]
         states = self.states[self.places[hits.words[kept]]].astype("f4") - model.centre.numpy()
         cells, shape = (hits.entries[kept], np.arange(len(kept))), (len(hits.phrases), len(kept))
         owners = sparse.csr_matrix((np.ones(len(kept), np.float32), cells), shape)
         return ListPrior(hits, self._rows, names, unit(owners @ states))
-
-    def _attended(self) -> Rows:
-        per_word = {"states": self.places, "annotation": self._rows.per_word["annotation"]}
-        shown = {name: values[self._shown] for name, values in per_word.items()}
-        return Rows(self._lengths, shown, {}, {"states": self.states})

@@ -10,6 +10,7 @@ from sana.training.classification.calibration import Truth
 
 PRIOR_SCALE = 5.0  # Before any label, a class's logit is this times its cosine to the text.
 _SURE_SCORE = 2.0  # Names count in full once the labels agree with them by this many deviations.
+_CHUNK_ROWS = 20_000
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -39,13 +40,20 @@ def solve_head(
     pooled: np.ndarray, truth: Truth, weights: np.ndarray, prior: np.ndarray, steps: int = 40
 ) -> list[np.ndarray]:
     """Returns the kernel and bias with the least log loss plus squared distance from `prior`."""
-    inputs = np.c_[pooled, np.ones(len(pooled))].astype(np.float32)
+
+    def inputs(part: slice) -> np.ndarray:
+        return np.c_[pooled[part], np.ones(len(pooled[part]))].astype(np.float32)
+
+    parts = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(pooled) + 1, _CHUNK_ROWS)]
     offsets, classes = pooled @ prior, prior.shape[1]
     cost = head_cost(classes)
     # In these axes the loss is about as steep every way, so few steps suffice.
-    sizes, axes = np.linalg.eigh((inputs.T * weights) @ inputs)
+    sizes, axes = np.linalg.eigh(sum((inputs(p).T * weights[p]) @ inputs(p) for p in parts))
     axes = axes / np.sqrt(sizes.clip(0) / classes + 1 / cost)
-    turned, penalties = inputs @ axes.astype("f4"), np.square(axes).sum(0)[:, None] / cost
+    penalties = np.square(axes).sum(0)[:, None] / cost
+    turned = np.zeros((len(pooled), len(axes)), np.float32)
+    for part in parts:
+        turned[part] = inputs(part) @ axes.astype("f4")
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         values = flat.reshape(-1, classes)

@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 
 from sana.core import events
 from sana.core.config import Config
+from sana.core.memory import return_memory
 from sana.corpus.lexicons.matching import spelled_out
 from sana.models.classifier.ngram_features import NO_KEY, SPANS
 from sana.models.classifier.ngram_path import NgramPath
@@ -63,7 +64,9 @@ class NgramFitter:
         self._class_weights = class_weights(train, outline.classes, config)
         self._row_weights = train.per_row.get("task_weight", np.ones(len(train), np.float32))
         self._runs = train.runs(_PART_WORDS)
-        seen = train.tables["folded"][np.flatnonzero(np.bincount(train.per_word["word"]))]
+        is_seen = np.zeros(len(train.tables["folded"]), bool)
+        is_seen[train.per_word["word"]] = True
+        seen = train.tables["folded"][is_seen]
         sides = spelled_out(outline.word_list, map(bytes.decode, seen), outline.splitter)
         listed = phrase_keys([entry for entry, _ in sides], outline.splitter)
         required = np.r_[listed[listed != NO_KEY], earlier.keys if earlier else listed[:0]]
@@ -141,6 +144,8 @@ class NgramFitter:
         starts = self._train.starts
         for run in self._runs:
             if not (part := self._only_part):
+                if len(self._runs) > 1:
+                    return_memory()
                 rows = self._train.take(run)
                 words = slice(starts[run[0]], starts[run[0]] + rows.lengths.sum())
                 part = _Part(run, words, feature_matrix(rows, self.keys, self.rarity))
@@ -238,8 +243,8 @@ def _svm(
     cost: float,
 ) -> tuple[np.ndarray, float]:
     """Fits on `values * scale` and `values @ shared`, and returns weights for plain `values`."""
-    scaled = values.data * scale[values.indices]
-    inputs = sparse.csr_matrix((scaled, values.indices, values.indptr), values.shape)
+    inputs = sparse.csr_matrix((scale[values.indices], values.indices, values.indptr), values.shape)
+    inputs.data *= values.data
     size = _typical_size(inputs)
     inputs.data /= size
     if shared.shape[1]:

@@ -10,26 +10,26 @@ _SCORER_WORDS, _SCORER_STEPS = 200_000, 15
 
 
 def pool(rows: Rows, scorer: np.ndarray) -> np.ndarray:
-    """Returns each row's attended state. The rows hold `states`, and no word past their limit."""
-    pooled = []
+    """Returns each row's attended state. The rows hold `states`."""
+    pooled = np.zeros((len(rows), len(scorer)), np.float32)
     for run in rows.runs(_CHUNK_WORDS):
-        part = rows.take(run)
+        part = rows.take(run).limited()
         used, columns = np.unique(part.per_word["states"], return_inverse=True)
         states = rows.tables["states"][used].astype(np.float32)
         bounds = np.r_[0, part.lengths.cumsum()]
         attention = _softmax((states @ scorer)[columns], part.lengths)
-        pooled.append(
-            sparse.csr_matrix((attention, columns, bounds), (len(run), len(used))) @ states
-        )
-    return np.concatenate(pooled)
+        shape = len(run), len(used)
+        pooled[run] = sparse.csr_matrix((attention, columns, bounds), shape) @ states
+    return pooled
 
 
-def solve_scorer(rows: Rows, contrast: float, penalty: float) -> np.ndarray:
+def solve_scorer(rows: Rows, marked: np.ndarray, contrast: float, penalty: float) -> np.ndarray:
     """Returns the linear scorer with the least attention loss (Eq. 2) plus `penalty` on its size.
 
-    It needs no labels, so it learns from any rows that hold an annotated word.
+    It needs no labels, so it learns from any `marked` rows, which hold an annotated word.
     """
-    rows = rows.take(np.flatnonzero(rows.lengths.cumsum() - rows.lengths < _SCORER_WORDS))
+    lengths = rows.lengths[marked].clip(0, rows.limit)
+    rows = rows.take(marked[lengths.cumsum() - lengths < _SCORER_WORDS]).limited()
     states = rows.tables["states"][rows.per_word["states"]].astype(np.float32)
     target = _softmax(contrast * rows.per_word["annotation"], rows.lengths)
 

@@ -1,0 +1,10 @@
+"""Hands freed memory back to the system."""
+
+import ctypes
+import gc
+
+
+def return_memory() -> None:
+    """Models and learners are full of cycles, and glibc keeps freed pages until told not to."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
