@@ -1,4 +1,5 @@
 import copy
+import gc
 import html
 import json
 import os
@@ -6,6 +7,7 @@ import pickle
 import random
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -414,3 +416,19 @@ def test_a_model_of_noise_is_not_saved(tmp_path):
     with pytest.raises(sana.NotPublishedError, match="no better than chance"):
         fitted.save(tmp_path / "run")
     assert RunFolder(tmp_path / "run").versions() == []
+
+
+def test_discarded_models_are_freed_as_more_are_fitted():
+    texts, labels = zip(*reviews(20), strict=True)
+    settings = TINY | {"training.epochs": 1, "data.folds": 1}
+    models = []
+    gc.disable()  # As good as what the collector does for old objects.
+    try:
+        for _ in range(5):
+            fitted = sana.Classifier(preset="offline", settings=settings).fit(texts, labels)
+            fitted.predict(texts[:1])
+            models.append(weakref.ref(fitted._bundle.model))
+            del fitted
+        assert models[0]() is None
+    finally:
+        gc.enable()

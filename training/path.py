@@ -6,7 +6,7 @@ each round of adaptation end in a calibration, so either gives a model that can 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
+from itertools import compress, count
 from typing import cast
 
 import numpy as np
@@ -15,6 +15,7 @@ from sana.core import events
 from sana.core.config import Config
 from sana.core.earlier_run import require_same_task
 from sana.core.encoders import AUTO
+from sana.core.memory import return_memory
 from sana.core.presets import FEWER_EPOCHS, FROZEN_TRAINING, MANY_ROWS
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import UNLABELLED
@@ -33,6 +34,10 @@ from sana.training.rows import Rows
 from sana.training.seq2seq.task import Seq2Seq
 from sana.training.task import Lexicon, Start, Task
 from sana.training.workspace import Workspace
+
+# Python hardly ever collects old cycles beside the frameworks' many objects, so a search over
+# settings would keep every discarded model. A collection takes too long to do for each fit.
+_fits, _FITS_A_COLLECTION = count(1), 4
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,8 @@ def fit(
     A pretrained encoder is fitted frozen first. Fine-tuning is kept only if it does better.
     """
     task = task_for(config)
+    if next(_fits) % _FITS_A_COLLECTION == 0:
+        return_memory()
     if start.earlier:
         require_same_task(isinstance(start.earlier, PairModel), config)
     chosen = _chosen_settings(annotated, config, start)
