@@ -62,8 +62,9 @@ def test_one_worker_and_several_give_the_same_model(tmp_path, monkeypatch):
         result = run_job(data, tmp_path / name, lexicon=cues, settings=settings, force=True)
         found.append((sana.load(tmp_path / name).predict(TEXTS), result["lexicon"]))
     assert found[0] == found[1]
-    assert {"Ingest", "Annotate", "Encode", "Counterfactuals"} <= names
+    assert {"Ingest", "Encode", "Counterfactuals"} <= names
     if "SANA_TEST_BEAM_ARGS" not in os.environ:
+        assert "Annotate" in names  # Its shards are Transform's files, one from each worker.
         # Two workers for each of those, and for StatisticsGen, Transform and Evaluator.
         assert sum("sdk_worker_main" in command for command in commands) >= 14
         assert not any("sdist" in command for command in commands)
