@@ -45,8 +45,8 @@ def export_model(
 
     # tf.saved_model.save on Keras 3 objects reloads in Python but loses variables in Serving.
     archive = keras.export.ExportArchive()
-    for resource in graph.resources:
-        archive.track(resource)
+    # A layer that is tracked directly has each weight saved twice, raw and as Keras wraps it.
+    archive.track(tf.train.Checkpoint(resources=graph.resources))
     endpoints = graph.endpoints | {_EXAMPLES_SIGNATURE: from_examples}
     for name, endpoint in endpoints.items():
         archive.add_endpoint(name, endpoint, [tf.TensorSpec([None], tf.string, _argument(name))])
