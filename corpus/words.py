@@ -16,6 +16,8 @@ import tensorflow_text
 from sana.core.config import FIRST_SPLITTER, LATEST_SPLITTER
 from sana.corpus.markup import CUT, PlainTexts, characters, cut_around, cut_at
 
+# Splitting can take 200 times a text's size. This leaves 40 bytes for each word that a model reads.
+MAX_READ_BYTES = 4 << 20
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[^\P{{L}}{_UNSPACED}]"
 _FLAG = r"[\x{1F1E6}-\x{1F1FF}]{2}"
@@ -75,7 +77,7 @@ class Words(NamedTuple):
         places = tf.range(tf.size(rows, tf.int64)) - tf.gather(self.folded.row_starts(), rows)
         kept = tf.where(places < limit)[:, 0]
         parts = (tf.gather(part.values, kept) for part in self)
-        return _by_text(tf.gather(rows, kept), self.folded.nrows(), *parts)
+        return by_text(tf.gather(rows, kept), self.folded.nrows(), *parts)
 
     def typed(self) -> tf.RaggedTensor:
         """Returns the words as typed, each after a space unless it touches the word before."""
@@ -91,10 +93,11 @@ def split_words(texts: tf.Tensor, splitter: int = LATEST_SPLITTER) -> Words:
 
     Folding comes second because it changes lengths, as with "ß".
     """
-    texts, count = _changed_unless(_SURELY_VALID, _repaired, texts), tf.size(texts, tf.int64)
+    texts = _changed_unless(_SURELY_VALID, _repaired, tf.strings.substr(texts, 0, MAX_READ_BYTES))
+    count = tf.size(texts, tf.int64)
     if splitter == FIRST_SPLITTER:
         rows, folded, raw, starts, ends = _cut(texts, _FIRST_WORD, splitter)
-        return _by_text(rows, count, folded, raw, starts, ends, raw)
+        return by_text(rows, count, folded, raw, starts, ends, raw)
 
     source = PlainTexts(texts)
     rows, folded, plain, starts, ends = _cut_by_chunk(source.texts, splitter)
@@ -103,7 +106,12 @@ def split_words(texts: tf.Tensor, splitter: int = LATEST_SPLITTER) -> Words:
     with_entities = tf.where(ends - starts != lengths)
     spans = (tf.gather_nd(part, with_entities) for part in (rows, starts, ends))
     raw = tf.tensor_scatter_nd_update(plain, with_entities, source.given_spans(*spans))
-    return _by_text(rows, count, folded, raw, starts, ends, plain)
+    return by_text(rows, count, folded, raw, starts, ends, plain)
+
+
+def is_cut(texts: tf.Tensor) -> tf.Tensor:
+    """Says of each text whether it goes on past what `split_words` reads."""
+    return tf.strings.length(texts) > MAX_READ_BYTES
 
 
 def fold(words: tf.Tensor, splitter: int = LATEST_SPLITTER) -> tf.Tensor:
@@ -126,6 +134,12 @@ def folded_words(texts: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[
     flat = [word.decode() for word in folded.values.numpy()]
     splits = folded.row_splits.numpy().tolist()
     return [flat[start:end] for start, end in pairwise(splits)]
+
+
+def by_text(rows: tf.Tensor, count: tf.Tensor, first: tf.Tensor, *others: tf.Tensor) -> Words:
+    """Groups the fields of `Words`, given flat, by each word's row among `count` texts."""
+    ragged = tf.RaggedTensor.from_value_rowids(first, rows, count, validate=False)
+    return Words(ragged, *map(ragged.with_values, others))
 
 
 def by_row(values: np.ndarray, words: tf.RaggedTensor) -> list[np.ndarray]:
@@ -194,11 +208,6 @@ def _changed_unless(
     """Spares a slow `change` the values that match `pattern`, which it would leave as they are."""
     places = tf.where(~tf.strings.regex_full_match(values, pattern))
     return tf.tensor_scatter_nd_update(values, places, change(tf.gather_nd(values, places)))
-
-
-def _by_text(rows: tf.Tensor, count: tf.Tensor, first: tf.Tensor, *others: tf.Tensor) -> Words:
-    ragged = tf.RaggedTensor.from_value_rowids(first, rows, count, validate=False)
-    return Words(ragged, *map(ragged.with_values, others))
 
 
 @functools.cache

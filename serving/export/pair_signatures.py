@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from sana.core.config import FIRST_SPLITTER
 from sana.corpus.pieces import END_ID, PieceSplitter, join_pieces
-from sana.corpus.words import Words, split_words
+from sana.corpus.words import Words, is_cut, split_words
 from sana.models.seq2seq.pair_model import PairModel
 from sana.models.seq2seq.search import beam_search
 from sana.serving.export.evidence_json import evidence_json, joined, number
@@ -34,7 +34,8 @@ class PairSignatures:
     def _translate(self, text: tf.Tensor, width: tf.Tensor) -> Outputs:
         outline = self._model.outline
         # One more, empty, row keeps every dimension above 0.
-        whole = split_words(tf.pad(text, [[0, 1]], constant_values=""), FIRST_SPLITTER)
+        text = tf.pad(text, [[0, 1]], constant_values="")
+        whole = split_words(text, FIRST_SPLITTER)
         ids, numbers = self._splitter.split(whole.first(outline.max_words))
         ids, numbers, uncut = ids[:, : outline.max_pieces], numbers[:, : outline.max_pieces], ids
         words = _leading(whole, tf.maximum(tf.reduce_max(numbers, 1), -1) + 1)
@@ -56,7 +57,7 @@ class PairSignatures:
         ran_out = (tf.math.count_nonzero(written > END_ID, 1, dtype=tf.int32) == limits) & (
             limits > 0
         )
-        unread = words.raw.row_lengths() < whole.raw.row_lengths()
+        unread = is_cut(text) | (words.raw.row_lengths() < whole.raw.row_lengths())
         outputs = {
             "output": output,
             "alignment": _matrix_json(alignment, output_words, words),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from sana.corpus.words import Words, split_words
-from sana.models.classifier.text_classifier import TextClassifier
+from sana.corpus.words import Words, by_text, is_cut, split_words
+from sana.models.classifier.text_classifier import Reading, TextClassifier
 from sana.serving.export.evidence_json import evidence_json, joined, number, quoted
 from sana.serving.model_info import MAX_CONTRIBUTIONS, TOO_MUCH_EVIDENCE
 
@@ -32,16 +32,18 @@ class Signatures:
             "costly": model.encoder.is_costly,
             "operations": model.encoder.operations(model.settings.attended_words),
         }
+        # One trace serves every signature, and each drops the parts that it does not use.
+        texts = [tf.TensorSpec([None], tf.string)]
+        self._traced = tf.function(self._read_flat, texts, autograph=False)
         names = ("serving_default", "explain", "explain_all")
         self.endpoints: Endpoints = {name: getattr(self, name) for name in names}
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
-        words = split_words(text, self._outline.splitter).first(self._outline.max_words)
-        return self._answer(self._model.read(words).logits, words)[0]
+        words, reading, _ = self._read(text)
+        return self._answer(reading.logits, words)[0]
 
     def logits(self, text: tf.Tensor) -> Outputs:
-        words = split_words(text, self._outline.splitter).first(self._outline.max_words)
-        return {"logits": self._model.read(words).logits}
+        return {"logits": self._read(text)[1].logits}
 
     def explain(self, text: tf.Tensor) -> Outputs:
         return self._explain(text, every_class=False)
@@ -49,10 +51,23 @@ class Signatures:
     def explain_all(self, text: tf.Tensor) -> Outputs:
         return self._explain(text, every_class=True)
 
-    def _explain(self, text: tf.Tensor, every_class: bool) -> Outputs:
-        whole = split_words(text, self._outline.splitter)
-        words = whole.first(self._outline.max_words)
+    def _read(self, text: tf.Tensor) -> tuple[Words, Reading, tf.Tensor]:
+        """Returns the words that are read, their reading, and which texts had more."""
+        words, reading, truncated = self._traced(text)
+        count, (rows, kept) = tf.size(text, tf.int64), reading.words
+        kept = tf.RaggedTensor.from_value_rowids(kept, rows, count, validate=False)
+        return by_text(words[0], count, *words[1:]), reading._replace(words=kept), truncated
+
+    def _read_flat(self, text: tf.Tensor) -> tuple[list[tf.Tensor], Reading, tf.Tensor]:
+        """A ragged result would lose its row numbers, which take much memory to find again."""
+        whole, limit = split_words(text, self._outline.splitter), self._outline.max_words
+        words, truncated = whole.first(limit), is_cut(text) | (whole.folded.row_lengths() > limit)
         reading = self._model.read(words)
+        reading = reading._replace(words=(reading.words.value_rowids(), reading.words.values))
+        return [words.raw.value_rowids(), *(part.values for part in words)], reading, truncated
+
+    def _explain(self, text: tf.Tensor, every_class: bool) -> Outputs:
+        words, reading, truncated = self._read(text)
         answer, column = self._answer(logits := reading.logits, words)
         columns, wanted = column[:, None], None
         if every_class or self._outline.multi_label:
@@ -77,7 +92,7 @@ class Signatures:
             "classes": tf.tile([self._outline.classes], [tf.shape(logits)[0], 1]),
             "logits": logits,
             "bias": tf.tile(self._model.bias[None], [tf.shape(logits)[0], 1]),
-            "truncated": whole.folded.row_lengths() > self._outline.max_words,
+            "truncated": truncated,
         }
 
     def _answer(self, logits: tf.Tensor, words: Words) -> tuple[Outputs, tf.Tensor]:

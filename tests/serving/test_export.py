@@ -1,3 +1,4 @@
+import gc
 import importlib
 import json
 import subprocess
@@ -9,8 +10,10 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 import sana
+from sana.corpus.words import MAX_READ_BYTES
 from sana.serving.export.saved_model import check_servable, export_model, graph_ops
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.serving.runtime.predictor import load_saved_model
 from sana.training.classification.ngram_matrix import path_logits
 from support import TEXTS, assert_additive, encoded, tiny_config, untrained, with_outline
 
@@ -79,6 +82,32 @@ def test_words_past_the_attention_limit_still_count(predictor):
     good, bad = predictor.predict(["a " * 35 + cue for cue in ("good", "awful")])
     assert (good.label, bad.label, good.truncated) == ("pos", "neg", False)
     assert good.evidence[-1].attention == 0 < good.evidence[-1].contribution
+
+
+@pytest.mark.parametrize("filler", [" ", "\u3000"])
+def test_a_text_is_read_up_to_a_size_and_says_when_it_is_cut(predictor, filler):
+    gap = filler * ((MAX_READ_BYTES - len("good bad")) // len(filler.encode()))
+    whole, cut = predictor.predict([f"good{gap} bad", f"good{gap}{' ' * 9}bad"])
+    assert ([word.text for word in whole.evidence], whole.truncated) == (["good", "bad"], False)
+    assert ([word.text for word in cut.evidence], cut.truncated) == (["good"], True)
+
+
+def test_each_weight_is_saved_once(whole, exported):
+    saved = tf.train.list_variables(str(exported / "variables" / "variables"))
+    largest = list(max(whole.weights, key=lambda weight: np.prod(weight.shape)).shape)
+    owned = [list(weight.shape) for weight in whole.weights]
+    assert [shape for _, shape in saved].count(largest) == owned.count(largest)
+
+
+def test_a_models_tables_go_with_it_and_leave_those_of_its_copy(exported):
+    gone, kept = load_saved_model(exported), load_saved_model(exported)
+    table = gone._misc_assets[0].resource_handle
+    assert tf.raw_ops.LookupTableSizeV2(table_handle=table) > 0
+    del gone
+    gc.collect()
+    with pytest.raises(tf.errors.NotFoundError):
+        tf.raw_ops.LookupTableSizeV2(table_handle=table)
+    assert kept.signatures["serving_default"](text=tf.constant(["good"]))["label"] == b"pos"
 
 
 def test_every_signature_splits_words_as_its_model_was_trained(whole):
