@@ -10,7 +10,7 @@ from sana.components.examples import read_records
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, WordSettings
-from sana.corpus.words import split_words
+from sana.corpus.words import traced_splitter
 
 _CARRIED = ("max_words", "splitter")
 
@@ -39,11 +39,11 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
     settings = config.words
     kept = ("id", "text", "label", "multi_label", "rationale")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
-    words = split_words(outputs["text"], config.splitter).first(settings.max_words)
+    split, limit = traced_splitter(config.splitter), tf.constant(settings.max_words, tf.int64)
+    words = split(outputs["text"], limit)
     per_word = {"words": words.folded, "starts": words.starts, "ends": words.ends}
     if config.has_pairs:
-        target = split_words(outputs["label"], config.splitter)
-        per_word["target_words"] = target.first(settings.max_words).folded
+        per_word["target_words"] = split(outputs["label"], limit).folded
     # LexiconAnnotator needs no `config`, so these settings travel with the rows.
     for name in _CARRIED:
         value = tf.constant(getattr(settings, name), tf.int64)

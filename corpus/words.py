@@ -126,7 +126,16 @@ def encode(texts: Iterable[str]) -> tf.Tensor:
 
 def split_texts(texts: Sequence[str], limit: int = 2**31, splitter: int = LATEST_SPLITTER) -> Words:
     """Splits Python strings, and keeps the first `limit` words of each."""
-    return _compiled_splitter(splitter)(encode(texts), tf.constant(limit, tf.int64))
+    return traced_splitter(splitter)(encode(texts), tf.constant(limit, tf.int64))
+
+
+@functools.cache
+def traced_splitter(splitter: int) -> Callable[[tf.Tensor, tf.Tensor], Words]:
+    """Returns `split_words` with a limit on each text's words, traced once for every graph."""
+    inputs = tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int64)
+    return tf.function(
+        lambda texts, limit: split_words(texts, splitter).first(limit), autograph=False
+    ).get_concrete_function(*inputs)
 
 
 def folded_words(texts: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[list[str]]:
@@ -208,11 +217,3 @@ def _changed_unless(
     """Spares a slow `change` the values that match `pattern`, which it would leave as they are."""
     places = tf.where(~tf.strings.regex_full_match(values, pattern))
     return tf.tensor_scatter_nd_update(values, places, change(tf.gather_nd(values, places)))
-
-
-@functools.cache
-def _compiled_splitter(splitter: int) -> Callable[[tf.Tensor, tf.Tensor], Words]:
-    signature = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int64)]
-    return tf.function(
-        lambda texts, limit: split_words(texts, splitter).first(limit), signature, autograph=False
-    )

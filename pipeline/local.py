@@ -57,7 +57,7 @@ def run_local(job: Job) -> dict[str, Any]:
         events.step(step.id, "running")
         LocalDagRunner().run_with_ir(_only(compiled, step.id, cache=step.id not in uncached))
         states[step.id], outputs[step.id] = _last_execution(mlmd.MetadataStore(connection), step.id)
-        if step.id in training_steps(job):
+        if step.id in training_steps(job) and states[step.id] == "done":
             return_memory()
         events.step(step.id, states[step.id])
     shutil.rmtree(run.checkpoints, ignore_errors=True)

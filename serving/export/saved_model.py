@@ -1,6 +1,7 @@
 """Writes a SavedModel that stock TF Serving can load."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import keras
@@ -39,15 +40,18 @@ def export_model(
     else:
         graph = Signatures(model.copy(Compute(cudnn)) if cudnn else model, settings.abstain_below)
 
+    # Saving traces every function again, unless it is already concrete.
+    endpoints = {name: _traced(endpoint) for name, endpoint in graph.endpoints.items()}
+
     def from_examples(examples: tf.Tensor) -> Outputs:
         features = tf.io.parse_example(examples, {"text": tf.io.FixedLenFeature([], tf.string)})
-        return graph.endpoints["serving_default"](features["text"])
+        return endpoints["serving_default"](features["text"])
 
     # tf.saved_model.save on Keras 3 objects reloads in Python but loses variables in Serving.
     archive = keras.export.ExportArchive()
     # A layer that is tracked directly has each weight saved twice, raw and as Keras wraps it.
     archive.track(tf.train.Checkpoint(resources=graph.resources))
-    endpoints = graph.endpoints | {_EXAMPLES_SIGNATURE: from_examples}
+    endpoints[_EXAMPLES_SIGNATURE] = from_examples
     for name, endpoint in endpoints.items():
         archive.add_endpoint(name, endpoint, [tf.TensorSpec([None], tf.string, _argument(name))])
     archive.write_out(str(folder), verbose=False)
@@ -89,6 +93,12 @@ def check_servable(folder: Path, cudnn: bool = False) -> None:
             "export.cudnn is set, but the export did not take cuDNN's path; train a gru or lstm "
             "encoder where a GPU is visible, or unset export.cudnn."
         )
+
+
+def _traced(endpoint: Callable[[tf.Tensor], Outputs]) -> Callable[[tf.Tensor], Outputs]:
+    function = tf.function(endpoint, autograph=False)
+    concrete = function.get_concrete_function(tf.TensorSpec([None], tf.string))
+    return lambda text: concrete(text)
 
 
 def _argument(signature: str) -> str:
