@@ -9,7 +9,7 @@ from sana.analysis.suggestions.pool import Pool
 from sana.core.errors import count, quote
 
 _CANDIDATES, _ANCHORS = 1000, 2000
-# A text's weight falls by a factor of e over this share of the pool, from the least sure text on.
+# A text's weight falls by a factor of e over this share of its class, from the least sure text on.
 _DOUBT_WIDTH = 0.4
 _TORN = 0.3
 
@@ -17,19 +17,21 @@ _TORN = 0.3
 def texts_to_label(pool: Pool, is_open: np.ndarray, most: int) -> Iterator[tuple[int, str]]:
     """Yields texts of the pool, each with its reason. `is_open` is True for those without a label.
 
-    Each is the one that brings the unsure texts nearest to a text that is labelled or chosen.
+    The classes take turns, so that a rare one gets its share of the labels. Each choice is the one
+    that brings the unsure texts nearest to a text that is labelled or chosen.
     """
     texts = np.flatnonzero(is_open & (pool.passages.lengths > 0))
     if not len(texts):
         return
-    texts = texts[np.argsort(_margins(pool)[texts], kind="stable")]
-    weights = np.exp(-np.arange(len(texts)) / (_DOUBT_WIDTH * len(texts))).astype(np.float32)
+    texts, classes, weights = _by_doubt(pool, texts)
     similarity = pool.similarity(texts[:_CANDIDATES], texts)
     nearest = pool.similarity(texts, np.flatnonzero(~is_open)[:_ANCHORS]).max(1, initial=0)
     gains = np.maximum(similarity - nearest, 0) @ weights
     chosen, owners = list[int](), np.full(len(texts), -1)
     for _ in range(min(most, len(similarity))):
-        chosen.append(best := int(gains.argmax()))
+        turns = np.bincount(classes[chosen], minlength=classes.max() + 1)[classes[: len(gains)]]
+        is_due = turns == turns[gains > -np.inf].min()
+        chosen.append(best := int(np.where(is_due, gains, -np.inf).argmax()))
         nearer = np.flatnonzero(similarity[best] > nearest)
         before, after = nearest[nearer], similarity[best, nearer]
         gains -= (similarity[:, nearer].clip(before, after) - before) @ weights[nearer]
@@ -41,11 +43,24 @@ def texts_to_label(pool: Pool, is_open: np.ndarray, most: int) -> Iterator[tuple
         yield int(texts[index]), _doubt(pool, texts[index]) + like * bool(sizes[index])
 
 
-def _margins(pool: Pool) -> np.ndarray:
-    """Returns how far each text is from getting another answer."""
+def _by_doubt(pool: Pool, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the texts, each class's least sure first, with their classes and weights.
+
+    A text's class is its answer, or with several labels the one that is most in doubt. Every class
+    weighs about the same in all.
+    """
     if pool.model.outline.multi_label:
-        return np.abs(pool.probabilities - pool.model.calibration.thresholds).min(1)
-    return np.diff(np.sort(pool.logits, 1)[:, -2:])[:, 0]
+        distances = np.abs(pool.probabilities[texts] - pool.model.calibration.thresholds)
+        classes, margins = distances.argmin(1), distances.min(1)
+    else:
+        logits = pool.logits[texts]
+        classes, margins = logits.argmax(1), np.diff(np.sort(logits, 1)[:, -2:])[:, 0]
+    sizes, ranks = np.bincount(classes), np.zeros(len(texts))
+    ranks[np.lexsort([margins, classes])] = np.arange(len(texts))
+    ranks = (ranks - (sizes.cumsum() - sizes)[classes]) / sizes[classes]
+    order = np.lexsort([margins, ranks])
+    weights = np.exp(-ranks / _DOUBT_WIDTH) / sizes[classes]
+    return texts[order], classes[order], weights[order].astype(np.float32)
 
 
 def _doubt(pool: Pool, text: int) -> str:

@@ -79,6 +79,16 @@ def test_a_list_alone_gives_varied_texts_and_words_under_their_class(from_list):
         assert entry["texts"] == sum(entry["word"] in text for text in set(texts))
 
 
+def test_a_rare_class_gets_its_share_of_the_texts_to_label(from_list):
+    classifier, texts, _ = from_list
+    answers = dict(zip(texts, classifier.predict(texts), strict=True))
+    rare = [text for text, answer in answers.items() if answer == "Sport"][:4]
+    common = [text for text, answer in answers.items() if answer != "Sport"]
+    asked = [entry["label"] for entry in classifier.suggest(common + rare, 18)["label_next"]]
+    assert all(set(asked[start : start + 3]) == set(TOPICS) for start in range(0, 12, 3))
+    assert len(asked) == 18
+
+
 def test_entries_that_mislead_are_dropped_or_moved(from_list):
     classifier, texts, topics = from_list
     found = {e["word"]: e["reason"] for e in classifier.suggest(texts, y=topics)["drop_words"]}
