@@ -18,6 +18,7 @@ import sana
 from sana.corpus.reading.reader import Reader
 
 ROWS, CHARACTERS = 1024, 16_600_000
+SENTENCE = "The first hour drags, but the two leads make it a warm and funny film."
 
 
 def ask(server: Served, body: bytes) -> tuple[int, float]:
@@ -28,14 +29,14 @@ def ask(server: Served, body: bytes) -> tuple[int, float]:
     return reply.status_code, time.perf_counter() - started
 
 
-def beside(server: Served, texts: list[str], sentence: str) -> str:
+def beside(server: Served, texts: list[str]) -> str:
     body = json.dumps({"signature_name": "explain", "instances": texts}).encode()
     waits, peak = [], 0.0
     with ThreadPoolExecutor(1) as pool, sana.connect(server.urls[0], retries=0) as client:
         large = pool.submit(ask, server, body)
         while not large.done():
             started = time.perf_counter()
-            client.predict([sentence])
+            client.predict([SENTENCE])
             waits.append(time.perf_counter() - started)
             peak = max(peak, server.resident_mb())
             time.sleep(0.02)
@@ -57,7 +58,7 @@ def main(run: str, data: str) -> None:
     print(f"{describe()}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     with served(run) as server:
         for name, request in largest.items():
-            print(f"| {name} | {beside(server, request, texts[0])} |", flush=True)
+            print(f"| {name} | {beside(server, request)} |", flush=True)
 
 
 if __name__ == "__main__":
