@@ -78,4 +78,6 @@ def share_among_words(slot_scores: tf.Tensor) -> tf.Tensor:
         return tf.pad(values, [[0, 1], [0, 0]])[1:]
 
     pair, triple = pair / 2, triple / 3
-    return tf.add_n([word, *prefixes, pair, triple]) + ahead(pair + triple + ahead(triple))
+    # Not `tf.add_n`, whose order of adding, and so its rounding, varies from call to call.
+    own = tf.reduce_sum(tf.stack([word, *prefixes, pair, triple]), 0)
+    return own + ahead(pair + triple + ahead(triple))

@@ -181,3 +181,9 @@ def test_two_layers_without_attention_are_exported(tmp_path):
     (prediction,) = sana.load(tmp_path).predict(["the film was great"])
     assert_additive(prediction)
     assert [word.attention for word in prediction.evidence] == [0.25] * 4
+
+
+def test_evidence_has_the_same_bits_on_every_call(signed):
+    predictor = sana.load(signed.run)
+    first = predictor.predict(signed.texts)
+    assert all(predictor.predict(signed.texts) == first for _ in range(100))
