@@ -1,7 +1,6 @@
 """Runs an exported model in this process."""
 
 import functools
-import weakref
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -93,23 +92,9 @@ def load_predictor(folder: Path, lazily: bool = False) -> Predictor | Translator
 def load_saved_model(folder: Path) -> Any:
     """The word splitter's module, imported above, registers the text ops that the graph needs."""
     try:
-        model = tf.saved_model.load(str(folder))
+        return tf.saved_model.load(str(folder))
     except (OSError, ValueError, RuntimeError, IndexError, tf.errors.OpError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise SanaError(
             f"{folder} could not be loaded ({cause}); copy it again, or use `sana rollback`."
         ) from None
-    handles = [
-        part.resource_handle
-        for part in tf.train.TrackableView(model).descendants()
-        if isinstance(part, tf.saved_model.experimental.TrackableResource)
-    ]
-    weakref.finalize(model, _destroy, handles).atexit = False
-    return model
-
-
-def _destroy(handles: list[tf.Tensor]) -> None:
-    """TensorFlow keeps a loaded model's lookup tables after the model has gone."""
-    with tf.init_scope():  # A collection may come in the middle of a trace.
-        for handle in handles:
-            tf.raw_ops.DestroyResourceOp(resource=handle)

@@ -1,4 +1,3 @@
-import gc
 import importlib
 import json
 import subprocess
@@ -13,7 +12,6 @@ import sana
 from sana.corpus.words import MAX_READ_BYTES
 from sana.serving.export.saved_model import check_servable, export_model, graph_ops
 from sana.serving.runtime.live_predictor import LivePredictor
-from sana.serving.runtime.predictor import load_saved_model
 from sana.training.classification.ngram_matrix import path_logits
 from support import TEXTS, assert_additive, encoded, tiny_config, untrained, with_outline
 
@@ -97,17 +95,6 @@ def test_each_weight_is_saved_once(whole, exported):
     largest = list(max(whole.weights, key=lambda weight: np.prod(weight.shape)).shape)
     owned = [list(weight.shape) for weight in whole.weights]
     assert [shape for _, shape in saved].count(largest) == owned.count(largest)
-
-
-def test_a_models_tables_go_with_it_and_leave_those_of_its_copy(exported):
-    gone, kept = load_saved_model(exported), load_saved_model(exported)
-    table = gone._misc_assets[0].resource_handle
-    assert tf.raw_ops.LookupTableSizeV2(table_handle=table) > 0
-    del gone
-    gc.collect()
-    with pytest.raises(tf.errors.NotFoundError):
-        tf.raw_ops.LookupTableSizeV2(table_handle=table)
-    assert kept.signatures["serving_default"](text=tf.constant(["good"]))["label"] == b"pos"
 
 
 def test_every_signature_splits_words_as_its_model_was_trained(whole):
