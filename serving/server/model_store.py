@@ -3,7 +3,9 @@
 import threading
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 import numpy as np
 import tensorflow as tf
@@ -28,12 +30,21 @@ DEFAULT_SIGNATURE = "serving_default"
 _POLL_SECONDS = 1
 _RETRY_POLLS = 60
 _Status = get_model_status_pb2.ModelVersionStatus
+# TensorFlow keeps a loaded model's lookup tables after the model has gone. They wait here for
+# `watch`, since a finalizer may run in the middle of a trace, where they cannot be destroyed.
+_orphaned_tables: SimpleQueue[list[tf.Tensor]] = SimpleQueue()
 
 
 class ServedModel:
     def __init__(self, folder: Path, version: int):
         self.info, self.version = read_info(folder), version
         self._model = load_saved_model(folder)
+        self.tables = [
+            part.resource_handle
+            for part in tf.train.TrackableView(self._model).descendants()
+            if isinstance(part, tf.saved_model.experimental.TrackableResource)
+        ]
+        weakref.finalize(self, _orphaned_tables.put, self.tables)
         saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
         self.signatures = get_model_metadata_pb2.SignatureDefMap(
             signature_def=saved.meta_graphs[0].signature_def
@@ -73,12 +84,10 @@ class ModelStore:
         self._states = {version: _Status.AVAILABLE}
 
     def watch(self, stop: threading.Event) -> None:
-        failed, polls, retired = None, 0, list[weakref.ref]()
+        failed, polls = None, 0
         while not stop.wait(_POLL_SECONDS):
             polls += 1
-            if len(in_use := [model for model in retired if model()]) < len(retired):
-                return_memory()
-            retired = in_use
+            _free_dropped_models()
             try:
                 version = max(self._run.versions(), default=self._current.version)
             except OSError:
@@ -91,7 +100,6 @@ class ModelStore:
                 failed, polls = version, 0
                 events.warn(f"Still serving version {self._current.version}: {error}")
                 continue
-            retired.append(weakref.ref(self._current))
             previous, self._current = self._current.version, loaded
             self._states = self._states | {previous: _Status.END, version: _Status.AVAILABLE}
             events.note(f"Serving version {version}.")
@@ -118,6 +126,14 @@ class ModelStore:
         if spec.name != MODEL_NAME or not response.model_version_status:
             raise _not_found(spec)
         return response
+
+
+def _free_dropped_models() -> None:
+    with suppress(Empty):
+        while True:
+            for table in _orphaned_tables.get_nowait():
+                tf.raw_ops.DestroyResourceOp(resource=table)
+            return_memory()
 
 
 def _not_found(spec: model_pb2.ModelSpec) -> RequestError:

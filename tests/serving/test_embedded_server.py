@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow_serving.apis import model_pb2
 from tensorflow_serving.config import model_server_config_pb2
@@ -67,22 +68,32 @@ def test_predict_with_a_server(served):
     assert [json.loads(line)["label"] for line in lines] == ["pos", "neg"]
 
 
+def is_held(table):
+    try:
+        tf.raw_ops.LookupTableSizeV2(table_handle=table)
+    except tf.errors.NotFoundError:
+        return False
+    return True
+
+
 def test_a_version_that_was_swapped_out_is_freed(reference, tmp_path):
     skipped = shutil.ignore_patterns("pipeline")
     run = RunFolder(shutil.copytree(reference.run, tmp_path / "run", ignore=skipped))
     store, stop, batcher = ModelStore(run), threading.Event(), Batcher()
     model = store.find(model_pb2.ModelSpec(name="sana"))
     batcher.submit("a", model, "explain", [b"good"]).result(60)
-    graph = weakref.ref(model._model.signatures["explain"].graph)
+    graph, tables = weakref.ref(model._model.signatures["explain"].graph), model.tables
+    assert tables and all(map(is_held, tables))
     del model
     threading.Thread(target=store.watch, args=(stop,)).start()
     try:
         publish(run, run.model(1), None, run.record_folder(1), run.record(1))
-        wait_until(lambda: graph() is None)
+        wait_until(lambda: graph() is None and not any(map(is_held, tables)))
     finally:
         stop.set()
         batcher.close()
-    assert store.find(model_pb2.ModelSpec(name="sana")).version == 2
+    newer = store.find(model_pb2.ModelSpec(name="sana"))
+    assert newer.version == 2 and newer.run("serving_default", [b"good"])["label"] == b"pos"
 
 
 def test_serve_hands_over_to_tf_serving_when_it_is_on_path(reference, tmp_path):
