@@ -36,6 +36,8 @@ def handle(arguments: Namespace) -> None:
             )
         events.warn(f"Starting {program}, which listens on every interface.")
         os.execv(program, [program, *model_server_arguments(run, *ports)])
+    # A long text's string ops each hold a thread, and short requests need others meanwhile.
+    os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(max(8, os.cpu_count() or 0)))
     with quiet_tensorflow():
         from sana.serving.server.embedded import serve_embedded
         from sana.serving.server.model_store import ModelStore
