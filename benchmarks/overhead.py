@@ -7,6 +7,7 @@ import logging
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -54,7 +55,10 @@ def parts(data: Path, preset: str) -> dict[str, float]:
 
 
 def main(data: str, preset: str = "default", repeats: str = "3") -> None:
-    runs = [parts(Path(data, "sst2"), preset) for _ in range(int(repeats))]
+    runs = []
+    for _ in range(int(repeats)):
+        with ProcessPoolExecutor(1) as fresh:  # Each run pays for its own imports.
+            runs.append(fresh.submit(parts, Path(data, "sst2"), preset).result())
     print(describe())
     for name in runs[0]:
         print(f"{name}: {median(run[name] for run in runs):.1f}")
