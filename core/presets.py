@@ -43,7 +43,7 @@ FROZEN_TRAINING: dict[str, object] = {
 FROZEN = FROZEN_TRAINING | {"model.attended_words": 100}
 STATIC = FROZEN_TRAINING | {"training.epochs": 4, "adaptation.epochs": 4}
 # From this many labelled rows on, a few epochs over frozen states are steps enough.
-MANY_ROWS, FEWER_EPOCHS = 1000, {"training.epochs": 4, "adaptation.epochs": 2}
+_MANY_ROWS, _FEWER_EPOCHS = 1000, {"training.epochs": 4, "adaptation.epochs": 2}
 # Giving one of these without `model.encoder` asks for a recurrent encoder.
 RECURRENT_SETTINGS = {
     "model.embedding_size",
@@ -107,3 +107,9 @@ SEQ2SEQ: dict[str, object] = {
     "training.patience": 5,
     "training.schedule": "linear",
 }
+
+
+def for_rows(settings: dict[str, object], labelled: int) -> dict[str, object]:
+    """Returns a frozen encoder's `settings`, with fewer epochs if the labelled rows are many."""
+    fewer = _FEWER_EPOCHS if labelled >= _MANY_ROWS else {}
+    return {key: fewer.get(key, value) for key, value in settings.items()}

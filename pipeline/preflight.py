@@ -115,7 +115,7 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         next(read_entries(Path(job.vectors), lambda _: None), None)
         digests["vectors"] = file_digest(Path(job.vectors))
     texts = saved_splits(folder / "train")["train"].texts()
-    job = replace(job, config=job.config.updated(encoder_settings(job.config, texts)))
+    job = replace(job, config=job.config.updated(encoder_settings(job.config, texts, data.rows)))
     for name in job.pretrained_models().values():
         fetch_checkpoint(name)
     for warning in warnings:

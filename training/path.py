@@ -16,7 +16,7 @@ from sana.core.config import Config
 from sana.core.earlier_run import require_same_task
 from sana.core.encoders import AUTO
 from sana.core.memory import return_memory
-from sana.core.presets import FEWER_EPOCHS, FROZEN_TRAINING, MANY_ROWS
+from sana.core.presets import FROZEN_TRAINING, for_rows
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.annotation import Annotator, Coverage
@@ -119,7 +119,7 @@ def fit(
     if not (isinstance(model, TextClassifier) and _is_fine_tuned(model, config)):
         return _train(Fitted(model, blank), rows, config, workspace)
 
-    usual = FROZEN_TRAINING | _fewer_epochs(annotated)
+    usual = for_rows(FROZEN_TRAINING, _labelled(annotated))
     blank = replace(blank, settings=chosen | usual)
     frozen = _train(Fitted(model, blank), rows, config.updated(usual), workspace)
     if plan.unlabelled:
@@ -172,13 +172,12 @@ def _chosen_settings(annotated: Annotated, config: Config, start: Start) -> dict
         fixed["model.encoder"] = start.earlier.settings.encoder if start.earlier else "gru"
         if isinstance(start.earlier, TextClassifier) and start.earlier.encoder.is_frozen:
             fixed["training.pretrained_learning_rate"] = 0.0
-    chosen = fixed | encoder_settings(config.updated(fixed), annotated.data.texts())
-    return chosen | {key: n for key, n in _fewer_epochs(annotated).items() if key in chosen}
+    texts, labelled = annotated.data.texts(), _labelled(annotated)
+    return fixed | encoder_settings(config.updated(fixed), texts, labelled)
 
 
-def _fewer_epochs(annotated: Annotated) -> dict[str, int]:
-    labelled = sum(row.label != UNLABELLED for row in annotated.data)
-    return FEWER_EPOCHS if labelled >= MANY_ROWS else {}
+def _labelled(annotated: Annotated) -> int:
+    return sum(row.label != UNLABELLED for row in annotated.data)
 
 
 def _is_fine_tuned(model: TextClassifier, config: Config) -> bool:

@@ -8,7 +8,7 @@ from sana.core import events
 from sana.core.config import Config
 from sana.core.encoders import AUTO
 from sana.core.errors import SanaError
-from sana.core.presets import FROZEN, STATIC
+from sana.core.presets import FROZEN, STATIC, for_rows
 from sana.corpus.splits import text_key
 from sana.models.encoders.transformer.checkpoint import MissingModelError, checkpoint_shape
 
@@ -23,14 +23,18 @@ _LONGER_WORD = re.compile(r"[^\W\d_]{4,}|[^\W\d_\x00-\u052f]")
 _NOT_PROSE = re.compile(r"\S*[@#/_]\S*")
 
 
-def encoder_settings(config: Config, texts: Iterable[str]) -> dict[str, object]:
-    """Returns the settings that the encoder calls for. Those that the user gave are left out."""
+def encoder_settings(config: Config, texts: Iterable[str], labelled: int) -> dict[str, object]:
+    """Returns the settings that the encoder and the number of labelled rows call for.
+
+    Those that the user gave are left out.
+    """
     changes: dict[str, object] = {}
     if config.model.encoder == AUTO:
         changes = _choose(config, texts)
     encoder = changes.get("model.encoder", config.model.encoder)
     is_frozen = bool(changes) or not config.training.pretrained_learning_rate
     usual = STATIC if encoder == "static" else FROZEN if encoder == "bert" and is_frozen else {}
+    usual = for_rows(usual, labelled)
     return {key: value for key, value in usual.items() if key not in config.given()} | changes
 
 

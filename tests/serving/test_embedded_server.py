@@ -83,7 +83,8 @@ def test_a_version_that_was_swapped_out_is_freed(reference, tmp_path):
     model = store.find(model_pb2.ModelSpec(name="sana"))
     batcher.submit("a", model, "explain", [b"good"]).result(60)
     graph, tables = weakref.ref(model._model.signatures["explain"].graph), model.tables
-    assert tables and all(map(is_held, tables))
+    assert tables
+    assert all(map(is_held, tables))
     del model
     threading.Thread(target=store.watch, args=(stop,)).start()
     try:
@@ -93,7 +94,8 @@ def test_a_version_that_was_swapped_out_is_freed(reference, tmp_path):
         stop.set()
         batcher.close()
     newer = store.find(model_pb2.ModelSpec(name="sana"))
-    assert newer.version == 2 and newer.run("serving_default", [b"good"])["label"] == b"pos"
+    assert newer.version == 2
+    assert newer.run("serving_default", [b"good"])["label"] == b"pos"
 
 
 def test_serve_hands_over_to_tf_serving_when_it_is_on_path(reference, tmp_path):

@@ -1,9 +1,11 @@
 import pytest
 
+from news import news
 from sana.core.errors import SanaError
 from sana.core.settings import resolve_config
 from sana.models.encoders import choice
 from sana.models.encoders.choice import MULTILINGUAL, encoder_settings
+from support import prepared_job, write_csv
 
 ENGLISH = ["My parcel never arrived, and nobody answers @help_desk https://example.com/xyzzy"]
 OTHERS = [
@@ -23,7 +25,7 @@ def english_only(monkeypatch):
 
 def chosen(texts, **settings):
     config = resolve_config(overrides={k.replace("__", "."): v for k, v in settings.items()})
-    return config.updated(encoder_settings(config, texts))
+    return config.updated(encoder_settings(config, texts, len(texts)))
 
 
 def test_english_gets_the_frozen_english_encoder(caplog):
@@ -32,7 +34,7 @@ def test_english_gets_the_frozen_english_encoder(caplog):
     assert (config.model.encoder, config.training.pretrained_learning_rate) == ("bert", 0)
     assert (config.training.epochs, config.model.attended_words) == (3, 100)
     assert f"Encoder: {config.model.pretrained}, frozen." in caplog.text
-    assert encoder_settings(config, OTHERS) == {}
+    assert encoder_settings(config, OTHERS, 5000) == {}
 
 
 @pytest.mark.parametrize("text", OTHERS)
@@ -68,3 +70,12 @@ def test_recurrent_settings_and_format_1_files_mean_a_recurrent_encoder(tmp_path
         file.write_text(f"{line}\nseed = 3")
         assert resolve_config(file=file).model.encoder == encoder
         assert resolve_config("accurate", file).model.encoder == "bert"
+
+
+@pytest.mark.parametrize(("labelled", "epochs"), [(999, (10, 5)), (1000, (4, 2))])
+def test_the_command_trains_for_fewer_epochs_on_many_labels(tmp_path, labelled, epochs):
+    texts, topics = news(1100)
+    labels = topics[:labelled] + [""] * (len(texts) - labelled)
+    data = write_csv(tmp_path / "news.csv", zip(texts, labels, strict=True))
+    with prepared_job(data, tmp_path / "run", preset="default") as job:
+        assert (job.config.training.epochs, job.config.adaptation.epochs) == epochs
