@@ -1,10 +1,10 @@
 """Adds versions to a run. No server can load part of a version, and none is ever removed."""
 
-import re
 import shutil
 from pathlib import Path
 from typing import Any
 
+import psutil
 from filelock import FileLock
 
 from sana.core.errors import SanaError
@@ -14,7 +14,6 @@ from sana.serving.model_info import read_info
 from sana.serving.server_config import write_server_config
 
 _GRAPH_FILE = "saved_model.pb"
-_MOUNTS = Path("/proc/self/mounts")
 # Each folder of the run that gains a version, with the folder to copy there.
 _Parts = dict[Path, Path]
 
@@ -48,10 +47,8 @@ def is_on_fuse(path: Path) -> bool:
 
     On a flat bucket, Cloud Storage FUSE refuses, or moves the files one by one in any order.
     """
-    path, kinds = path.resolve(), {}
-    for line in _MOUNTS.read_text(errors="replace").splitlines() if _MOUNTS.exists() else []:
-        _, place, kind, *_ = line.split(" ")
-        kinds[Path(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), place))] = kind
+    path = path.resolve()
+    kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
     kind = next((kinds[place] for place in (path, *path.parents) if place in kinds), "")
     # Vertex's mount need not show its kind inside a container.
     return kind.partition(".")[0] == "fuse" or path.is_relative_to("/gcs")

@@ -18,9 +18,10 @@ from support import TEXTS
 def bucket(tmp_path, monkeypatch):
     """A run on what is listed as Cloud Storage FUSE, where no folder can be renamed."""
     (folder := tmp_path / "my bucket").mkdir()
-    mounts, place = tmp_path / "mounts", str(folder).replace(" ", r"\040")
+    mounts, place = tmp_path / "self/mounts", str(folder).replace(" ", r"\040")
+    mounts.parent.mkdir()
     mounts.write_text(f"/dev/sda / ext4 rw 0 0\nbucket {place} fuse.gcsfuse rw 0 0\n")
-    monkeypatch.setattr(publishing, "_MOUNTS", mounts)
+    monkeypatch.setattr("psutil.PROCFS_PATH", str(tmp_path))
     monkeypatch.setattr(Path, "rename", lambda *_: pytest.fail("A folder was renamed."))
     assert not publishing.is_on_fuse(tmp_path)
     (run := RunFolder(folder / "run")).create()
