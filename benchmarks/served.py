@@ -33,6 +33,11 @@ class Served(NamedTuple):
     def resident_mb(self) -> float:
         return self.process.memory_info().rss / 1e6
 
+    def allocated_mb(self) -> float:
+        """Leaves out the libraries' pages, which the kernel may drop, and so hide a leak."""
+        memory = self.process.memory_info()
+        return (memory.rss - memory.shared) / 1e6
+
 
 @contextmanager
 def served(source: str) -> Iterator[Served]:

@@ -23,7 +23,7 @@ def main(run: str, swaps: str = "20") -> None:
                 time.sleep(0.2)
             client.predict(["A warm, funny film."] * 8)
             time.sleep(SETTLING_SECONDS)
-            print(f"{server.resident_mb():.0f}", end=" ", flush=True)
+            print(f"{server.allocated_mb():.0f}", end=" ", flush=True)
     print()
 
 
