@@ -37,9 +37,13 @@ def opened_page(browser=None):
 
 def open_everything(page):
     """Opens each closed part with the keyboard."""
-    for summary in page.locator("summary").all():
-        summary.press("Enter")
-    assert page.locator("details:not([open])").count() == 0
+    page.wait_for_load_state()
+    closed = page.locator("details:not([open])")
+    # A sandboxed frame runs in another process, and a key may arrive before it has the focus.
+    for _ in range(2 * closed.count() + 2):
+        if closed.count():
+            closed.locator("> summary").first.press("Enter")
+    assert closed.count() == 0
 
 
 def overflowing(page):
