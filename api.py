@@ -54,8 +54,8 @@ def check(
     classes: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """Returns what `sana check --json` prints. `against` sets the task, if none is given."""
-    from sana.analysis.data_check import check_data
     from sana.core.settings import resolve_config
+    from sana.runs.data_check import check_data
 
     run = RunFolder(against) if against else None
     if run and not task:
@@ -150,9 +150,9 @@ def study(
 
     The folder `out` gets report.html and each finished training, so a second call resumes.
     """
-    from sana.analysis.study.request import Request, StudyFolder, require_seeds
     from sana.pipeline.job import make_job
     from sana.pipeline.preflight import Sources, checked_inputs
+    from sana.studies.request import Request, StudyFolder, require_seeds
 
     job = make_job(
         data,
@@ -188,7 +188,7 @@ def study(
             faithfulness=faithfulness,
             robustness=robustness,
         )
-        from sana.analysis.study.conduct import conduct
+        from sana.studies.conduct import conduct
 
         return conduct(request, folder, estimate_only)
 
@@ -225,7 +225,7 @@ def evaluate(
         unseen = checks.unseen_label_warnings(info.get("classes", []), multi_label, found)
         for warning in [*checks.reading_warnings(found), *unseen]:
             events.warn(warning)
-        from sana.analysis.evaluation import score
+        from sana.analysis.evaluation.answers import score
 
         return score(load(run, version=version), rows)
 
@@ -242,7 +242,7 @@ def suggest(
 
     `output` names a sheet to write, which a person fills in and gives back to `train`.
     """
-    from sana.analysis.suggestions.for_run import suggest_for_run
+    from sana.runs.suggest import suggest_for_run
 
     return suggest_for_run(RunFolder(run), data, count, output, read or ReadOptions())
 
@@ -260,7 +260,7 @@ def diff(
     It goes from `run` to `other`, or else from the run's previous version to its latest.
     `versions` names the two versions instead.
     """
-    from sana.analysis.diff_runs import diff_runs
+    from sana.runs.diff_runs import diff_runs
 
     return diff_runs(
         Path(run), Path(other) if other else None, versions, data, read or ReadOptions()

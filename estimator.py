@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from sana.analysis.model_rows import require_count
+from sana.analysis.evaluation.model_rows import require_count
 from sana.core import events
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import BadInputError, SanaError, count, quote_all
@@ -31,7 +31,7 @@ from sana.serving.runtime.prediction import Prediction, warn_of_blanks
 from sana.training.classification.targets import requested
 
 if TYPE_CHECKING:
-    from sana.analysis.bundle import Report
+    from sana.runs.bundle import Report
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -80,7 +80,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         )
         config = config.updated({"data.classes": coding.names, "data.multi_label": is_multi_label})
         requested(config.export, coding.names)
-        from sana.analysis.bundle import Bundle
+        from sana.runs.bundle import Bundle
         from sana.training.classification.thresholds import with_thresholds
         from sana.training.path import adapt, annotate, fit
 
@@ -171,7 +171,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Returns a run's latest model, fitted, with the settings that it was trained with."""
         folder = RunFolder(run)
         settings = inherited_settings(folder.path)
-        from sana.analysis.bundle import Bundle
+        from sana.runs.bundle import Bundle
 
         bundle = Bundle.read(folder)
         outline = bundle.model.outline

@@ -1,1 +1,1 @@
-"""Metrics, drift and model comparison."""
+"""What a model's answers and evidence say: metrics, the audit, suggestions and reports."""

@@ -11,7 +11,7 @@ from unittest import mock
 import keras
 import numpy as np
 
-from sana.analysis.evaluation import right_answers
+from sana.analysis.evaluation.answers import right_answers
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
 from sana.corpus.reading.reader import Reader, Row

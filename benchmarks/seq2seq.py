@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 import sana
-from sana.analysis.saved_runs import SavedRuns
 from sana.corpus.reading.reader import Reader
 from sana.corpus.words import folded_words
+from sana.studies.saved_runs import SavedRuns
 
 Pair = tuple[str, str]
 JOINED_WORDS, FEW_PAIRS, SEEDS = 50, 2000, 3

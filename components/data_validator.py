@@ -15,9 +15,6 @@ from tfx.types.standard_artifacts import (
     ExampleStatistics,
 )
 
-from sana.analysis.drift import drift_report, drift_warnings
-from sana.analysis.release import count_labels
-from sana.analysis.version_data import VersionData
 from sana.components.artifacts import reading, write_report
 from sana.components.examples import read_split
 from sana.core import events
@@ -25,6 +22,9 @@ from sana.core.errors import printable
 from sana.core.run_folder import RunFolder
 from sana.corpus.dataset import Dataset
 from sana.corpus.splits import text_key
+from sana.runs.drift import drift_report, drift_warnings
+from sana.runs.release import count_labels
+from sana.runs.version_data import VersionData
 
 SCHEMA_FILE = "schema.pbtxt"
 STATISTICS_FILE = "statistics.pb"

@@ -11,7 +11,7 @@ import tensorflow_model_analysis as tfma
 from tfx import types
 from tfx.components import Evaluator
 
-from sana.analysis.release import validation_metrics
+from sana.analysis.evaluation.validation import validation_metrics
 from sana.core.code_digest import code_digest
 from sana.corpus.labels import Label, label_from_json
 

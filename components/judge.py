@@ -6,7 +6,7 @@ from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArti
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.standard_artifacts import Examples, Model
 
-from sana.analysis.evaluation import Answer, judged_answers
+from sana.analysis.evaluation.answers import Answer, judged_answers
 from sana.components.artifacts import read_report, reading, write_report
 from sana.components.examples import serialize, write_splits
 from sana.components.model_artifact import export_in, read_annotated

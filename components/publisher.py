@@ -16,9 +16,7 @@ from tfx.types.standard_artifacts import (
     Schema,
 )
 
-from sana.analysis.release import Candidate, count_labels, release
 from sana.analysis.reports.verdict import VERDICT_FILE
-from sana.analysis.version_data import VersionData
 from sana.components.artifacts import read_report, reading, write_report, writing
 from sana.components.data_validator import SCHEMA_FILE, STATISTICS_FILE, statistics_uri
 from sana.components.evaluator import read_metrics
@@ -26,6 +24,8 @@ from sana.components.examples import files_in, read_split
 from sana.components.judge import read_answers
 from sana.components.model_artifact import GPU_EXPORT, export_in
 from sana.core.run_folder import TRAINABLE_FILE, RunFolder
+from sana.runs.release import Candidate, count_labels, release
+from sana.runs.version_data import VersionData
 from sana.training.fitted import History
 
 

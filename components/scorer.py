@@ -6,7 +6,7 @@ from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Examples, Model
 from tfx.utils import path_utils
 
-from sana.analysis.evaluation import score
+from sana.analysis.evaluation.answers import score
 from sana.components.artifacts import reading, write_report
 from sana.components.examples import read_split
 from sana.serving.runtime.predictor import load_predictor

@@ -9,8 +9,8 @@ import sys
 import zipfile
 from pathlib import Path
 
-FOLDER = Path("runs/demo-data")
-RUN = "runs/demo"
+FOLDER = Path("demo/data")
+RUN = "demo/run"
 TRAIN_ROWS, TEST_ROWS = 2000, 1000
 TEXTS = [
     "A wonderful, moving film with superb acting. I loved every minute.",

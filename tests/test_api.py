@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 
 import sana
-from sana.analysis.version_data import VersionData
 from sana.cli.main import main
 from sana.core.run_folder import RunFolder
 from sana.corpus.reading.reader import Reader
 from sana.corpus.splits import text_key
 from sana.pipeline.job import make_job
+from sana.runs.version_data import VersionData
 from support import TOPICS, prepared_job, reviews, tickets, write_csv
 
 

@@ -307,7 +307,7 @@ def record(event, arguments):
     if event in ("os.mkdir", "tempfile.mkstemp") or (event == "open" and arguments[2] & 3):
         written.append(str(arguments[0]))
 
-import sana.analysis.bundle  # Libraries may write their own caches on import.
+import sana.runs.bundle  # Libraries may write their own caches on import.
 sys.addaudithook(record)
 again = clone(loaded).fit(x, y)
 again.explain(texts)

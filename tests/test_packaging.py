@@ -13,7 +13,9 @@ SOURCES = [
     "corpus",
     "models",
     "pipeline",
+    "runs",
     "serving",
+    "studies",
     "training",
 ]
 
@@ -33,7 +35,7 @@ def test_importing_sana_keeps_any_process_from_taking_the_whole_gpu():
 
 def test_the_wheel_holds_every_source_file_and_the_pins(tmp_path):
     copy = tmp_path / "checkout"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "runs", "build", "__pycache__"))
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "demo", "build", "__pycache__"))
     command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, copy]
     subprocess.run(command, check=True, capture_output=True)
     wheel = zipfile.ZipFile(next(tmp_path.glob("*.whl")))

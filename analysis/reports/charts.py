@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from sana.analysis.text_metrics import LENGTH_GROUPS
+from sana.analysis.evaluation.text_metrics import LENGTH_GROUPS
 
 _HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000")
 _MARKERS, _DASHES = "os^Dv", ("-", "--", "-.", ":", "-")

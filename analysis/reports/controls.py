@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sana.analysis.evaluation import Answer
-from sana.analysis.intervals import paired_rows
+from sana.analysis.evaluation.answers import Answer
+from sana.analysis.evaluation.intervals import paired_rows
 from sana.corpus.labels import names_in
 from sana.corpus.splits import text_key
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sana.analysis.evaluation import Answer
+from sana.analysis.evaluation.answers import Answer
 from sana.core.wording import FULL_CONTRIBUTION, NOTABLE_STRENGTH
 from sana.corpus.labels import Label, names_in
 from sana.serving.runtime.prediction import Prediction

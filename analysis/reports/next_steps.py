@@ -6,7 +6,7 @@ No rule reads the test rows' scores, so following the advice cannot spoil the te
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from sana.analysis.intervals import share_interval
+from sana.analysis.evaluation.intervals import share_interval
 from sana.analysis.reports.outcome import Outcome
 from sana.analysis.reports.verdict import Step
 from sana.core.errors import count, quote

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sana.analysis.audit import Audit
-from sana.analysis.evaluation import Answer
-from sana.analysis.release import validation_metrics
+from sana.analysis.audit.entries import Audit
+from sana.analysis.evaluation.answers import Answer
+from sana.analysis.evaluation.validation import validation_metrics
 from sana.analysis.reports.controls import Gain, control_gains
 from sana.training.fitted import History
 

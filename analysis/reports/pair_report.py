@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sana.analysis.evaluation import Answer, summarise
+from sana.analysis.evaluation.answers import Answer, summarise
 from sana.analysis.reports import charts
 from sana.analysis.reports.pages import render
 from sana.core.config import flatten

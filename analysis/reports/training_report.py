@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sana.analysis.audit import GROUPS, audit
-from sana.analysis.audit_list import audit_list
-from sana.analysis.evaluation import Answer, summarise
-from sana.analysis.metrics import calibration_bins
+from sana.analysis.audit.audit_list import audit_list
+from sana.analysis.audit.entries import GROUPS, audit
+from sana.analysis.evaluation.answers import Answer, summarise
+from sana.analysis.evaluation.metrics import calibration_bins
 from sana.analysis.reports import charts
 from sana.analysis.reports.findings import findings
 from sana.analysis.reports.mistakes import worst_mistakes

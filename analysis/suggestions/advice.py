@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from sana.analysis.evaluation.answers import Answer
 from sana.analysis.suggestions.label_errors import Labelled, doubtful_labels
 from sana.analysis.suggestions.next_labels import texts_to_label
 from sana.analysis.suggestions.pool import Pool, read_pool
 from sana.analysis.suggestions.word_changes import entries_to_drop, words_to_add
-from sana.analysis.version_data import VersionData
 from sana.core import events
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
 from sana.corpus.splits import text_key
@@ -20,6 +20,19 @@ from sana.models.classifier.text_classifier import TextClassifier
 Suggestions = dict[str, list[dict[str, Any]]]
 # These bound the time. The texts come in the order of their hashes, so the first are a sample.
 _MAX_UNLABELLED, _MAX_WORDS = 10_000, 3_000_000
+
+
+class Known(Protocol):
+    """What a version remembers of its data."""
+
+    @property
+    def judged(self) -> list[Answer]: ...
+
+    @property
+    def trained_keys(self) -> set[int]: ...
+
+    @property
+    def labelled_keys(self) -> set[int]: ...
 
 
 class _Texts(NamedTuple):
@@ -32,7 +45,7 @@ class _Texts(NamedTuple):
 
 def suggestions(
     model: TextClassifier,
-    known: VersionData,
+    known: Known,
     texts: Sequence[str],
     labels: Sequence[Label],
     count: int,
@@ -71,7 +84,7 @@ def suggestions(
 
 
 def _distinct(
-    keys: dict[int, int], labels: Sequence[Label], known: VersionData, most_open: int
+    keys: dict[int, int], labels: Sequence[Label], known: Known, most_open: int
 ) -> _Texts:
     firsts = {key: row for row, key in reversed(keys.items())}
     closed = {key for row, key in keys.items() if labels[row] != UNLABELLED}
@@ -87,7 +100,7 @@ def _distinct(
 
 def _labelled(
     model: TextClassifier,
-    known: VersionData,
+    known: Known,
     keys: dict[int, int],
     labels: Sequence[Label],
     pool_keys: list[int],

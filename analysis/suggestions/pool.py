@@ -11,7 +11,7 @@ from scipy import sparse, special
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from sana.analysis.passages import Passages
+from sana.analysis.audit.passages import Passages
 from sana.core import events
 from sana.corpus.words import split_texts
 from sana.models.classifier.text_classifier import TextClassifier

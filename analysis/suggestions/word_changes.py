@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sana.analysis.passages import Passages
-from sana.analysis.telling_terms import share_bounds, telling_terms
+from sana.analysis.audit.passages import Passages
+from sana.analysis.audit.telling_terms import share_bounds, telling_terms
 from sana.core.errors import count, quote
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.models.classifier.text_classifier import TextClassifier

@@ -11,15 +11,15 @@ from sets import Sets, write_rows
 from sklearn.metrics import f1_score
 
 import sana
-from sana.analysis.evaluation import right_answers
-from sana.analysis.linear_baseline import linear_scores
-from sana.analysis.trials import hold_out, sample
+from sana.analysis.evaluation.answers import right_answers
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.reading.reader import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.studies.linear_baseline import linear_scores
+from sana.studies.trials import hold_out, sample
 
 SETTINGS = {"model.encoder": "gru", "data.folds": 1}
 

@@ -17,7 +17,7 @@ import cases
 import word_lists
 from sets import Sets
 
-from sana.analysis.saved_runs import SavedRuns
+from sana.studies.saved_runs import SavedRuns
 
 MAIN = ["sst2", "20ng", "yelp-hat", "20ng-all", "imdb"]
 OTHERS = ["trec", "knbc", "mac-morpho"]

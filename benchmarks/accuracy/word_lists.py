@@ -7,14 +7,14 @@ import numpy as np
 from scipy import stats
 from sets import Sets
 
-from sana.analysis.evaluation import right_answers
-from sana.analysis.trials import sample
+from sana.analysis.evaluation.answers import right_answers
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.studies.trials import sample
 from sana.training.fitted import Fitted
 from sana.training.path import Annotated, adapt, annotate, fit
 

@@ -22,7 +22,7 @@ import trials  # noqa: E402
 from machine import describe  # noqa: E402
 from samples import POOL_ROWS, Problem, Samples  # noqa: E402
 
-from sana.analysis.saved_runs import SavedRuns  # noqa: E402
+from sana.studies.saved_runs import SavedRuns  # noqa: E402
 
 SETS = ["agnews", "phrasebank", "offensive", "sst2"]
 Figures = dict[str, float]

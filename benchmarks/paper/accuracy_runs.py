@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from bench import Bench
 
-from sana.analysis.evaluation import right_answers
-from sana.analysis.saved_runs import Trained
-from sana.analysis.trials import NO_LIST, Trials, sample
+from sana.analysis.evaluation.answers import right_answers
 from sana.core.settings import resolve_config
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import encode, split_words
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.studies.saved_runs import Trained
+from sana.studies.trials import NO_LIST, Trials, sample
 
 _CURVE_TEST_ROWS = 2000
 _CURVE_SETTINGS = {"training__epochs": 30, "adaptation__rounds": 3, "adaptation__epochs": 2}

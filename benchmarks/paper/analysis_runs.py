@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 from bench import COMPARED, Bench
 
-from sana.analysis.attack import find_transfers, threat_config
-from sana.analysis.evaluation import right_answers
-from sana.analysis.explaining.attention_tests import permutation_tvds, shapley_divergences
-from sana.analysis.explaining.case import cases_of
-from sana.analysis.trials import NO_LIST, hold_out, sample
+from sana.analysis.evaluation.answers import right_answers
 from sana.corpus.dataset import chunks
 from sana.corpus.reading.reader import Row
 from sana.corpus.synonyms import wordnet_synonyms
 from sana.corpus.words import folded_words
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.studies.attack import find_transfers, threat_config
+from sana.studies.explaining.attention_tests import permutation_tvds, shapley_divergences
+from sana.studies.explaining.case import cases_of
+from sana.studies.trials import NO_LIST, hold_out, sample
 
 TRANSFERS = {"sst2": 500, "imdb": 100, "20ng": 100}
 TVD_EDGES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.4, 1])

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sana.analysis.saved_runs import SavedRuns, Trained
-from sana.analysis.trials import NamedLexicon, Trials, sample
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.vectors import load_vectors
 from sana.corpus.vocabulary import count_vocabulary
+from sana.studies.saved_runs import SavedRuns, Trained
+from sana.studies.trials import NamedLexicon, Trials, sample
 from sana.training.classification.task import EntityFinder
 from sana.training.task import Start
 

@@ -6,15 +6,15 @@ import numpy as np
 from bench import Bench
 from peer_process import peer_explainer
 
-from sana.analysis.explaining.case import Case, cases_of
-from sana.analysis.explaining.explainers import evidence, explainers
-from sana.analysis.explaining.faithfulness import judge
-from sana.analysis.trials import NO_LIST, Trials, sample
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.reader import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.runtime.live_predictor import LivePredictor
+from sana.studies.explaining.case import Case, cases_of
+from sana.studies.explaining.explainers import evidence, explainers
+from sana.studies.explaining.faithfulness import judge
+from sana.studies.trials import NO_LIST, Trials, sample
 
 # Movies has no highlighted test split.
 SPLITS = {"yelp-hat": "test", "movies": "dev"}

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sana.analysis.explaining.case import Case
-from sana.analysis.explaining.explainers import Explainer
+from sana.studies.explaining.case import Case
+from sana.studies.explaining.explainers import Explainer
 
 
 @contextmanager

@@ -9,14 +9,14 @@ from clock import predicted, timed
 from samples import Problem
 from sklearn.base import clone
 
-import sana.analysis.bundle  # The first fit would import all this on the clock.
-from sana.analysis.explaining.case import Case, cases_of
-from sana.analysis.explaining.explainers import Explainer
-from sana.analysis.explaining.faithfulness import agreement
+import sana.runs.bundle  # The first fit would import all this on the clock.
 from sana.core.config import ModelSettings
 from sana.corpus.words import split_texts
 from sana.models.classifier.ngram_path import NgramScorer
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
+from sana.studies.explaining.case import Case, cases_of
+from sana.studies.explaining.explainers import Explainer
+from sana.studies.explaining.faithfulness import agreement
 
 
 def score(classifier: sana.Classifier, problem: Problem) -> dict:

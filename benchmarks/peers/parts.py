@@ -10,7 +10,7 @@ from paper.peer_process import peer_explainer
 from sides import Sides
 
 import sana
-from sana.analysis.explaining.explainers import evidence as own_evidence
+from sana.studies.explaining.explainers import evidence as own_evidence
 
 Tables = Iterator[tuple[str, dict[str, dict]]]
 FEW_SETS = ["agnews", "dbpedia", "20ng-all", "phrasebank", "offensive", "banking77", "sst2"]

@@ -12,9 +12,9 @@ from pathlib import Path
 from samples import Problem, Samples
 
 import sana
-from sana.analysis.saved_runs import SavedRuns
 from sana.core.files import digest
 from sana.core.settings import parse_assignments
+from sana.studies.saved_runs import SavedRuns
 
 
 class Sides:

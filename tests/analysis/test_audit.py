@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sana import Evidence, Prediction, SanaError
-from sana.analysis.audit import Audit, audit
-from sana.analysis.audit_list import audit_list
+from sana.analysis.audit.audit_list import audit_list
+from sana.analysis.audit.entries import Audit, audit
 from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, folded_words, split_words

@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from sana.analysis.comparison import Comparison
-from sana.analysis.metrics import calibration_error, chance_bar, classification_metrics, per_class
+from sana.analysis.evaluation.metrics import (
+    calibration_error,
+    chance_bar,
+    classification_metrics,
+    per_class,
+)
+from sana.runs.comparison import Comparison
 
 
 def wilson(share, rows, z=1.959964):

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from browser import lines_under, open_everything, opened_browser, opened_page, overflowing
 
-from sana.analysis.bundle import Report
-from sana.analysis.evaluation import Answer, answers
+from sana.analysis.evaluation.answers import Answer, answers
 from sana.analysis.reports.pair_report import write_pair_report
-from sana.analysis.reports.study_report import study_report
 from sana.analysis.reports.training_report import training_report
 from sana.analysis.reports.verdict import verdict_text
-from sana.analysis.study.arms import TITLES
-from sana.analysis.study.label_curve import ARMS
 from sana.corpus.lexicons.word_list import WordList
+from sana.runs.bundle import Report
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.serving.runtime.predictor import Translator
 from sana.serving.runtime.translation import Translation, Word
+from sana.studies.arms import TITLES
+from sana.studies.label_curve import ARMS
+from sana.studies.report import study_report
 from sana.training.classification.entry_records import Record
 from support import as_rows, reviews, tiny_config, with_outline
 

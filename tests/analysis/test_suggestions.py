@@ -8,8 +8,8 @@ import sana
 from news import LIST, TOPICS, news
 from sana.analysis.suggestions import pool as pools
 from sana.analysis.suggestions.advice import suggestions
-from sana.analysis.version_data import VersionData
 from sana.corpus.splits import text_key
+from sana.runs.version_data import VersionData
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training import state_cache
 from support import CUES, TEXTS, TINY, reviews, tickets

@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from sana.analysis.passages import Passages
-from sana.analysis.telling_terms import telling_terms
+from sana.analysis.audit.passages import Passages
+from sana.analysis.audit.telling_terms import telling_terms
 from sana.corpus.words import folded_words
 
 

@@ -2,7 +2,7 @@ import pytest
 import sacrebleu
 
 from pairs import reversals
-from sana.analysis.text_metrics import by_source_length, chance_figures, text_metrics
+from sana.analysis.evaluation.text_metrics import by_source_length, chance_figures, text_metrics
 
 TARGETS = [target for _, target in reversals(60)]
 HALF_RIGHT = [(t if n % 2 else "Eins Zwei Drei.", t) for n, t in enumerate(TARGETS)]

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sana.analysis.audit import audit
-from sana.analysis.evaluation import Answer, summarise
-from sana.analysis.intervals import paired_rows
-from sana.analysis.leanings import Field, Leaning
+from sana.analysis.audit.entries import audit
+from sana.analysis.audit.leanings import Field, Leaning
+from sana.analysis.evaluation.answers import Answer, summarise
+from sana.analysis.evaluation.intervals import paired_rows
 from sana.analysis.reports.findings import findings
 from sana.analysis.reports.next_steps import next_steps
 from sana.analysis.reports.outcome import Outcome

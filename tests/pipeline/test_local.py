@@ -11,12 +11,12 @@ import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
 
 import sana
-from sana.analysis.version_data import VersionData
 from sana.core.run_folder import RunFolder
 from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.reading.reader import Reader
 from sana.corpus.splits import text_key
 from sana.pipeline.local import run_local
+from sana.runs.version_data import VersionData
 from sana.serving.export.saved_model import check_servable
 from sana.serving.model_info import read_vocabulary
 from support import (

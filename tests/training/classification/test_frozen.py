@@ -137,7 +137,7 @@ def test_names_count_as_far_as_the_labels_agree():
 
 
 def test_a_study_draws_the_curve_from_no_labels(checkpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr("sana.analysis.study.label_curve._LABELS_A_CLASS", (0,))
+    monkeypatch.setattr("sana.studies.label_curve._LABELS_A_CLASS", (0,))
     settings = {"training.epochs": 1, "adaptation.epochs": 1, "data.folds": 1}
     study = sana.study(
         write_csv(tmp_path / "reviews.csv", reviews(60)),

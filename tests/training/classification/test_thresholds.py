@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import sana
-from sana.analysis.version_data import VersionData
 from sana.cli.main import main
 from sana.core.config import ExportSettings
 from sana.core.run_folder import RunFolder
 from sana.core.settings import parse_assignments, resolve_config
 from sana.corpus.words import split_words
 from sana.models.classifier.decision import Decision
+from sana.runs.version_data import VersionData
 from sana.serving.export.signatures import Signatures
 from sana.training.classification.thresholds import choose_thresholds
 from support import TINY, assert_additive, reviews, tiny_config, untrained, write_csv

@@ -1,0 +1,1 @@
+"""How a word list's entries fared, and what the model leans on instead."""

@@ -1,0 +1,1 @@
+"""A model's answers to texts, their metrics, and how two models differ."""

@@ -1,0 +1,1 @@
+"""A run's versions: what is stored, the publishing checks, and the migrations."""

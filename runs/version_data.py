@@ -1,0 +1,51 @@
+"""What a run remembers of each version's data, to judge later data and later models."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sana.analysis.evaluation.answers import Answer
+from sana.core.errors import SanaError
+from sana.core.run_folder import TRAINED_KEYS_FILE
+from sana.corpus.splits import text_key
+
+_HELD_OUT = "held_out.jsonl.gz"
+
+
+@dataclass(frozen=True)
+class VersionData:
+    judged: list[Answer]  # Each from a model that did not train on its text.
+    trained_keys: set[int]  # Hashes of the training texts.
+
+    @property
+    def labelled_keys(self) -> set[int]:
+        """Hashes of the texts whose labels the version was trained or judged on."""
+        return self.trained_keys | {text_key(answer.text) for answer in self.judged}
+
+    def write(self, folder: Path) -> None:
+        np.save(folder / TRAINED_KEYS_FILE, np.array(sorted(self.trained_keys), np.uint64))
+        with gzip.open(folder / _HELD_OUT, "wt", 1, encoding="utf-8") as stream:
+            for text, label, answer, _, usual in self.judged:
+                row = {"text": text, "label": label, "answer": answer}
+                stream.write(json.dumps(row if usual is None else row | {"usual": usual}) + "\n")
+
+    @classmethod
+    def read(cls, folder: Path) -> "VersionData":
+        """Format 1 stored no answers, so its `predicted` are empty."""
+        try:
+            with gzip.open(folder / _HELD_OUT, "rt", encoding="utf-8") as stream:
+                judged = [
+                    Answer.from_json(
+                        row["text"], row["label"], row.get("answer", ""), usual=row.get("usual")
+                    )
+                    for row in map(json.loads, stream)
+                ]
+            return cls(judged, set(np.load(folder / TRAINED_KEYS_FILE).tolist()))
+        except (OSError, ValueError, EOFError) as error:
+            raise SanaError(
+                f"{folder} is missing or damaged ({error}); restore it from a copy, or train "
+                "with --force."
+            ) from None

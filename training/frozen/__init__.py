@@ -1,0 +1,1 @@
+"""The default model's training: encode, solve, refine and score."""
