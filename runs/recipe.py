@@ -1,0 +1,69 @@
+"""What a version was trained with besides its settings: its word list, and how its data was read."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from sana.core.files import read_versioned_json, write_json
+from sana.core.run_folder import FORMAT_VERSION, TRAINABLE_FILE, RunFolder
+from sana.core.state import read_state
+from sana.corpus.lexicons.glossary_file import Glossary
+from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.options import ReadOptions
+
+RECIPE_FILE = "recipe.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    source: str = "none"  # A built-in value of `--lexicon`, or the name of the list's file.
+    word_list: WordList = field(default_factory=WordList)
+    glossary: Glossary = field(default_factory=dict)  # An encoder-decoder's list.
+    reading: ReadOptions = field(default_factory=ReadOptions)  # Only what the user gave.
+
+    def write(self, folder: Path) -> Path:
+        """Returns the file, for a `Candidate` to keep under the name RECIPE_FILE."""
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "source": self.source,
+            "word_list": vars(self.word_list),
+            "glossary": [[*pair, weight] for pair, weight in self.glossary.items()],
+            "reading": {name: v for name, v in asdict(self.reading).items() if v is not None},
+        }
+        write_json(folder / RECIPE_FILE, stored)
+        return folder / RECIPE_FILE
+
+    @classmethod
+    def read(cls, folder: Path) -> "Recipe":
+        """Reads a version's record folder. Formats 1 and 2 kept a list only in the model."""
+        if not (folder / RECIPE_FILE).exists():
+            word_list = word_list_in_model(folder / TRAINABLE_FILE)
+            has_entries = word_list.weights or word_list.ignored
+            return cls(source="the word list" if has_entries else "none", word_list=word_list)
+        stored = read_versioned_json(folder / RECIPE_FILE, FORMAT_VERSION)
+        return cls(
+            source=stored["source"],
+            word_list=WordList.from_json(stored["word_list"]),
+            glossary={(source, target): weight for source, target, weight in stored["glossary"]},
+            reading=ReadOptions(**stored["reading"]),
+        )
+
+
+def stored_word_list(run: RunFolder, version: int) -> WordList | None:
+    """Returns the list that a version was trained with, or None if it had none."""
+    word_list = Recipe.read(run.record_folder(version)).word_list
+    return word_list if word_list.weights or word_list.ignored else None
+
+
+def stored_reading(run: RunFolder, version: int) -> ReadOptions:
+    """Returns the reading flags that a version's training was given. Formats 1 and 2 kept none."""
+    folder = run.record_folder(version)
+    return Recipe.read(folder).reading if (folder / RECIPE_FILE).exists() else ReadOptions()
+
+
+def word_list_in_model(trainable: Path) -> WordList:
+    """Recovers a list from the sides and ignored words that a stored classifier holds."""
+    fields = read_state(trainable)[0]["model"].get("word_list")
+    if not fields:  # An encoder-decoder holds nothing of its glossary.
+        return WordList()
+    weights = {entry: strength for entry, (_, strength) in fields["sides"].items()}
+    return WordList.from_json(fields | {"weights": weights})
