@@ -2,7 +2,8 @@
 
 import gzip
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,28 @@ import numpy as np
 from sana.analysis.evaluation.answers import Answer
 from sana.core.errors import SanaError
 from sana.core.run_folder import TRAINED_KEYS_FILE
+from sana.corpus.labels import Label, label_from_json
+from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
 
-_HELD_OUT = "held_out.jsonl.gz"
+_HELD_OUT, _LABELS = "held_out.jsonl.gz", "labels.json.gz"
+KeysByLabel = dict[Label, set[int]]
+
+
+def keys_by_label(rows: Iterable[Row]) -> KeysByLabel:
+    """Groups the hashes of a classifier's texts by their labels, blank ones included."""
+    keys: KeysByLabel = {}
+    for row in rows:
+        keys.setdefault(row.label, set()).add(text_key(row.text))
+    return keys
 
 
 @dataclass(frozen=True)
 class VersionData:
     judged: list[Answer]  # Each from a model that did not train on its text.
     trained_keys: set[int]  # Hashes of the training texts.
+    # The labels of its data, without `--validation`. Empty for pairs, and in formats 1 and 2.
+    labels: KeysByLabel = field(default_factory=dict)
 
     @property
     def labelled_keys(self) -> set[int]:
@@ -31,6 +45,8 @@ class VersionData:
             for text, label, answer, _, usual in self.judged:
                 row = {"text": text, "label": label, "answer": answer}
                 stream.write(json.dumps(row if usual is None else row | {"usual": usual}) + "\n")
+        groups = [[label, sorted(keys)] for label, keys in self.labels.items()]
+        (folder / _LABELS).write_bytes(gzip.compress(json.dumps(groups).encode(), 1, mtime=0))
 
     @classmethod
     def read(cls, folder: Path) -> "VersionData":
@@ -43,7 +59,10 @@ class VersionData:
                     )
                     for row in map(json.loads, stream)
                 ]
-            return cls(judged, set(np.load(folder / TRAINED_KEYS_FILE).tolist()))
+            path = folder / _LABELS
+            groups = json.loads(gzip.decompress(path.read_bytes())) if path.exists() else []
+            labels = {label_from_json(label): set(keys) for label, keys in groups}
+            return cls(judged, set(np.load(folder / TRAINED_KEYS_FILE).tolist()), labels)
         except (OSError, ValueError, EOFError) as error:
             raise SanaError(
                 f"{folder} is missing or damaged ({error}); restore it from a copy, or train "
