@@ -22,7 +22,9 @@ def plain_records(
     columns = {column for record in sample for column in record.values}
     answers = [answer in _ANSWERS for answer in map(_answer, sample) if answer]
     convert: Callable[[Record], Record]
-    if _mostly(answers) and columns & {"label", "accept", "_task_hash"}:
+    if columns & {sheets.GUESS, sheets.GUESSES}:  # It may carry the columns of any export.
+        convert = _own_sheet
+    elif _mostly(answers) and columns & {"label", "accept", "_task_hash"}:
         if "answer" in options.names_given("label"):
             return records
         if labelled and len({shown(record.values.get("label")) for record in sample} - {""}) == 1:
@@ -35,8 +37,6 @@ def plain_records(
         convert = functools.partial(_label_studio, fields=fields)
     elif {"Comments", "label"} <= columns and columns & {"text", "data"}:
         convert = _doccano
-    elif columns & {sheets.GUESS, sheets.GUESSES}:
-        convert = _own_sheet
     else:
         return records
     return map(convert, records)

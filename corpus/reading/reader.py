@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from sana.core.errors import BadInputError, SanaError, quote, quote_all
 from sana.corpus.labels import UNLABELLED, Label
+from sana.corpus.reading import sheets
 from sana.corpus.reading.columns import Columns, NoLabelColumnError, choose_columns
 from sana.corpus.reading.exports import plain_records
 from sana.corpus.reading.formats import is_prose, source_records
@@ -19,7 +22,6 @@ from sana.corpus.reading.label_cells import LabelCells
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
 from sana.corpus.reading.options import ReadOptions, for_pairs
 from sana.corpus.reading.parts import records_of_split
-from sana.corpus.reading.sheets import is_multi_label_sheet
 from sana.corpus.reading.table import (
     SAMPLE_ROWS,
     CellError,
@@ -76,10 +78,31 @@ class Reader:
         self.skipped: list[dict[str, Any]] = []
 
     def __iter__(self) -> Iterator[Row]:
+        return (row for row, _, _ in self._read())
+
+    def with_other_cells(self) -> Iterator[tuple[Row, dict[str, Any]]]:
+        """Yields each row with the cells that it does not hold, and those joined into its text."""
+        for row, record, columns in self._read():
+            held = {*columns.label, *(columns.text if len(columns.text) == 1 else ())}
+            held.update(name for name in columns.id if name == "id")
+            held.update(columns.rationale if row.rationale is not None else ())
+            yield row, {name: cell for name, cell in record.values.items() if name not in held}
+
+    def sample(self) -> list[Record]:
+        """Returns the first records, before any column is chosen. It is empty if reading fails."""
+        with suppress(SanaError):
+            return peek(self._records())[0]
+        return []
+
+    def _read(self) -> Iterator[tuple[Row, Record, Columns]]:
         self.notices, self.skipped = [], []
+        if self._frame is None and not self.pairs:
+            self._drop_flags_of_other_files()
         sample, records = peek(self._records())
         if not sample:
             return
+        if any(map(sheets.is_sheet, sample)):
+            self._options = sheets.with_own_columns(self._options, sample, self._notify)
         try:
             columns = choose_columns(
                 sample, self.source, self._options, self._labelled, self._notify
@@ -89,21 +112,30 @@ class Reader:
             if not (self._keep_unlabelled and self._labelled and is_missing):
                 raise
             self._labelled = False  # Without labels, a comma need not be a delimiter.
-            yield from self
+            yield from self._read()
             self._notify(f"{self.source}: no label column was found, so its texts are unlabelled.")
             return
         labels = None
         if columns.label and not self.pairs:
             cells = [_cells(record, columns.label) for record in sample if not record.left_out]
-            several = any(map(is_multi_label_sheet, sample)) or self._options.multi_label
+            several = any(map(sheets.is_multi_label_sheet, sample)) or self._options.multi_label
             labels = LabelCells(columns.label, cells, several)
         self._unchecked = SAMPLE_ROWS  # Texts still to look at for garbling.
         for record in records:
             if row := self._row(record, columns, labels):
                 self._check_garbling(record, row.text)
-                yield row
+                yield row, record, columns
         for notice in labels.notices() if labels else ():
             self._notify(f"{self.source}: {notice}")
+
+    def _drop_flags_of_other_files(self) -> None:
+        """A sheet takes a file's place in a command whose flags still serve `--test`."""
+        options = sheets.as_written(self._options, Path(self.source))
+        if options.sheet and not Reader(self.source, options, labelled=False).sample():
+            options = replace(options, sheet=None)
+        plain = Reader(self.source, options, labelled=False)
+        if options != self._options and any(map(sheets.is_sheet, plain.sample())):
+            self._options = options
 
     @property
     def _keeps_all(self) -> bool:
