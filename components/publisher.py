@@ -65,6 +65,7 @@ def Publisher(
             report=pages,
             record=read_report(rounds.uri) | found | {"labels": labels},
             data=VersionData(judged, set(History.read(folder).trained_keys.tolist())),
+            rows=() if pairs else read_split(examples.uri, "train"),
             files={
                 TRAINABLE_FILE: folder / TRAINABLE_FILE,
                 SCHEMA_FILE: local(files_in(schema.uri)[0]),

@@ -22,7 +22,7 @@ from sana.corpus.reading.reader import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model
 from sana.runs.release import Candidate, count_labels, release
-from sana.runs.version_data import VersionData
+from sana.runs.version_data import VersionData, keys_by_label
 from sana.serving.export.saved_model import export_model
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.controls import has_cheap_controls, with_controls
@@ -79,7 +79,9 @@ class Bundle:
         rows = list(annotated.data) if has_cheap_controls(annotated, fitted, config) else []
         history = history if rows else replace(history, arrays={})
         inputs = _ReportInputs(texts, history, annotated.word_list, rows)
-        data = VersionData(judged, set(history.trained_keys.tolist()))
+        data = VersionData(
+            judged, set(history.trained_keys.tolist()), keys_by_label(annotated.data)
+        )
         return cls(model, record, data, inputs, predictor)
 
     @classmethod

@@ -1,16 +1,25 @@
-"""What a version was trained with besides its settings: its word list, and how its data was read."""
+"""What a version was trained with besides its data: its word list and its flags."""
 
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from pydantic_core import to_jsonable_python
+
+from sana.core.config import flatten
 from sana.core.files import read_versioned_json, write_json
 from sana.core.run_folder import FORMAT_VERSION, TRAINABLE_FILE, RunFolder
 from sana.core.state import read_state
+from sana.corpus.labels import class_names
 from sana.corpus.lexicons.glossary_file import Glossary
+from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.options import ReadOptions
 
 RECIPE_FILE = "recipe.json"
+FILE_OPTIONS = ("lexicon", "test", "validation", "vectors", "config", "start_from")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +28,7 @@ class Recipe:
     word_list: WordList = field(default_factory=WordList)
     glossary: Glossary = field(default_factory=dict)  # An encoder-decoder's list.
     reading: ReadOptions = field(default_factory=ReadOptions)  # Only what the user gave.
+    options: dict[str, Any] = field(default_factory=dict)  # From `given_options`.
 
     def write(self, folder: Path) -> Path:
         """Returns the file, for a `Candidate` to keep under the name RECIPE_FILE."""
@@ -28,6 +38,7 @@ class Recipe:
             "word_list": vars(self.word_list),
             "glossary": [[*pair, weight] for pair, weight in self.glossary.items()],
             "reading": {name: v for name, v in asdict(self.reading).items() if v is not None},
+            "options": self.options,
         }
         write_json(folder / RECIPE_FILE, stored)
         return folder / RECIPE_FILE
@@ -45,7 +56,22 @@ class Recipe:
             word_list=WordList.from_json(stored["word_list"]),
             glossary={(source, target): weight for source, target, weight in stored["glossary"]},
             reading=ReadOptions(**stored["reading"]),
+            options=stored["options"],
         )
+
+
+def given_options(**options: Any) -> dict[str, Any]:
+    """Turns arguments of `sana.train` into JSON, so that a command can repeat the training."""
+    for name in options.keys() & FILE_OPTIONS:
+        source = options[name]
+        if not isinstance(source, str | os.PathLike):
+            options[name] = None  # No command can name a DataFrame.
+        elif str(source) not in BUILT_IN and Path(source).exists():
+            options[name] = str(Path(source).absolute())
+    options["settings"] = flatten(dict(options.get("settings") or {}))
+    options["classes"] = ",".join(class_names(options.get("classes") or ()))
+    given = {name: value for name, value in options.items() if value not in (None, "", {})}
+    return to_jsonable_python(given, fallback=lambda value: np.asarray(value).tolist())
 
 
 def stored_word_list(run: RunFolder, version: int) -> WordList | None:

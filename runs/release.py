@@ -32,6 +32,7 @@ class Candidate:
     report: Path  # A folder with the page and any audit.
     record: dict[str, Any]  # Its `validation` comes from `validation_metrics`.
     data: VersionData
+    rows: Iterable[Row] = ()  # A classifier's data, without `--validation`. It is read twice.
     files: Mapping[str, Path] = field(default_factory=dict)  # To keep beside the record.
 
 
@@ -51,7 +52,7 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
             _require_no_worse(run, candidate)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            candidate.data.write(folder)
+            candidate.data.write(folder, candidate.rows)
             for name, path in {REPORT_PAGE: run.report, **candidate.files}.items():
                 shutil.copyfile(path, folder / name)
             folder.chmod(0o755)

@@ -11,11 +11,11 @@ import numpy as np
 from sana.analysis.evaluation.answers import Answer
 from sana.core.errors import SanaError
 from sana.core.run_folder import TRAINED_KEYS_FILE
-from sana.corpus.labels import Label, label_from_json
+from sana.corpus.labels import UNLABELLED, Label, label_from_json
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
 
-_HELD_OUT, _LABELS = "held_out.jsonl.gz", "labels.json.gz"
+_HELD_OUT, _LABELS, _LABELLED = "held_out.jsonl.gz", "labels.json.gz", "labelled.jsonl.gz"
 KeysByLabel = dict[Label, set[int]]
 
 
@@ -39,13 +39,19 @@ class VersionData:
         """Hashes of the texts whose labels the version was trained or judged on."""
         return self.trained_keys | {text_key(answer.text) for answer in self.judged}
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, rows: Iterable[Row] = ()) -> None:
+        """`rows` are a classifier's data. Those with labels are kept, for later sheets."""
         np.save(folder / TRAINED_KEYS_FILE, np.array(sorted(self.trained_keys), np.uint64))
         with gzip.open(folder / _HELD_OUT, "wt", 1, encoding="utf-8") as stream:
             for text, label, answer, _, usual in self.judged:
                 row = {"text": text, "label": label, "answer": answer}
                 stream.write(json.dumps(row if usual is None else row | {"usual": usual}) + "\n")
-        groups = [[label, sorted(keys)] for label, keys in self.labels.items()]
+        with gzip.open(folder / _LABELLED, "wt", 1, encoding="utf-8") as stream:
+            for _, text, label, row_id, rationale, _ in rows:
+                if label != UNLABELLED:
+                    stream.write(json.dumps([text, label, row_id, rationale]) + "\n")
+        labels = self.labels or keys_by_label(rows)
+        groups = [[label, sorted(keys)] for label, keys in labels.items()]
         (folder / _LABELS).write_bytes(gzip.compress(json.dumps(groups).encode(), 1, mtime=0))
 
     @classmethod
