@@ -10,7 +10,7 @@ from sana.corpus.lexicons.word_list import WordList
 
 _SIGN_NAMES = {"-": ("negative", "neg"), "+": ("positive", "pos")}
 _OTHER = "other"
-_MISSPELT = 0.8
+_ALIKE = 0.8
 
 
 class Ties(NamedTuple):
@@ -48,9 +48,13 @@ def tie_sides(
     known = sorted(classes)
     for side in sorted(spellings.keys() - tied.keys()):
         name = word_list.side_names.get(side, spellings[side][0])
-        is_misspelt = difflib.get_close_matches(label_key(name), list(by_key), 1, _MISSPELT)
-        if may_add and not is_misspelt:
+        if may_add:
             classes.add(tied.setdefault(side, name))
+            if alike := difflib.get_close_matches(label_key(name), list(by_key), 1, _ALIKE):
+                warnings.append(
+                    f"The list's category {quote(name)} is a class of its own, beside "
+                    f"{quote(by_key[alike[0]])}. If they are one, rename it in the list."
+                )
         elif side not in _SIGN_NAMES and known:
             warnings.append(
                 f"The list's category {quote(name)} matches no class; the nearest is "

@@ -22,12 +22,25 @@ def test_categories_name_classes_in_any_case_and_keep_their_spelling():
 
 @pytest.mark.parametrize(
     ("category", "options"),
-    [("sports", {}), ("sporty things", {"has_unlabelled": False}), ("sp", {"given": ["food"]})],
+    [
+        ("sporty things", {"has_unlabelled": False}),
+        ("sp", {"given": ["food"]}),
+    ],
 )
 def test_a_category_that_matches_no_class_is_named_with_the_nearest(category, options):
     found = ties(["sport", "food"], {category: ["ball"], "food": ["soup"]}, **options)
     assert found.classes == ["food", "sport"]
     assert f'"{category}" matches no class; the nearest is "sport"' in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("label", "category"), [("satisfied", "dissatisfied"), ("Tier 2", "Tier 3"), ("fit", "fits")]
+)
+def test_a_category_spelled_much_like_a_class_is_a_class_of_its_own(label, category):
+    found = ties([label], {label: ["one"], category: ["two"]})
+    assert found.classes == sorted([label, category])
+    assert found.class_of_side[category.casefold()] == category
+    assert f'"{category}" is a class of its own, beside "{label}"' in found.warnings[0]
 
 
 def test_signs_speak_for_sentiment_classes_only():
