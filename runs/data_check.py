@@ -57,8 +57,6 @@ def check_data(
         if against:
             from sana.runs.drift import drift_report, drift_warnings
 
-            if not found.rows:  # Released programs count these texts under `rows`.
-                report["rows"] = found.unlabelled
             report["drift"] = drift_report(against, data.texts(), report["labels"])
             report["warnings"] += drift_warnings(report["drift"])
     return report

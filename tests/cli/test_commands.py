@@ -128,6 +128,8 @@ def test_check_against_a_run_reports_drift(run, reference, tmp_path):
     assert drifted(write_csv(tmp_path / "new.csv", longer)) == {"length", "unknown_words", "labels"}
     (tmp_path / "live.txt").write_text("\n".join(text for text, _ in longer))
     assert drifted(tmp_path / "live.txt") == {"length", "unknown_words"}
+    live = json.loads(run("check", tmp_path / "live.txt", "--against", reference.run, "--json").out)
+    assert (live["rows"], live["unlabelled"]) == (0, 300)
 
 
 @pytest.mark.parametrize(
