@@ -29,6 +29,14 @@ def add_reading(parser: ArgumentParser) -> None:
     group.add_argument("--format", choices=FORMATS)
     group.add_argument("--delimiter", help='one character, or "tab"')
     group.add_argument("--header", action=BooleanOptionalAction, help="is row 1 names?")
+    group.add_argument(
+        "--header-rows", type=int, metavar="N", help="the rows of a header; the first holds names"
+    )
+    group.add_argument(
+        "--lexicon-column",
+        metavar="COLUMN",
+        help="the columns of a word list to read, joined by commas, with the entries first",
+    )
     group.add_argument("--sheet", help="the sheet of a workbook")
     group.add_argument(
         "--multi-label",

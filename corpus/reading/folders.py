@@ -37,7 +37,7 @@ def shards_in(root: Path) -> dict[str, Path]:
 def shard_records(
     root: Path, shards: dict[str, Path], split: str, read: Callable[[Path], Records], notify: Notify
 ) -> Records:
-    chosen = choose_parts(shards, split, str(root), notify)
+    chosen = choose_parts(shards, split, str(root))
     if len({_SHARD_NUMBER.sub("", name) for name in chosen}) > 1:
         raise SanaError(
             f"{root} holds {quote_all(chosen)}, which are not numbered shards of one table; give "
@@ -57,7 +57,9 @@ def shard_records(
 def folder_records(root: Path, split: str, encoding: str | None, notify: Notify) -> Records:
     # aclImdb holds train/ and test/; 20 Newsgroups holds 20news-bydate-train/ and so on.
     if splits := [f.name for f in _subfolders(root) if split_of(f.name) and _subfolders(f)]:
-        root /= choose_parts(splits, split, str(root), notify)[0]
+        if len(chosen := choose_parts(splits, split, str(root))) > 1:
+            raise SanaError(f"{root} holds {quote_all(chosen)}; give the path of one of them.")
+        root /= chosen[0]
         notify(f"Read the class folders in {root}.")
     classes = _subfolders(root)
     if root / "unsup" in classes:

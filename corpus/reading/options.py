@@ -1,6 +1,5 @@
 """The flags that settle how a file is read."""
 
-import codecs
 from dataclasses import asdict, dataclass, replace
 
 from sana.core.errors import SanaError, quote, quote_all
@@ -27,6 +26,8 @@ class ReadOptions:
     header: bool | None = None
     sheet: str | None = None
     multi_label: bool | None = None
+    header_rows: int | None = None
+    lexicon_column: str | None = None  # A word list's entries, then the others to read.
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -35,9 +36,10 @@ class ReadOptions:
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise SanaError(f'--delimiter is {quote(self.delimiter)}; give one character or "tab".')
+        if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
+            raise SanaError("--header-rows counts from 1; for no header, give only --no-header.")
         if self.encoding is not None:
             try:
-                codecs.lookup(self.encoding)
                 "".encode(self.encoding)
             except LookupError:
                 raise SanaError(

@@ -9,22 +9,25 @@ from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.table import Notify, Record, Records, peek, shown
 
 _MAX_PARTS = 100
+ANY_SPLIT = "any"  # For texts to predict, which are neither learned nor scored.
 
 
-def choose_parts(parts: Collection[str], wanted: str, place: str, notify: Notify) -> list[str]:
+def choose_parts(parts: Collection[str], wanted: str, place: str) -> list[str]:
     """Returns those of the `parts`, such as `dev` or `test.csv`, that make the wanted split."""
     of_split: dict[str | None, list[str]] = {}
     for part in parts:
         of_split.setdefault(names.split_of(part), []).append(part)
-    if len(of_split) == 1:
-        if wanted == "train" and not of_split.keys() & {"train", None}:
-            notify(f"{place} holds only {quote_all(parts)}, which is read as the training data.")
-        return list(parts)
-    second_best = {"test": "validation", "train": None}.get(wanted, wanted)
-    if not (chosen := of_split.get(wanted) or of_split.get(second_best)):
+    if wanted == ANY_SPLIT:
+        return of_split.get("test") or of_split.get("validation") or list(parts)
+    split = names.split_of(wanted)
+    chosen = of_split.get(split, []) if split else [part for part in parts if part == wanted]
+    if not chosen and (split == "train" or (split and list(of_split) == [None])):
+        chosen = of_split.get(None, [])
+    if not chosen:
+        other = next((name for name in ("validation", "test") if name in of_split), "train")
         raise SanaError(
-            f"{place} has no {wanted} split, only {quote_all(parts)}; rename one, or give a file "
-            "that holds only the rows to read."
+            f"{place} has no {wanted} split, only {quote_all(parts)}; give other rows, or write "
+            f"@{other} after the path to read that split in its place."
         )
     return chosen
 
@@ -58,7 +61,7 @@ def records_of_split(
         return cell
 
     sizes = Counter(map(part_of, records))
-    place = name if column is None else f"{name}, by its column {quote(column)}"
+    place = name if column is None else f"{name} (by its column {quote(column)})"
     is_split = len(sizes) <= _MAX_PARTS and any(map(names.split_of, sizes))
     if column is not None and not names.is_split_column(column):
         splits = set(map(names.split_of, sizes)) - {None}
@@ -71,7 +74,7 @@ def records_of_split(
     if not is_split:
         yield from read()
         return
-    chosen = choose_parts(sizes, wanted, place, notify)
+    chosen = choose_parts(sizes, wanted, place)
     rows = f"{count(sum(sizes[part] for part in chosen), 'row')} of {quote_all(chosen)}"
     announce_parts(place, rows, [part for part in sizes if part not in chosen], notify)
     for record in read():

@@ -21,7 +21,7 @@ from sana.corpus.reading.frames import FRAME_NAME, Frame, frame_records
 from sana.corpus.reading.label_cells import LabelCells
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
 from sana.corpus.reading.options import ReadOptions, for_pairs
-from sana.corpus.reading.parts import records_of_split
+from sana.corpus.reading.parts import ANY_SPLIT, records_of_split
 from sana.corpus.reading.table import (
     SAMPLE_ROWS,
     CellError,
@@ -54,7 +54,7 @@ class Reader:
     With neither, every row of a file is kept, whatever its split.
     In multi-label data a label is a tuple, and a blank one means that no label applies.
     With `pairs`, a row's text is a source and its label is the target.
-    `split` picks the part of a source that has several, such as a TFDS data set.
+    `split` picks the part of a source that has several, unless the source ends in `@SPLIT`.
     """
 
     def __init__(
@@ -72,8 +72,10 @@ class Reader:
         self._options = options or ReadOptions()
         if pairs:
             self._options = for_pairs(self._options)
-        self._labelled, self._split = labelled, split
-        self._keep_unlabelled = keep_unlabelled and not pairs
+        self._labelled, self._keep_unlabelled = labelled, keep_unlabelled and not pairs
+        self._path, named_split = path_and_split(self.source)
+        self._is_whole = self._keeps_all and not named_split
+        self._split = named_split or (ANY_SPLIT if self._is_whole and split == "test" else split)
         self.notices: list[str] = []
         self.skipped: list[dict[str, Any]] = []
 
@@ -130,7 +132,7 @@ class Reader:
 
     def _drop_flags_of_other_files(self) -> None:
         """A sheet takes a file's place in a command whose flags still serve `--test`."""
-        options = sheets.as_written(self._options, Path(self.source))
+        options = sheets.as_written(self._options, Path(self._path))
         if options.sheet and not Reader(self.source, options, labelled=False).sample():
             options = replace(options, sheet=None)
         plain = Reader(self.source, options, labelled=False)
@@ -142,7 +144,7 @@ class Reader:
         return not (self._labelled or self._keep_unlabelled)
 
     def _records(self) -> Records:
-        name, options = self.source, self._options
+        name, options = self._path, self._options
 
         def read() -> Records:
             if self._frame is not None:
@@ -151,7 +153,7 @@ class Reader:
                 records = source_records(name, options, self._labelled, self._split, self._notify)
             return plain_records(records, name, options, self._labelled, self._notify)
 
-        if self._keeps_all:
+        if self._is_whole:
             return read()
         return records_of_split(read, self._split, name, options, self._notify)
 
@@ -206,7 +208,7 @@ class Reader:
 
     def _is_prose(self, sample: list[Record]) -> bool:
         is_plain = self._options == ReadOptions() and self._frame is None
-        return is_plain and "column 1" in sample[0].values and is_prose(Path(self.source))
+        return is_plain and "column 1" in sample[0].values and is_prose(Path(self._path))
 
     def _notify(self, message: str) -> None:
         if message not in self.notices:  # A source with splits is read twice.
@@ -238,6 +240,13 @@ def source_name(source: Source) -> str:
     if not isinstance(source, str | os.PathLike):
         raise BadInputError(f"The data is a {type(source).__name__}; give a path or a DataFrame.")
     return str(source)
+
+
+def path_and_split(source: str) -> tuple[str, str | None]:
+    """Parts `all.csv@dev`. A path that really holds an @ wins."""
+    path, _, split = source.rpartition("@")
+    is_file = path and os.access(path, os.F_OK) and not os.access(source, os.F_OK)
+    return (path, split) if is_file or path.startswith("tfds:") else (source, None)
 
 
 def _cells(record: Record, columns: tuple[str, ...]) -> list[Any]:

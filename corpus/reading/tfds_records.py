@@ -9,12 +9,12 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.utils import gcs_utils
 
 from sana.core.errors import SanaError, quote, quote_all
+from sana.corpus.reading.parts import ANY_SPLIT
 from sana.corpus.reading.table import WITHHELD, Record, Records
 
 
-def tfds_records(source: str, default_split: str) -> Records:
-    name, _, split = source.removeprefix("tfds:").partition("@")
-    split = split or default_split
+def tfds_records(source: str, split: str) -> Records:
+    name, split = source.removeprefix("tfds:"), "test" if split == ANY_SPLIT else split
     # Otherwise TFDS looks for metadata in a cloud bucket, and TensorFlow for credentials.
     gcs_utils._is_gcs_disabled = True
     try:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -125,22 +126,41 @@ def test_labels_named_like_splits_are_labels():
     assert pairs(frame(rows)) == rows
 
 
-@pytest.mark.parametrize(
-    ("cells", "notice"), [([1, 2], "not train, validation or test"), (["test"] * 2, 'only "test"')]
-)
-def test_a_split_column_that_divides_nothing_is_announced(cells, notice):
-    reader = Reader(frame(PARTS["train"]).assign(split=cells))
+def test_a_split_column_that_divides_nothing_is_announced():
+    reader = Reader(frame(PARTS["train"]).assign(split=[1, 2]))
     assert len(list(reader)) == 2
-    assert notice in reader.notices[0]
+    assert "not train, validation or test" in reader.notices[0]
 
 
-def test_a_missing_split():
-    table = frame(PARTS["train"])
-    assert pairs(table.assign(split=["train", "dev"]), split="test") == PARTS["train"][1:]
-    with pytest.raises(SanaError, match="has no validation split"):
-        pairs(table.assign(split=["train", "test"]), split="validation")
-    with pytest.raises(SanaError, match="has no train split"):
-        pairs(table.assign(split=["dev", "test"]))
+@pytest.mark.parametrize("form", sorted(WRITERS.keys() - {"column of another name"}))
+@pytest.mark.parametrize(
+    ("present", "wanted"),
+    [
+        (["train", "dev"], "test"),
+        (["train", "test"], "validation"),
+        (["dev", "test"], "train"),
+        (["test"], "validation"),
+        (["test"], "train"),
+        (["train"], "test"),
+    ],
+)
+def test_rows_go_by_another_name_only_when_asked(tmp_path, monkeypatch, form, present, wanted):
+    monkeypatch.setitem(globals(), "PARTS", {part: PARTS[part] for part in present})
+    WRITERS[form](path := tmp_path / "me@home")
+    with pytest.raises(SanaError, match=f"has no {wanted} split") as refusal:
+        pairs(path, split=wanted)
+    suffix = re.search(r"write (@\w+)", str(refusal.value))[1]
+    offered = {"@validation": "dev"}.get(suffix, suffix[1:])
+    assert pairs(f"{path}{suffix}", split=wanted) == PARTS[offered]
+    assert pairs(path, labelled=False, split="test")
+
+
+def test_two_folders_of_one_split_are_not_cut_to_the_first(tmp_path):
+    for part in ("train1", "train2"):
+        (tmp_path / part / "x").mkdir(parents=True)
+        (tmp_path / part / "x/1.txt").write_text(part)
+    with pytest.raises(SanaError, match='"train1", "train2"'):
+        pairs(tmp_path)
 
 
 def test_files_in_a_folder_must_be_shards_of_one_table(tmp_path):
