@@ -41,6 +41,7 @@ class TrainResult:
     steps: dict[str, str]  # "done" or "cached" for each pipeline step.
     thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
     verdict: Verdict | None = None  # What a classifier's report leads with.
+    runner: str = "tfx"  # Or "direct".
 
 
 def check(
@@ -69,7 +70,7 @@ def train(
     out: PathLike,
     *,
     test: Source | None = None,
-    lexicon: PathLike = "none",
+    lexicon: PathLike | None = None,
     vectors: PathLike | None = None,
     preset: str = "default",
     seed: int | None = None,
@@ -82,14 +83,16 @@ def train(
     validation: Source | None = None,
     unlabelled: Source | None = None,
     classes: Sequence[str] | None = None,
+    runner: str | None = None,
 ) -> TrainResult:
     """Runs the pipeline and publishes the model in the folder `out`.
 
     `data`, `test` and `validation` are paths or DataFrames. `validation` is never trained on.
     `unlabelled` adds texts without labels, and `classes` names classes that no row has.
     `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
-    `start_from` is an earlier run, whose latest model and settings are the starting point.
+    `start_from` is an earlier run, whose latest model, settings and word list it starts from.
     `task` is "classification", or "seq2seq" for pairs of a source and a target.
+    `runner` is "tfx", the default where TFX is installed, or "direct".
     Progress goes to the `sana` logger. Raises NotPublishedError if the model fails a check.
     """
     from sana.pipeline.job import make_job
@@ -113,10 +116,12 @@ def train(
         force=force,
         start_from=start_from,
         task=task,
+        runner=runner,
     )
     run = RunFolder(out)
     try:
         with prepared(job, Sources(data, test, validation, unlabelled)) as job:
+            events.note(f"Runner: {job.runner}.")
             result = supervise(job, run)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -131,7 +136,7 @@ def study(
     out: PathLike,
     *,
     test: Source | None = None,
-    lexicon: PathLike = "none",
+    lexicon: PathLike | None = "none",
     vectors: PathLike | None = None,
     preset: str = "default",
     seed: int | None = None,
@@ -157,7 +162,7 @@ def study(
     job = make_job(
         data,
         out,
-        lexicon=lexicon,
+        lexicon=lexicon or "none",
         vectors=vectors,
         preset=preset,
         seed=seed,
@@ -177,7 +182,7 @@ def study(
             rows=Dataset.saved_in(Path(scratch, "train/train")),
             survey=survey,
             test=None if test is None else Dataset.saved_in(Path(scratch, "test/test")),
-            lexicon=job.lexicon,
+            lexicon=str(job.lexicon),
             vectors=job.vectors,
             earlier=job.earlier,
             config=checked.config,

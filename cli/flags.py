@@ -63,7 +63,7 @@ def add_classes(parser: ArgumentParser) -> None:
 def add_training(parser: ArgumentParser, force: str = "publish a model that fails a check") -> None:
     add_data(parser)
     parser.add_argument("--test", metavar="DATA", help="rows to score the finished model on")
-    parser.add_argument("--lexicon", metavar="L", default="none", help=f"{LEXICON} (the default)")
+    parser.add_argument("--lexicon", metavar="L", help=f"{LEXICON}; by default, the --from run's")
     parser.add_argument(
         "--vectors", metavar="FILE", help="word2vec, GloVe or fastText .vec vectors"
     )

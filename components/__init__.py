@@ -1,5 +1,9 @@
 """TFX steps. The names below are for use in a pipeline of your own; see docs/tfx.md."""
 
+from sana.core.pipeline_extra import require_tfx
+
+require_tfx("sana.components")
+
 from sana.components.counterfactual_adapter import CounterfactualAdapter
 from sana.components.lexicon_annotator import LexiconAnnotator
 from sana.components.trainer import make_trainer

@@ -12,15 +12,13 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from sana.components.artifacts import ENTRIES_FILE, Artifacts, reading, write_report, writing
 from sana.components.beam_workers import BeamWorkers
 from sana.components.examples import read_records, serialize, write_splits
-from sana.components.model_artifact import read_annotated, write_fitted
+from sana.components.model_artifact import read_annotated
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
-from sana.training.classification.thresholds import with_thresholds
-from sana.training.controls import with_controls
+from sana.steps.fitting import adapt_model, rounds_report, write_model_folder
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted
-from sana.training.path import adapt
 from sana.training.workspace import Workspace
 
 
@@ -50,18 +48,16 @@ class Executor(base_executor.BaseExecutor):
         run_dir = exec_properties.get("run_dir")
         workers = BeamWorkers(config.runtime.beam_args, rounds_uri)
         workspace = Workspace(run_dir, f"{rounds_uri}/tensorboard", workers=workers)
-        with reading(input_dict["model"][0].uri) as trained:
+        with reading(input_dict["model"][0].uri) as trained, writing(model_uri) as folder:
             before = Fitted.read(trained)
-            adapted = adapt(annotated, before, config, workspace)
-            adapted = with_controls(annotated, adapted, config, before)
-            adapted = with_thresholds(adapted, annotated.rows, config.export)
+            exported = before.model.digest()
+            adapted = adapt_model(annotated, before, config, workspace)
             history = adapted.history
-            if history.kept_round or config.export != ExportSettings():
-                write_fitted(model_uri, adapted, config.export)
-            else:  # The Trainer's export is this very model.
-                with writing(model_uri) as folder:
-                    shutil.copytree(trained, folder, dirs_exist_ok=True)
-                    history.write(folder)
+            if adapted.model.digest() == exported and config.export == ExportSettings():
+                shutil.copytree(trained, folder, dirs_exist_ok=True)  # Spares a second export.
+                history.write(folder)
+            else:
+                write_model_folder(folder, adapted, config.export)
 
         first = ((row.marks or {})["annotation"] for row in annotated.data)
         last = adapted.annotations or compress(first, history.plan.trained)
@@ -70,9 +66,7 @@ class Executor(base_executor.BaseExecutor):
         )
         marked = (record + serialize({"adapted_annotation": values}) for record, values in records)
         write_splits(output_dict["adapted_examples"][0], {"train": marked})
-        write_report(
-            rounds_uri, history.report() | {"config": history.applied_to(config).model_dump()}
-        )
+        write_report(rounds_uri, rounds_report(history, config))
         write_report(
             rounds_uri, {entry: r[:3] for entry, r in history.entries.items()}, ENTRIES_FILE
         )

@@ -20,15 +20,11 @@ from sana.components.examples import read_split
 from sana.core import events
 from sana.core.errors import printable
 from sana.core.run_folder import RunFolder
-from sana.corpus.dataset import Dataset
-from sana.corpus.splits import text_key
-from sana.runs.drift import drift_report, drift_warnings
-from sana.runs.release import count_labels
-from sana.runs.version_data import VersionData
+from sana.steps.validating import drift_from_published, has_published_data
 
 SCHEMA_FILE = "schema.pbtxt"
 STATISTICS_FILE = "statistics.pb"
-_FREE_TEXT = ("text", "id", "rationale", "multi_label")
+_FREE_TEXT = ("text", "id", "has_id", "rationale", "multi_label")
 
 
 @component
@@ -49,9 +45,9 @@ def DataValidator(
         with reading(f"{artifact_utils.get_split_uri([anomalies], 'eval')}/SchemaDiff.pb") as path:
             found = anomalies_pb2.Anomalies.FromString(path.read_bytes())
         warnings += _describe(found, "The validation rows differ from the training rows", skipped)
-    if run_dir and run.versions() and run.record_folder(run.latest()).is_dir():
-        labels = {} if pairs else count_labels(data)
-        warnings += _against_published(run, data, labels, statistics, skipped)
+    if run_dir and has_published_data(run):
+        warnings += _against_schema(run, statistics, skipped)
+        warnings += drift_from_published(run, data, bool(pairs))
     for warning in warnings:
         events.warn(warning)
     write_report(report.uri, {"warnings": warnings})
@@ -61,26 +57,14 @@ def statistics_uri(statistics: types.Artifact) -> str:
     return f"{artifact_utils.get_split_uri([statistics], 'train')}/FeatureStats.pb"
 
 
-def _against_published(
-    run: RunFolder,
-    data: Dataset,
-    labels: dict[str, int],
-    statistics: types.Artifact,
-    skipped: tuple,
-) -> Iterator[str]:
+def _against_schema(run: RunFolder, statistics: types.Artifact, skipped: tuple) -> Iterator[str]:
     version = run.latest()
-    record = run.record_folder(version)
-    if (record / SCHEMA_FILE).exists():  # The estimator saves none.
+    schema_file = run.record_folder(version) / SCHEMA_FILE
+    if schema_file.exists():  # Only TFX saves one.
         with reading(statistics_uri(statistics)) as path:
-            if path.read_bytes() == (record / STATISTICS_FILE).read_bytes():
-                return
-            schema = tfdv.load_schema_text(str(record / SCHEMA_FILE))
+            schema = tfdv.load_schema_text(str(schema_file))
             found = tfdv.validate_statistics(tfdv.load_stats_binary(str(path)), schema)
         yield from _describe(found, f"The data departs from version {version}'s schema", skipped)
-    # Texts that the published model trained on would hide a rise in unknown words.
-    seen = VersionData.read(record).trained_keys
-    if texts := [text for text in data.texts() if text_key(text) not in seen]:
-        yield from drift_warnings(drift_report(run, texts, labels))
 
 
 def _describe(anomalies: anomalies_pb2.Anomalies, lead: str, skipped: tuple) -> Iterator[str]:

@@ -11,28 +11,9 @@ import tensorflow_model_analysis as tfma
 from tfx import types
 from tfx.components import Evaluator
 
-from sana.analysis.evaluation.validation import validation_metrics
 from sana.core.code_digest import code_digest
 from sana.corpus.labels import Label, label_from_json
-
-_LABEL_NAMES = (
-    "accuracy",
-    "accuracy_low",
-    "accuracy_high",
-    "balanced_accuracy",
-    "macro_f1",
-    "micro_f1",
-)
-_NAMES = (
-    "rows",
-    *_LABEL_NAMES,
-    "bleu",
-    "chrf",
-    "exact_match",
-    "row_chrf",
-    "chance_bar",
-    "testable",
-)
+from sana.steps.judging import METRIC_NAMES, recorded_metrics
 
 
 def make_evaluator(answers: types.BaseChannel, pairs: bool) -> Evaluator:
@@ -52,7 +33,7 @@ def make_evaluator(answers: types.BaseChannel, pairs: bool) -> Evaluator:
 def read_metrics(evaluation_uri: str) -> dict[str, Any]:
     overall = next(tfma.load_metrics(evaluation_uri))
     values = {entry.key.name: entry.value for entry in overall.metric_keys_and_values}
-    metrics = {name: values[name].double_value.value for name in _NAMES if name in values}
+    metrics = {name: values[name].double_value.value for name in METRIC_NAMES if name in values}
     return metrics | {"rows": int(metrics["rows"])}
 
 
@@ -64,7 +45,7 @@ class LabelMetrics(tfma.metrics.Metric):
 
 
 def _computations(pairs: bool, code_digest: str) -> list[tfma.metrics.MetricComputation]:
-    keys = [tfma.metrics.MetricKey(name=name) for name in _NAMES]
+    keys = [tfma.metrics.MetricKey(name=name) for name in METRIC_NAMES]
     return [tfma.metrics.MetricComputation(keys, None, _Confusion(keys, pairs))]
 
 
@@ -85,7 +66,7 @@ class _Confusion(beam.CombineFn):
         return sum(confusions, Counter())
 
     def extract_output(self, confusion: Counter) -> dict[tfma.metrics.MetricKey, float]:
-        metrics = validation_metrics(confusion, self._pairs)
+        metrics = recorded_metrics(confusion, self._pairs)
         return {key: float(metrics[key.name]) for key in self._keys if key.name in metrics}
 
 

@@ -19,8 +19,8 @@ from sana.corpus.words import by_row
 Features = Mapping[str, str | np.ndarray]
 _SHARD_ROWS = 20_000
 # Where `multi_label` is "true", `label` holds a JSON array. Among pairs, `text` holds the
-# source and `label` the target.
-_TEXTS = ("text", "label", "multi_label", "rationale")
+# source and `label` the target. Without `has_id`, an `id` is only the row's line.
+_TEXTS = ("text", "label", "multi_label", "rationale", "id", "has_id")
 _MARKS = {"annotation": tf.float32, "links": tf.int64, "target_links": tf.int64}
 
 
@@ -106,7 +106,9 @@ def file_rows(file: str) -> Iterator[Row]:
         batch = tf.io.parse_example(records, wanted)
         cells = ([cell.decode(errors="replace") for cell in batch[name].numpy()] for name in _TEXTS)
         marks = (by_row(batch[name].values.numpy(), batch[name]) for name in _MARKS)
-        for text, label, several, rationale, *values in zip(*cells, *marks, strict=True):
+        for text, label, several, rationale, row_id, has_id, *values in zip(
+            *cells, *marks, strict=True
+        ):
             label = label_from_json(json.loads(label)) if several == "true" else label
-            spans = json.loads(rationale or "[]")
-            yield Row(0, text, label, None, spans, dict(zip(_MARKS, values, strict=True)))
+            spans, given_id = json.loads(rationale or "[]") or None, row_id if has_id else None
+            yield Row(0, text, label, given_id, spans, dict(zip(_MARKS, values, strict=True)))

@@ -74,6 +74,7 @@ def _local(source: str, file: File | None) -> AbstractContextManager:
 
 def _record(row: Row) -> bytes:
     features = {"id": str(row.line) if row.id is None else row.id, "text": row.text}
+    features |= {} if row.id is None else {"has_id": "true"}
     return serialize(
         features | label_features(row.label) | {"rationale": json.dumps(row.rationale or [])}
     )

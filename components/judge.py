@@ -6,12 +6,11 @@ from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArti
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.standard_artifacts import Examples, Model
 
-from sana.analysis.evaluation.answers import Answer, judged_answers
+from sana.analysis.evaluation.answers import Answer
 from sana.components.artifacts import read_report, reading, write_report
 from sana.components.examples import serialize, write_splits
-from sana.components.model_artifact import export_in, read_annotated
-from sana.serving.runtime.predictor import load_predictor
-from sana.training.fitted import History
+from sana.components.model_artifact import read_annotated
+from sana.steps.judging import Exported, judge
 
 
 @component
@@ -22,9 +21,7 @@ def Judge(
     code_digest: Parameter[str],
 ) -> None:
     with reading(model.uri) as folder:
-        rows = read_annotated(examples.uri).rows
-        predictor = load_predictor(export_in(folder), lazily=True)
-        found = judged_answers(predictor, rows, History.read(folder))
+        found = judge(Exported(folder), read_annotated(examples.uri))
     cells = ({"label": json.dumps(a.true), "answer": json.dumps(a.predicted)} for a in found)
     write_splits(answers, {"eval": map(serialize, cells)})
     write_report(answers.uri, found)

@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -13,7 +13,6 @@ from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.types.experimental.simple_artifacts import File
-from tfx.utils import path_utils
 
 from sana.components.artifacts import Artifacts, location, reading, write_report
 from sana.components.beam_workers import BeamWorkers
@@ -28,30 +27,33 @@ from sana.components.examples import (
     write_shard,
     write_splits,
 )
-from sana.components.model_artifact import read_start, write_word_list
+from sana.components.model_artifact import base_uri, reading_base, write_recipe
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.components.transform import word_settings
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, DataSettings, ModelSettings, SupervisionSettings
+from sana.core.errors import SanaError
 from sana.core.files import file_digest
 from sana.corpus.dataset import chunks
-from sana.corpus.labels import names_in
-from sana.corpus.lexicons.annotation import Coverage, Marker, Tally
-from sana.corpus.lexicons.list_file import ListSource
+from sana.corpus.lexicons.annotation import Marker, Tally
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Marks
 from sana.models.encoders.transformer.checkpoint import folder_digest
+from sana.steps.annotating import ChosenList, annotate_rows
 from sana.training.devices import strategy_named
-from sana.training.path import annotate, task_for
+from sana.training.path import Annotated, task_for
 from sana.training.workers import Workers
 from sana.training.workspace import Workspace
+
+_LIST_OPTIONS = ("encoding", "sheet", "lexicon_column")
 
 
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
-        "lexicon": ExecutionParameter(str),
+        "lexicon": ExecutionParameter(str, optional=True),
         "encoding": ExecutionParameter(str, optional=True),
+        "lexicon_column": ExecutionParameter(str, optional=True),
         "sheet": ExecutionParameter(str, optional=True),
         "config": ExecutionParameter(str),
         "beam_args": ExecutionParameter(str),
@@ -74,7 +76,7 @@ class Spec(types.ComponentSpec):
 class Executor(base_executor.BaseExecutor):
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict) -> None:
         inputs = {name: artifacts[0] for name, artifacts in input_dict.items() if artifacts}
-        config, lexicon = unpack(exec_properties["config"]), exec_properties["lexicon"]
+        config, lexicon = unpack(exec_properties["config"]), exec_properties.get("lexicon")
         strategy_named(config.runtime.strategy)
         uri, output, base = (
             inputs["examples"].uri,
@@ -86,41 +88,48 @@ class Executor(base_executor.BaseExecutor):
         words = config.words.model_copy(update=word_settings(uri))
         config = config.model_copy(update={"words": words})
         data, validation = read_split(uri, "train"), read_split(uri, "eval") or None
-        is_file = lexicon not in BUILT_IN
-        read = ReadOptions(**{name: exec_properties.get(name) for name in ("encoding", "sheet")})
-        classes = set(config.data.classes)
-        if is_file and not config.has_pairs:
-            classes.update(name for row in data for name in names_in(row.label))
-        if lexicon == "distill":
-            start = read_start(base and path_utils.serving_model_dir(base.uri))
-            workspace = Workspace(exec_properties.get("run_dir"), workers=workers)
-            found = annotate(data, lexicon, config, validation, start, workspace)
-            splits = {"train": found.data, "eval": found.validation}
-            records = {
-                name: _marked(read_records(uri, name), (row.marks or {} for row in rows))
-                for name, rows in splits.items()
-                if rows
-            }
-            write_splits(output, records)
-            word_list, coverage = found.word_list, found.coverage
-        else:
-            given = location(lexicon, inputs.get("file"))
-            with reading(given) if is_file else nullcontext(lexicon) as path:
-                source = ListSource(str(path), read, classes) if is_file else lexicon
-                marker, word_list = task_for(config).marker(source, config)
-            coverage = _mark_splits(marker, uri, output, workers)
-        write_word_list(output.uri, word_list)
-        write_report(output_dict["coverage"][0].uri, {**(coverage or {}), "source": lexicon})
+        read = ReadOptions(**{name: exec_properties.get(name) for name in _LIST_OPTIONS})
+        with ExitStack() as stack:
+            folder = stack.enter_context(reading_base(base and base_uri(base)))
+            if folder and not lexicon:
+                chosen = ChosenList.inherited(folder)
+            elif lexicon in BUILT_IN:
+                chosen = ChosenList.given(lexicon, read, data, config)
+            else:
+                file = stack.enter_context(reading(location(lexicon, inputs.get("file"))))
+                chosen = ChosenList.given(str(file), read, data, config)
+            if chosen.lexicon == "distill":
+                workspace = Workspace(exec_properties.get("run_dir"), workers=workers)
+                found = annotate_rows(chosen, data, validation, config, folder, workspace)
+                _write_marked(found, uri, output)
+                word_list, coverage = found.word_list, found.coverage
+            else:
+                marker, word_list = task_for(config).marker(chosen.lexicon, config)
+                tally = _mark_splits(marker, uri, output, workers)
+                coverage = marker.report(tally) if chosen.is_given or tally.marked_words else None
+        write_recipe(output.uri, chosen.recipe_with(word_list))
+        named = {"source": lexicon} if lexicon else {}  # Not its copy in a temporary folder.
+        write_report(output_dict["coverage"][0].uri, chosen.coverage(coverage) | named)
 
 
-def _mark_splits(marker: Marker, uri: str, output: types.Artifact, workers: Workers) -> Coverage:
-    """Marks each file of the Examples at `uri` as a shard, and returns the coverage of `train`."""
+def _write_marked(annotated: Annotated, uri: str, output: types.Artifact) -> None:
+    splits = {"train": annotated.data, "eval": annotated.validation}
+    records = {
+        name: _marked(read_records(uri, name), (row.marks or {} for row in rows))
+        for name, rows in splits.items()
+        if rows
+    }
+    write_splits(output, records)
+
+
+def _mark_splits(marker: Marker, uri: str, output: types.Artifact, workers: Workers) -> Tally:
+    """Marks each file of the Examples at `uri` as a shard, and returns the tally of `train`."""
     files = {name: found for name in ("train", "eval") if (found := split_files(uri, name))}
     tallies = {
         name: workers.map("Annotate", partial(_mark_file, marker, folder), enumerate(files[name]))
         for name, folder in name_splits(output, files).items()
     }
-    return marker.report(Tally.total(tallies["train"]))
+    return Tally.total(tallies["train"])
 
 
 def _mark_file(marker: Marker, split_uri: str, shard: tuple[int, str]) -> Tally:
@@ -134,9 +143,9 @@ def _marked(records: Iterable[bytes], marks: Iterable[Marks]) -> Iterator[bytes]
     return (record + serialize(found) for record, found in zip(records, marks, strict=True))
 
 
-def _packed(config: Config, lexicon: str) -> str:
+def _packed(config: Config, lexicon: str | None) -> str:
     """Packs only the settings that this lexicon depends on."""
-    if lexicon == "distill":
+    if lexicon in ("distill", None):
         return pack(config, *TRAINING_SECTIONS)
     if lexicon not in BUILT_IN:
         return pack(
@@ -149,9 +158,9 @@ def _packed(config: Config, lexicon: str) -> str:
     return pack(Config(model=model, supervision=supervision), "model", "supervision")
 
 
-def _content_digest(lexicon: str, config: Config) -> str | None:
+def _content_digest(lexicon: str | None, config: Config) -> str | None:
     models = {"ner": config.supervision.entity_model, "distill": config.model.pretrained}
-    if lexicon in BUILT_IN:
+    if lexicon is None or lexicon in BUILT_IN:
         return folder_digest(models[lexicon]) if lexicon in models else None
     return file_digest(Path(lexicon)) if Path(lexicon).is_file() else None
 
@@ -163,9 +172,10 @@ class LexiconAnnotator(base_component.BaseComponent):
         examples: `transformed_examples` from `make_transform`.
         transform_graph: `transform_graph` from the same step.
         lexicon: a word list's path or URI, or vader, sentiwordnet, opinion, ner, distill,
-            rationales or none. For the task seq2seq, a glossary or none.
+            rationales or none. For the task seq2seq, a glossary or none. None means the list
+            that `base_model` was trained with.
         file: an imported word list, which takes the place of the path in `lexicon`.
-        read: gives the `encoding` and the `sheet` of a list's file.
+        read: gives the `encoding`, `sheet` and `lexicon_column` of a list's file.
         config: gives the task, `data.classes`, `runtime.beam_args`, and the settings of `ner`
             and `distill`.
         base_model, run_dir: used by `distill` to start and checkpoint its model.
@@ -181,14 +191,17 @@ class LexiconAnnotator(base_component.BaseComponent):
         *,
         examples: types.BaseChannel,
         transform_graph: types.BaseChannel,
-        lexicon: str,
+        lexicon: str | None,
         file: types.BaseChannel | None = None,
         read: ReadOptions | None = None,
         config: Config | None = None,
         base_model: types.BaseChannel | None = None,
         run_dir: str | None = None,
     ):
-        config, trains = config or Config(), lexicon == "distill"
+        config, trains = config or Config(), lexicon in ("distill", None)
+        is_file = lexicon not in (*BUILT_IN, None)
+        if lexicon is None and base_model is None:
+            raise SanaError("LexiconAnnotator has no list; give it `lexicon` or `base_model`.")
         super().__init__(
             Spec(
                 examples=examples,
@@ -196,8 +209,7 @@ class LexiconAnnotator(base_component.BaseComponent):
                 file=file,
                 base_model=base_model if trains else None,
                 lexicon=lexicon,
-                encoding=read.encoding if read and lexicon not in BUILT_IN else None,
-                sheet=read.sheet if read and lexicon not in BUILT_IN else None,
+                **{name: getattr(read, name) for name in _LIST_OPTIONS if read and is_file},
                 config=_packed(config, lexicon),
                 beam_args=json.dumps(config.runtime.beam_args),
                 run_dir=run_dir if trains else None,

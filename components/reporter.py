@@ -5,14 +5,10 @@ from tfx.dsl.component.experimental.decorators import component
 from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Examples, Model, ModelRun
 
-from sana.analysis.reports.pair_report import write_pair_report
-from sana.analysis.reports.training_report import training_report
 from sana.components.artifacts import read_report, reading, writing
 from sana.components.judge import read_answers
-from sana.components.model_artifact import export_in, read_annotated
-from sana.core.files import write_files
-from sana.serving.runtime.predictor import Translator, load_predictor
-from sana.training.fitted import History
+from sana.components.model_artifact import read_annotated
+from sana.steps.judging import Exported, write_training_report
 
 
 @component
@@ -28,19 +24,4 @@ def Reporter(
     adaptation, annotated = read_report(rounds.uri), read_annotated(examples.uri)
     judged, test = read_answers(answers.uri), test_metrics and read_report(test_metrics.uri)
     with reading(model.uri) as fitted, writing(report.uri) as folder:
-        predictor = load_predictor(export_in(fitted))
-        if isinstance(predictor, Translator):
-            write_pair_report(
-                folder, predictor, validation=judged, test_metrics=test, adaptation=adaptation
-            )
-            return
-        files = training_report(
-            predictor,
-            train_texts=annotated.data.texts(),
-            validation=judged,
-            test_metrics=test,
-            history=History.read(fitted),
-            config=adaptation["config"],
-            word_list=annotated.word_list,
-        )
-        write_files(folder, files)
+        write_training_report(Exported(fitted), annotated, judged, adaptation, test, folder)

@@ -1,15 +1,14 @@
-"""Takes the trainable model of an earlier run's latest version, for `--from`."""
-
-import shutil
+"""Takes the trainable model and the recipe of an earlier run's latest version, for `--from`."""
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Model
-from tfx.utils import path_utils
 
 from sana.components.artifacts import location, reading, writing
-from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
+from sana.components.model_artifact import base_uri
+from sana.core.run_folder import RunFolder
+from sana.steps.starting import keep_earlier
 
 
 @component
@@ -19,10 +18,5 @@ def RunLoader(
     content_digest: Parameter[str] = "",
     file: InputArtifact[File] = None,
 ) -> None:
-    with (
-        reading(location(source, file)) as path,
-        writing(path_utils.serving_model_dir(model.uri)) as folder,
-    ):
-        trainable = RunFolder(path).trainable_model()
-        for kept in (trainable, trainable.with_name(TRAINED_KEYS_FILE)):
-            shutil.copyfile(kept, folder / kept.name)
+    with reading(location(source, file)) as path, writing(base_uri(model)) as base:
+        keep_earlier(RunFolder(path), base)

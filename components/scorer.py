@@ -4,12 +4,10 @@ from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArti
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Examples, Model
-from tfx.utils import path_utils
 
-from sana.analysis.evaluation.answers import score
 from sana.components.artifacts import reading, write_report
 from sana.components.examples import read_split
-from sana.serving.runtime.predictor import load_predictor
+from sana.steps.judging import Exported, score_test_rows
 
 
 @component
@@ -19,5 +17,6 @@ def Scorer(
     metrics: OutputArtifact[File],
     code_digest: Parameter[str],
 ) -> None:
-    with reading(path_utils.serving_model_dir(model.uri)) as folder:
-        write_report(metrics.uri, score(load_predictor(folder), read_split(examples.uri, "test")))
+    with reading(model.uri) as folder:
+        found = score_test_rows(Exported(folder), read_split(examples.uri, "test"))
+    write_report(metrics.uri, found)

@@ -5,12 +5,15 @@ from tfx.components import Trainer
 from tfx.components.trainer.fn_args_utils import FnArgs
 from tfx.proto import trainer_pb2
 
+from sana.components.artifacts import writing
 from sana.components.beam_workers import BeamWorkers
-from sana.components.model_artifact import read_annotated, read_start, write_fitted
+from sana.components.model_artifact import read_annotated, reading_base
 from sana.components.parameters import TRAINING_SECTIONS, pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.models.encoders.transformer.checkpoint import folder_digest
+from sana.steps.fitting import write_model_folder
+from sana.steps.starting import read_start
 from sana.training.devices import strategy_named
 from sana.training.path import fit
 from sana.training.workspace import Workspace
@@ -52,5 +55,7 @@ def run_fn(arguments: FnArgs) -> None:
     workers = BeamWorkers(config.runtime.beam_args, arguments.model_run_dir)
     run_dir = arguments.custom_config["run_dir"]
     workspace = Workspace(run_dir, arguments.model_run_dir, workers=workers)
-    fitted = fit(annotated, config, read_start(arguments.base_model), workspace)
-    write_fitted(arguments.serving_model_dir.rpartition("/")[0], fitted, config.export)
+    with reading_base(arguments.base_model) as base:
+        fitted = fit(annotated, config, read_start(base), workspace)
+    with writing(arguments.serving_model_dir.rpartition("/")[0]) as folder:
+        write_model_folder(folder, fitted, config.export)

@@ -1,4 +1,4 @@
-"""The TFX graph, the same for every runner."""
+"""The TFX graph, the same on this machine and on a cluster."""
 
 import json
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from sana.components.run_loader import RunLoader
 from sana.components.scorer import Scorer
 from sana.components.vector_loader import VectorLoader
 from sana.core.code_digest import code_digest
-from sana.core.config import Config
+from sana.core.config import Config, ModelSettings
 from sana.core.run_folder import RunFolder
 from sana.pipeline.job import Job
 
@@ -41,6 +41,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     """Returns the steps in running order. `needs_import` picks the files to pass as artifacts."""
     config, steps, pairs = job.config, [], int(job.config.has_pairs)
     run_dir = {"run_dir": job.run_dir} if job.run_dir else {}
+    read_options = json.dumps(asdict(job.read))
 
     def add(step: BaseNode) -> dict[str, types.BaseChannel]:
         steps.append(step)
@@ -60,7 +61,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         step = Ingest(
             source="" if role in job.digests else source,
             role=role,
-            read_options=json.dumps(asdict(job.read)),
+            read_options=read_options,
             pairs=pairs,
             beam_args=json.dumps(config.runtime.beam_args),
             code_digest=code_digest(Ingest.__module__),
@@ -93,14 +94,12 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
 
     base = None
     if job.vectors:
+        words = config.words.model_copy(update={"max_words": config.read_words})
+        needed = Config(words=words, model=ModelSettings(extra_words=config.model.extra_words))
         loader = VectorLoader(
-            examples=examples,
-            config=pack(
-                Config(words=config.words.model_copy(update={"max_words": config.read_words})),
-                "words",
-            ),
+            examples=transform.outputs["transformed_examples"],
+            config=pack(needed, "words", "model"),
             source=job.vectors,
-            extra_words=config.model.extra_words,
             code_digest=code_digest(VectorLoader.__module__),
             **file("Vectors", job.vectors),
             **content("vectors"),
@@ -148,11 +147,12 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
             answers=answers,
             evaluation=evaluated["evaluation"],
             rounds=adapted["rounds"],
-            examples=examples,
+            examples=annotated,
             schema=schema,
             statistics=statistics,
             report=report,
-            pairs=pairs,
+            read_options=read_options,
+            options=json.dumps(job.options),
             force=int(job.force),
             **run_dir,
         )

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
+from sana.core import events
 from sana.core.config import Config
 from sana.core.earlier_run import inherited_settings, require_same_task
 from sana.core.encoders import AUTO, PRETRAINED, RECURRENT
@@ -16,6 +18,8 @@ from sana.corpus.labels import class_names
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Source, source_name
+from sana.pipeline.runners import choose_runner
+from sana.runs.recipe import Recipe, given_options
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +28,15 @@ class Job:
     test: str | None
     validation: str | None = None
     unlabelled: str | None = None
-    lexicon: str
+    lexicon: str | None  # None for the list of the run `earlier`.
     vectors: str | None
     earlier: str | None  # The run to train on from.
     run_dir: str | None
     config: Config
     read: ReadOptions
     force: bool = False
+    runner: str = "tfx"
+    options: dict[str, Any] = field(default_factory=dict)  # For the recipe.
     # Digests of the content behind the sources above, where it can be read in advance.
     digests: dict[str, str] = field(default_factory=dict)
 
@@ -59,7 +65,7 @@ def make_job(
     validation: Source | None = None,
     unlabelled: Source | None = None,
     classes: Sequence[str] | None = None,
-    lexicon: str | Path = "none",
+    lexicon: str | Path | None = None,
     vectors: str | Path | None = None,
     preset: str = "default",
     seed: int | None = None,
@@ -69,6 +75,7 @@ def make_job(
     force: bool = False,
     start_from: str | Path | None = None,
     task: str | None = None,
+    runner: str | None = None,
 ) -> Job:
     """Checks the arguments of `sana.train`, and resolves its settings."""
     # A cluster's run may be out of this machine's reach.
@@ -76,6 +83,20 @@ def make_job(
     resolved = resolve_config(preset, config, settings, seed, task, start_from=inherited)
     if inherited:
         require_same_task(inherited_settings(inherited)["task"] == "seq2seq", resolved)
+    options = given_options(
+        lexicon=lexicon,
+        test=test,
+        validation=validation,
+        vectors=vectors,
+        config=config,
+        start_from=start_from,
+        classes=classes,
+        preset=None if preset == "default" else preset,
+        seed=seed,
+        settings=settings,
+    )
+    if lexicon is None:
+        lexicon = _inherited_lexicon(start_from, bool(inherited))
     if classes:
         resolved = resolved.updated({"data.classes": class_names(classes)})
     if read and read.multi_label and not resolved.has_pairs:
@@ -94,14 +115,30 @@ def make_job(
         test=None if test is None else source_name(test),
         validation=None if validation is None else source_name(validation),
         unlabelled=None if unlabelled is None else source_name(unlabelled),
-        lexicon=str(lexicon),
+        lexicon=None if lexicon is None else str(lexicon),
         vectors=str(vectors) if vectors else None,
         earlier=str(start_from) if start_from else None,
         run_dir=None if out is None else str(out),
         config=resolved,
         read=read or ReadOptions(),
         force=force,
+        options=options,
+        runner=choose_runner(runner, resolved),
     )
+
+
+def _inherited_lexicon(start_from: str | Path | None, is_readable: bool) -> str | None:
+    """Returns None where the steps take the list from the earlier run itself."""
+    if not start_from:
+        return "none"
+    if not is_readable:
+        return None
+    run = RunFolder(start_from)
+    source = Recipe.read(run.trainable_model().parent).source
+    if source != "none":
+        events.note(f"Lexicon: {source}, as in {start_from}; --lexicon none trains without it.")
+    # These two need a model, which the job must fetch or train.
+    return source if source in ("none", "ner", "distill") else None
 
 
 def _refuse_classifier_options(

@@ -14,7 +14,6 @@ from tfx.proto.orchestration import pipeline_pb2
 from sana.components.artifacts import read_report
 from sana.components.beam_workers import beam_options
 from sana.core import events
-from sana.core.errors import SanaError
 from sana.core.files import atomic_file
 from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
@@ -25,15 +24,11 @@ from sana.pipeline.graph import (
     training_steps,
 )
 from sana.pipeline.job import Job
-from sana.training.devices import has_gpu, strategy_named
 
 
 def run_local(job: Job) -> dict[str, Any]:
     """Runs `job` in this process, and returns the fields of a TrainResult."""
     run = RunFolder(str(job.run_dir))
-    strategy_named(job.config.runtime.strategy)
-    if job.config.export.cudnn and not has_gpu():
-        raise SanaError("export.cudnn is set, but no GPU is visible; unset it, or train on a GPU.")
     _forget_other_places(run)
     connection = metadata.sqlite_metadata_connection_config(str(run.pipeline / "metadata.sqlite"))
     steps = build_steps(job)

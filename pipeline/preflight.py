@@ -30,10 +30,11 @@ from sana.corpus.vector_files import read_entries
 from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
+from sana.runs.recipe import Recipe
 from sana.serving.model_info import has_pairs, read_info
 from sana.training.classification.targets import requested
 
-# TFX finds its files by pattern.
+# TFX and TensorFlow find their files by pattern.
 _PATTERN_CHARACTERS = set("*?[]\\")
 
 
@@ -51,7 +52,7 @@ def prepared(job: Job, sources: Sources) -> Iterator[Job]:
     RunFolder(str(job.run_dir)).check_usable()
     if found := _PATTERN_CHARACTERS.intersection(str(run.path)):
         raise SanaError(
-            f"TFX cannot work in {run.path}; give --out a path without {quote_all(found)}."
+            f"TensorFlow cannot work in {run.path}; give --out a path without {quote_all(found)}."
         )
     if run.versions() and not job.force:
         had_pairs = has_pairs(read_info(run.model(run.latest())))
@@ -91,11 +92,13 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         digests["earlier"] = file_digest(trainable)
         classes = sorted({*classes, *_earlier_classes(job, data.multi_label)})
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
-    lexicon = ListSource(job.lexicon, job.read, [*data.labels, *job.config.data.classes])
+    lexicon = ListSource(job.lexicon or "none", job.read, [*data.labels, *job.config.data.classes])
     if pairs:
         load_glossary(lexicon, lambda _: None)
     else:
         word_list = load_word_list(lexicon, lambda _: None)
+        if job.earlier and job.lexicon is None:
+            word_list = Recipe.read(trainable.parent).word_list
         classes = tie_sides(
             list(data.labels), word_list, classes, bool(data.unlabelled), data.source
         ).classes
@@ -129,10 +132,9 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     )
     checked = replace(
         job,
-        lexicon=job.lexicon if job.lexicon in BUILT_IN else _absolute(job.lexicon),
+        lexicon=job.lexicon if job.lexicon in BUILT_IN else job.lexicon and _absolute(job.lexicon),
         vectors=job.vectors and _absolute(job.vectors),
         earlier=job.earlier and _absolute(job.earlier),
-        read=read,
         digests=digests,
     )
     return checked, data

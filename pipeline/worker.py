@@ -14,6 +14,7 @@ from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.start_up import collect_garbage_less_often
 from sana.pipeline.job import Job
+from sana.pipeline.runners import run_job
 
 _PROGRESS_SECONDS = 0.1
 
@@ -50,9 +51,7 @@ def main() -> None:
     events.logger.setLevel(logging.DEBUG)
     events.logger.propagate = False
     try:
-        from sana.pipeline.local import run_local
-
-        forward.send({"kind": "result", "result": run_local(job)})
+        forward.send({"kind": "result", "result": run_job(job)})
     except SanaError as error:
         forward.send({"kind": "error", "message": str(error), "exit_code": error.exit_code})
     except Exception as error:

@@ -1,7 +1,7 @@
 """What a version was trained with besides its data: its word list and its flags."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +32,13 @@ class Recipe:
 
     def write(self, folder: Path) -> Path:
         """Returns the file, for a `Candidate` to keep under the name RECIPE_FILE."""
+        reading = replace(self.reading, lexicon_column=None)  # That one was the list's.
         stored = {
             "format_version": FORMAT_VERSION,
             "source": self.source,
             "word_list": vars(self.word_list),
             "glossary": [[*pair, weight] for pair, weight in self.glossary.items()],
-            "reading": {name: v for name, v in asdict(self.reading).items() if v is not None},
+            "reading": {name: v for name, v in asdict(reading).items() if v is not None},
             "options": self.options,
         }
         write_json(folder / RECIPE_FILE, stored)

@@ -186,25 +186,26 @@ def assert_additive(prediction):
 def run_here(
     data,
     out,
-    lexicon="none",
+    lexicon=None,
     test=None,
     vectors=None,
     force=False,
     earlier=None,
     validation=None,
+    runner="direct",
     **changes,
 ):
     options = {"test": test, "lexicon": lexicon, "vectors": vectors, "force": force}
-    options |= {"start_from": earlier, "validation": validation}
+    options |= {"start_from": earlier, "validation": validation, "runner": runner}
     return run_job(data, out, settings=tiny_config(**changes).flat(), **options)
 
 
-def run_job(data, out, **options):
-    """Runs the real pipeline in this process, which saves importing TFX again."""
-    from sana.pipeline.local import run_local
+def run_job(data, out, runner="direct", **options):
+    """Runs the real steps in this process, which saves importing the frameworks again."""
+    from sana.pipeline import runners
 
-    with prepared_job(data, out, **options) as job:
-        return run_local(job)
+    with prepared_job(data, out, runner=runner, **options) as job:
+        return runners.run_job(job)
 
 
 def prepared_job(data, out, **options):
@@ -212,7 +213,7 @@ def prepared_job(data, out, **options):
     from sana.pipeline.job import make_job
     from sana.pipeline.preflight import Sources, prepared
 
-    sources = Sources(data, options.get("test"), options.get("validation"))
+    sources = Sources(data, *map(options.get, ("test", "validation", "unlabelled")))
     return prepared(make_job(data, out, **options), sources)
 
 
@@ -266,3 +267,30 @@ def wait_until(condition, seconds=120):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def assert_same_run(path, other, texts):
+    """Checks that two runs' first versions hold the same model, record, data and report."""
+    from sana import load
+    from sana.core.run_folder import RunFolder
+    from sana.runs.recipe import Recipe
+    from sana.runs.version_data import VersionData
+    from sana.serving.model_info import read_info
+
+    def kept(run):
+        records = run.record_folder(1)
+        return {
+            "model": read_info(run.model(1)),
+            "record": run.record(1),
+            "recipe": Recipe.read(records),
+            "data": VersionData.read(records),
+            "audits": {audit.name: audit.read_text() for audit in run.path.glob("audits/*")},
+            "logs": sorted(
+                log.relative_to(run.path) for log in run.tensorboard.glob("*/*/") if log.is_dir()
+            ),
+            "predictions": load(run.path).predict(texts),
+        }
+
+    ours, theirs = kept(RunFolder(path)), kept(RunFolder(other))
+    for name in ours:
+        assert ours[name] == theirs[name], name

@@ -15,6 +15,7 @@ SOURCES = [
     "pipeline",
     "runs",
     "serving",
+    "steps",
     "studies",
     "training",
 ]

@@ -11,6 +11,7 @@ from sana.core.config import Config
 from sana.core.errors import SanaError, quote
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.annotation import Marker
+from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
@@ -24,7 +25,7 @@ from sana.training.workers import Workers
 
 Round = dict[str, Any]  # round, lambda, epochs, validation, and what its test found.
 Arrays = dict[str, list[np.ndarray]]
-Lexicon = str | ListSource | WordList  # A list itself, or a value of `--lexicon`.
+Lexicon = str | ListSource | WordList | Glossary  # A list itself, or a value of `--lexicon`.
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,21 @@ from sana.cli import flags, summaries
 from sana.cli.threshold_lines import record_lines
 from sana.core.errors import count
 from sana.core.wording import percent
+from sana.pipeline.runners import RUNNERS
 
 
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="RUN", required=True, help="a new folder, or an earlier run"
     )
+    parser.add_argument("--runner", choices=RUNNERS, help="default: tfx where it is installed")
     flags.add_validation(parser)
     flags.add_training(parser)
 
 
 def handle(arguments: Namespace) -> None:
-    result = api.train(arguments.data, arguments.out, **flags.training_options(arguments))
+    options = flags.training_options(arguments)
+    result = api.train(arguments.data, arguments.out, runner=arguments.runner, **options)
     print(_summary(result, arguments.out))
     if result.verdict:
         print(f"\n{verdict_text(result.verdict, _paths(arguments))}")
@@ -35,7 +38,9 @@ def _paths(arguments: Namespace) -> dict[str, str]:
             data.append(f"--{flag}" if value else f"--no-{flag}")
         elif value is not None:
             data.append(shlex.quote(f"--{flag}={value}"))
-    paths = {"RUN": _path(arguments.out), "DATA": " ".join(data), "LIST": _path(arguments.lexicon)}
+    paths = {"RUN": _path(arguments.out), "DATA": " ".join(data)}
+    if arguments.lexicon:
+        paths["LIST"] = _path(arguments.lexicon)
     if arguments.unlabelled or arguments.data == "-":
         del paths["DATA"]  # No one file holds all the texts.
     return paths

@@ -35,6 +35,10 @@ class Tally(NamedTuple):
         unmatched = [entry for entry in tallies[0].unmatched if entry in nowhere]
         return cls(unmatched, np.sum([tally.counts for tally in tallies], 0))
 
+    @property
+    def marked_words(self) -> int:
+        return int(self.counts[3])
+
     def coverage(self, source: str, entries: int) -> Coverage:
         rows, marked_rows, words, marked_words = self.counts.tolist()
         return {

@@ -59,7 +59,7 @@ def test_one_worker_and_several_give_the_same_model(tmp_path, monkeypatch):
     for name, options in {"one": "", "several": os.getenv("SANA_TEST_BEAM_ARGS", SEVERAL)}.items():
         state_cache._recent.clear()
         settings["runtime.beam_args"] = shlex.split(options)
-        result = run_job(data, tmp_path / name, lexicon=cues, settings=settings, force=True)
+        result = run_job(data, tmp_path / name, "tfx", lexicon=cues, settings=settings, force=True)
         found.append((sana.load(tmp_path / name).predict(TEXTS), result["lexicon"]))
     assert found[0] == found[1]
     assert {"Ingest", "Encode", "Counterfactuals"} <= names

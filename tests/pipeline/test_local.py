@@ -127,7 +127,7 @@ def test_a_change_reruns_just_the_steps_that_it_affects(tmp_path):
     cues, run = write_cues(tmp_path / "cues.txt"), tmp_path / "run"
 
     def rerun(**changes):
-        return run_here(data, run, cues, test, force=True, **QUICK | changes)
+        return run_here(data, run, cues, test, force=True, runner="tfx", **QUICK | changes)
 
     first = rerun()
     everything, audit = ran(first), run / first["audit"]
@@ -160,7 +160,7 @@ def test_a_clearly_worse_model_needs_force_and_can_be_rolled_back(reference, tmp
     rows += [(f"strange new tongue {index % 7} {index}", "other") for index in range(200)]
     data = write_csv(tmp_path / "narrow.csv", rows)
     with pytest.raises(sana.NotPublishedError, match="clearly worse than version 1"):
-        run_here(data, run)
+        run_here(data, run, runner="tfx")
     assert "departs from version 1's schema in label" in caplog.text
     assert 'new labels: "other"' in caplog.text
     assert RunFolder(run).versions() == [1]
@@ -182,7 +182,11 @@ def test_distilling_with_pretrained_vectors_and_a_validation_file(tmp_path):
     vectors.write_text("\n".join([*lines, "lovely 1 0.1 0.2", "horrid -1 0.1 0.2"]))
     rows, held = reviews(300), [(f"{text} aside", label) for text, label in reviews(30, seed=1)]
     data, run = write_csv(tmp_path / "train.csv", rows), RunFolder(tmp_path / "run")
-    options = {"vectors": vectors, "validation": write_csv(tmp_path / "held.csv", held)}
+    options = {
+        "runner": "tfx",
+        "vectors": vectors,
+        "validation": write_csv(tmp_path / "held.csv", held),
+    }
     result = run_here(data, run.path, "distill", ngrams__enabled=False, **options, **QUICK)
     assert 0 < result["lexicon"]["word_coverage"] < 0.6
     unseen = sana.load(run.path).predict(["the plot was lovely", "the plot was horrid"])

@@ -26,7 +26,7 @@ def trained_pairs(tmp_path_factory):
     glossary = folder / "glossary.tsv"
     glossary.write_text("".join(f"{a}\t{b}\n" for a, b in [*WORDS.items(), ("five", ".")]))
     settings = TINY_PAIRS | {"training.epochs": 8}
-    result = run_job(data, folder / "run", test=test, lexicon=glossary, settings=settings)
+    result = run_job(data, folder / "run", "tfx", test=test, lexicon=glossary, settings=settings)
     return SimpleNamespace(run=folder / "run", data=data, test=test, result=result)
 
 

@@ -1,6 +1,7 @@
 """Classification as a task."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from sana.core import events
 from sana.core.config import Config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.annotation import Annotator, rationales
+from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
@@ -46,7 +48,7 @@ class Classification:
         limit, splitter = config.read_words, config.splitter
         if isinstance(lexicon, WordList):
             return Annotator("the word list", lexicon, limit, None, splitter), lexicon
-        word_list = load_word_list(lexicon, events.note)
+        word_list = load_word_list(cast(str | ListSource, lexicon), events.note)
         spans = EntityFinder(config) if lexicon == "ner" else rationales
         has_spans = lexicon in ("ner", "rationales")
         marker = Annotator(str(lexicon), word_list, limit, spans if has_spans else None, splitter)

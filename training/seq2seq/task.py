@@ -93,6 +93,8 @@ class Seq2Seq:
     learner = PairLearner
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Linker, WordList]:
+        if isinstance(lexicon, dict):
+            return Linker("the glossary", lexicon, config.read_words), WordList()
         glossary = load_glossary(cast(str | ListSource, lexicon), events.note)
         return Linker(str(lexicon), glossary, config.read_words), WordList()
 
