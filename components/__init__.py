@@ -1,8 +1,8 @@
 """TFX steps. The names below are for use in a pipeline of your own; see docs/tfx.md."""
 
-from sana.core.pipeline_extra import require_tfx
+from sana.core.extras import require_extra
 
-require_tfx("sana.components")
+require_extra("pipeline", "sana.components")
 
 from sana.components.counterfactual_adapter import CounterfactualAdapter
 from sana.components.lexicon_annotator import LexiconAnnotator

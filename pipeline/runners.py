@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from sana.core.config import Config
 from sana.core.errors import SanaError, quote, quote_all
-from sana.core.pipeline_extra import has_tfx, require_tfx
+from sana.core.extras import has_extra, require_extra
 
 if TYPE_CHECKING:
     from sana.pipeline.job import Job
@@ -17,12 +17,12 @@ def choose_runner(asked: str | None, config: Config) -> str:
     if asked not in (None, *RUNNERS):
         raise SanaError(f"--runner is {quote(asked)}; use one of {quote_all(RUNNERS)}.")
     if asked == "tfx":
-        require_tfx("--runner tfx")
+        require_extra("pipeline", "--runner tfx")
     if config.runtime.beam_args:
-        require_tfx("runtime.beam_args")
+        require_extra("pipeline", "runtime.beam_args")
         if asked == "direct":
             raise SanaError("The direct runner has no Beam; drop --runner or runtime.beam_args.")
-    return asked or ("tfx" if has_tfx() else "direct")
+    return asked or ("tfx" if has_extra("pipeline") else "direct")
 
 
 def run_job(job: "Job") -> dict[str, Any]:

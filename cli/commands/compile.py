@@ -8,7 +8,7 @@ from sana.cli import flags
 from sana.cli.quiet import quiet_tensorflow
 from sana.core.errors import SanaError
 from sana.core.files import checked_destination
-from sana.core.pipeline_extra import require_tfx
+from sana.core.extras import require_extra
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def handle(arguments: Namespace) -> None:
-    require_tfx("sana compile")
+    require_extra("pipeline", "sana compile")
     from sana.pipeline.cluster import Cluster
     from sana.pipeline.job import make_job
 
