@@ -1,12 +1,13 @@
 """Every setting, typed. Unknown keys are refused."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from sana.core.encoders import AUTO, find_encoder
 
+FORMAT_VERSION: Final = 3  # Of runs, models and configurations; see migrations.py.
 FIRST_SPLITTER, LATEST_SPLITTER = 1, 2  # Versions of the rules in corpus/words.py.
 
 
@@ -126,7 +127,7 @@ class ExportSettings(Section):
 
 
 class Config(Section):
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[3] = FORMAT_VERSION
     task: Literal["classification", "seq2seq"] = "classification"
     seed: int = Field(default=0, ge=0, lt=2**31)
     data: DataSettings = DataSettings()

@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
-from sana.core.config import FIRST_SPLITTER, Config, flatten
+from sana.core.config import Config, flatten
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 
 KINDS = {False: "a classifier", True: "an encoder-decoder"}  # By whether it reads pairs.
 
 
-def inherited_settings(folder: str | Path) -> dict[str, object]:
-    """Returns the settings of a run's latest version, but for those that describe its machine."""
+def inherited_settings(folder: str | Path, version: int | None = None) -> dict[str, object]:
+    """Returns a version's settings, or the latest's, but for those that describe its machine."""
     run = RunFolder(folder)
-    settings = flatten(run.record(run.latest())["config"])
-    settings.setdefault("words.splitter", FIRST_SPLITTER)  # Format 1 had no other.
+    settings = flatten(run.record(version or run.latest())["config"])
     left_out = ("format_version", "runtime.", "export.cudnn")
     return {key: value for key, value in settings.items() if not key.startswith(left_out)}
 

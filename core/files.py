@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, BinaryIO
 
 from sana.core.errors import SanaError
 
-_DESCRIPTORS = Path("/proc/self/fd")
+_DESCRIPTORS = Path("/proc/self/fd" if sys.platform == "linux" else "/dev/fd")
 _ACCESS_LIST = "system.posix_acl_access"
 
 
@@ -98,10 +99,12 @@ def is_stream(path: Path) -> bool:
 def _descriptor(path: Path) -> int | None:
     """Returns the number behind a name such as /dev/stdout or /dev/fd/3."""
     for _ in range(40):  # Links may form a loop.
-        if not path.is_symlink():
+        is_link = path.is_symlink()
+        # On macOS a descriptor is a file in that folder, and not a link.
+        if (is_link or path.exists()) and path.parent.resolve() == _DESCRIPTORS.resolve():
+            return int(path.name) if path.name.isdigit() else None
+        if not is_link:
             break
-        if path.parent.resolve() == _DESCRIPTORS.resolve():
-            return int(path.name)
         path = path.parent / path.readlink()
     return None
 
@@ -124,7 +127,8 @@ def _copy_permissions(path: Path, descriptor: int) -> None:
             os.fchown(descriptor, owner, group)
     with suppress(OSError):
         os.fchmod(descriptor, old.st_mode & 0o777)
-        os.setxattr(descriptor, _ACCESS_LIST, os.getxattr(path, _ACCESS_LIST))
+        if hasattr(os, "setxattr"):  # Only on Linux.
+            os.setxattr(descriptor, _ACCESS_LIST, os.getxattr(path, _ACCESS_LIST))
 
 
 def move_into_place(folder: Path, destination: Path) -> None:

@@ -7,4 +7,5 @@ import gc
 def return_memory() -> None:
     """Models and learners are full of cycles, and glibc keeps freed pages until told not to."""
     gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # macOS and musl have none.
+        trim(0)

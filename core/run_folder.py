@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from sana.core.config import FORMAT_VERSION
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file, read_versioned_json
+from sana.core.migrations import upgrade_record
 from sana.core.owned_folder import OwnedFolder
 
-FORMAT_VERSION = 2
 RECORD_FILE = "record.json"
 TRAINABLE_FILE = "trainable.npz"
 TRAINED_KEYS_FILE = "trained_keys.npy"
@@ -56,7 +57,8 @@ class RunFolder(OwnedFolder):
         return self.records / str(version)
 
     def record(self, version: int) -> dict[str, Any]:
-        return read_versioned_json(self.record_folder(version) / RECORD_FILE, FORMAT_VERSION)
+        path = self.record_folder(version) / RECORD_FILE
+        return upgrade_record(read_versioned_json(path, FORMAT_VERSION))
 
     def trainable_model(self) -> Path:
         path = self.record_folder(self.latest()) / TRAINABLE_FILE

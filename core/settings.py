@@ -8,10 +8,10 @@ from pathlib import Path
 import tomli
 from pydantic import ValidationError
 
-from sana.core import events
-from sana.core.config import THRESHOLD_SETTINGS, Config, flatten, nest
+from sana.core.config import FORMAT_VERSION, THRESHOLD_SETTINGS, Config, flatten, nest
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import SanaError, nearest, quote, quote_all
+from sana.core.migrations import former_defaults, upgrade_settings
 from sana.core.presets import PRESETS, RECURRENT_SETTINGS, SEQ2SEQ
 
 
@@ -27,11 +27,12 @@ def resolve_config(
     """Returns the settings for a training. Those of the run `start_from` replace the defaults."""
     if preset not in PRESETS:
         raise SanaError(f"There is no preset {quote(preset)}; use one of {quote_all(PRESETS)}.")
+    from_file, single = _read_toml(Path(file)) if file else {}, flatten(dict(overrides or {}))
     layers: list[tuple[str, Mapping[str, object]]] = [
         ("--from", inherited_settings(start_from) if start_from else {}),
         (f"preset {preset}", PRESETS[preset]),
-        (str(file), from_file := _read_toml(Path(file)) if file else {}),
-        ("--set", flatten(dict(overrides or {}))),
+        (str(file), upgrade_settings(from_file)),
+        ("--set", upgrade_settings(single)),
         ("--seed", {} if seed is None else {"seed": seed}),
         ("--task", {} if task is None else {"task": task}),
     ]
@@ -39,6 +40,7 @@ def resolve_config(
         if preset != "default":
             raise SanaError(f"The preset {preset} is a classifier's; drop it for --task seq2seq.")
         layers.insert(0, ("preset default", SEQ2SEQ))
+    layers.insert(0, ("format_version", former_defaults(from_file | single)))
     known = Config().flat()
     flat: dict[str, object] = {}
     origins = {}
@@ -51,15 +53,8 @@ def resolve_config(
                     f"the nearest is {quote(_nearest_key(key, known))}."
                 )
             flat[key], origins[key] = value, origin
-    if "model.encoder" not in flat:
-        is_old = file and from_file.get("format_version", 1) == 1
-        if is_old:
-            events.note(
-                f"{file} is in format 1, whose encoder is gru; put format_version = 2 in it for "
-                "the pretrained default."
-            )
-        if is_old or flat.keys() & RECURRENT_SETTINGS or flat.get("export.cudnn"):
-            flat["model.encoder"] = "gru"
+    if flat.keys() & RECURRENT_SETTINGS or flat.get("export.cudnn"):
+        flat.setdefault("model.encoder", "gru")
     try:
         config = Config.model_validate(nest(flat))
     except ValidationError as error:
@@ -67,7 +62,7 @@ def resolve_config(
         key = ".".join(str(part) for part in problem["loc"][:2] if isinstance(part, str))
         remedy = problem["msg"].replace("Input should", "it should").removeprefix("Value error, ")
         if key == "format_version":
-            remedy = "this release reads versions 1 and 2. Upgrade sana-text"
+            remedy = f"this release reads versions 1 to {FORMAT_VERSION}. Upgrade sana-text"
         if key == "training.class_weights":
             remedy = 'it should be "none", "balanced" or weights above 0 such as {spam = 3}'
         origin = origins[key]

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from sana.core.config import FIRST_SPLITTER
+from sana.core.config import FORMAT_VERSION
 from sana.core.errors import SanaError
 from sana.core.state import State, read_state, write_state
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.seq2seq.pair_model import PairModel
 from sana.models.text_model import TextModel
-
-FORMAT_VERSION = 2
 
 
 def write_model(model: TextModel, path: Path) -> None:
@@ -26,8 +24,4 @@ def read_model(path: Path) -> TextModel:
             f"{FORMAT_VERSION}; upgrade sana-text."
         )
     model = facts["model"]
-    if "bert" in model:  # Format 1's name for it.
-        model["shape"] = model.pop("bert")
-    if facts["format_version"] == 1 and "pieces" not in model:
-        model["splitter"], model["word_list"]["literal"] = FIRST_SPLITTER, True
     return (PairModel if "pieces" in model else TextClassifier).from_state(State(model, arrays))

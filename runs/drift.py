@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from sana.core.config import FIRST_SPLITTER
 from sana.core.errors import quote, quote_all
 from sana.core.run_folder import RunFolder
 from sana.corpus.labels import label_key
@@ -33,7 +32,7 @@ def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]
     version = run.latest()
     data, report = VersionData.read(run.record_folder(version)), dict[str, Any](version=version)
     if data.judged:
-        splitter = run.record(version)["config"]["words"].get("splitter", FIRST_SPLITTER)
+        splitter = run.record(version)["config"]["words"]["splitter"]
         before = _sample_words((answer.text for answer in data.judged), splitter)
         after, known = _sample_words(texts, splitter), set(read_vocabulary(run.model(version)))
         known_before = known

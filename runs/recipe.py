@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_jsonable_python
 
-from sana.core.config import flatten
+from sana.core.config import FORMAT_VERSION, flatten
 from sana.core.files import read_versioned_json, write_json
-from sana.core.run_folder import FORMAT_VERSION, TRAINABLE_FILE, RunFolder
+from sana.core.migrations import recipe_from_model
+from sana.core.run_folder import TRAINABLE_FILE, RunFolder
 from sana.core.state import read_state
 from sana.corpus.labels import class_names
 from sana.corpus.lexicons.glossary_file import Glossary
@@ -46,12 +47,11 @@ class Recipe:
 
     @classmethod
     def read(cls, folder: Path) -> "Recipe":
-        """Reads a version's record folder. Formats 1 and 2 kept a list only in the model."""
-        if not (folder / RECIPE_FILE).exists():
-            word_list = word_list_in_model(folder / TRAINABLE_FILE)
-            has_entries = word_list.weights or word_list.ignored
-            return cls(source="the word list" if has_entries else "none", word_list=word_list)
-        stored = read_versioned_json(folder / RECIPE_FILE, FORMAT_VERSION)
+        """Reads a version's record folder."""
+        if (folder / RECIPE_FILE).exists():
+            stored = read_versioned_json(folder / RECIPE_FILE, FORMAT_VERSION)
+        else:
+            stored = recipe_from_model(read_state(folder / TRAINABLE_FILE).facts["model"])
         return cls(
             source=stored["source"],
             word_list=WordList.from_json(stored["word_list"]),
@@ -82,15 +82,6 @@ def stored_word_list(run: RunFolder, version: int) -> WordList | None:
 
 
 def stored_reading(run: RunFolder, version: int) -> ReadOptions:
-    """Returns the reading flags that a version's training was given. Formats 1 and 2 kept none."""
+    """Returns the reading flags that a version's training was given."""
     folder = run.record_folder(version)
     return Recipe.read(folder).reading if (folder / RECIPE_FILE).exists() else ReadOptions()
-
-
-def word_list_in_model(trainable: Path) -> WordList:
-    """Recovers a list from the sides and ignored words that a stored classifier holds."""
-    fields = read_state(trainable)[0]["model"].get("word_list")
-    if not fields:  # An encoder-decoder holds nothing of its glossary.
-        return WordList()
-    weights = {entry: strength for entry, (_, strength) in fields["sides"].items()}
-    return WordList.from_json(fields | {"weights": weights})

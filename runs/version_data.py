@@ -10,6 +10,7 @@ import numpy as np
 
 from sana.analysis.evaluation.answers import Answer
 from sana.core.errors import SanaError
+from sana.core.migrations import upgrade_judged_row
 from sana.core.run_folder import TRAINED_KEYS_FILE
 from sana.corpus.labels import UNLABELLED, Label, label_from_json
 from sana.corpus.reading.reader import Row
@@ -56,14 +57,13 @@ class VersionData:
 
     @classmethod
     def read(cls, folder: Path) -> "VersionData":
-        """Format 1 stored no answers, so its `predicted` are empty."""
         try:
             with gzip.open(folder / _HELD_OUT, "rt", encoding="utf-8") as stream:
                 judged = [
                     Answer.from_json(
-                        row["text"], row["label"], row.get("answer", ""), usual=row.get("usual")
+                        row["text"], row["label"], row["answer"], usual=row.get("usual")
                     )
-                    for row in map(json.loads, stream)
+                    for row in map(upgrade_judged_row, map(json.loads, stream))
                 ]
             path = folder / _LABELS
             groups = json.loads(gzip.decompress(path.read_bytes())) if path.exists() else []

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from sana.core.config import FORMAT_VERSION
 from sana.core.files import read_versioned_json
+from sana.core.migrations import upgrade_model_info
 
-FORMAT_VERSION = 2
 MODEL_NAME = "sana"
 INFO_FILE = "assets.extra/sana.json"
 VOCABULARY_FILE = "assets.extra/vocabulary.txt"
@@ -19,14 +20,7 @@ TOO_MUCH_EVIDENCE = (
 
 
 def read_info(model: Path) -> dict[str, Any]:
-    info = read_versioned_json(model / INFO_FILE, FORMAT_VERSION)
-    info.setdefault("costly", info["encoder"] == "bert")  # Earlier exports do not say.
-    return info
-
-
-def format_version(facts: dict[str, Any]) -> int:
-    """A reader of version 1 would pass over a job's thresholds, and is right about all else."""
-    return FORMAT_VERSION if "job_thresholds" in facts else 1
+    return upgrade_model_info(read_versioned_json(model / INFO_FILE, FORMAT_VERSION))
 
 
 def has_pairs(info: dict[str, Any]) -> bool:

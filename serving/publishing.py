@@ -7,9 +7,10 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
+from sana.core.config import FORMAT_VERSION
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file, move_into_place, write_json
-from sana.core.run_folder import FORMAT_VERSION, RECORD_FILE, UNFINISHED, RunFolder
+from sana.core.run_folder import RECORD_FILE, UNFINISHED, RunFolder
 from sana.serving.model_info import read_info
 from sana.serving.server_config import write_server_config
 
@@ -29,12 +30,14 @@ def publish(
     # The model goes last: until it is there, the other parts count for nothing.
     sources = {run.records: record_files, run.serving_gpu: gpu_model, run.serving: model}
     parts = {parent: source for parent, source in sources.items() if source}
+    revision = read_info(model)["revision"]
     with FileLock(run.path / ".publish-lock"):
         # TF Serving gives up on a number that it could not load, so none is used twice.
         abandoned = [int(mark.stem) for mark in run.serving.glob(f"[0-9]*{UNFINISHED}")]
         version = max([0, *run.versions(), *abandoned]) + 1
         _remove_files(run, version)
         record = record | {"format_version": FORMAT_VERSION, "version": version}
+        record["revision"] = revision
         (_copy_in_place if is_on_fuse(run.path) else _rename_in)(run, version, parts, record)
         for number in abandoned:
             _remove_files(run, number)

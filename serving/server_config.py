@@ -37,9 +37,9 @@ def write_server_config(folder: Path, info: dict[str, Any]) -> None:
     folder.mkdir(exist_ok=True)
     files = {name: content for name, content in _FILES.items() if not (folder / name).exists()}
     path, unedited = folder / "batching.config", [_batching(n).encode() for n in _QUEUE_SIZES]
-    # Earlier exports do not say what a text costs.
-    if not path.exists() or ("operations" in info and path.read_bytes() in unedited):
-        rows = _QUEUE_OPERATIONS / max(info.get("operations", 0), 1)
+    operations = info["operations"]
+    if not path.exists() or (operations is not None and path.read_bytes() in unedited):
+        rows = _QUEUE_OPERATIONS / max(operations or 0, 1)
         files[path.name] = _batching(max(n for n in _QUEUE_SIZES if n <= max(rows, 2)))
     for name, content in files.items():
         with atomic_file(folder / name) as stream:

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core.config import LATEST_SPLITTER, ModelSettings
+from sana.core.migrations import upgrade_model
 from sana.core.state import State
 from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.word_list import WordList
@@ -213,18 +214,18 @@ class TextClassifier(TextModel):
 
     @classmethod
     def from_state(cls, state: State, compute: Compute = Compute()) -> "TextClassifier":
-        facts, arrays = state
+        facts, arrays = upgrade_model(state.facts), state.arrays
         blueprint = Blueprint(
             ModelSettings(**facts["settings"]),
             facts["words"],
             facts["shape"],
-            facts.get("centred", False),
-            facts.get("frozen", False),
+            facts["centred"],
+            facts["frozen"],
         )
         outline = Outline(
             word_list=WordList.from_json(facts["word_list"]),
-            class_of_side=facts.get("class_of_side", {}),
-            splitter=facts.get("splitter", LATEST_SPLITTER),
+            class_of_side=facts["class_of_side"],
+            splitter=facts["splitter"],
             **{name: facts[name] for name in ("classes", "multi_label", "max_words")},
         )
         model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)

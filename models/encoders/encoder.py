@@ -30,7 +30,7 @@ class Blueprint:
     words: list[str]  # The training vocabulary.
     shape: Any = None  # Whatever else the encoder needs, as JSON values.
     # Attention starts as mean pooling, and the head reads the pooled state's direction from the
-    # texts' centre. Format 1 has no such models.
+    # texts' centre.
     centred: bool = False
     frozen: bool = False
 
@@ -68,6 +68,12 @@ class Encoder(keras.layers.Layer):
     def is_frozen(self) -> bool:
         """Whether training leaves its states as they are, so that they can be cached."""
         return self.blueprint.frozen or not self.trainable_weights
+
+    @property
+    def revision(self) -> str | None:
+        """The Hugging Face commit that its weights came from, if they did."""
+        shape = self.blueprint.shape
+        return shape.get("revision") if isinstance(shape, dict) else None
 
     def operations(self, words: int) -> int:
         """Estimates the floating-point operations for a text. The largest weight is a table."""

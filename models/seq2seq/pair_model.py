@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sana.core.config import ModelSettings
+from sana.core.migrations import upgrade_model
 from sana.core.state import State
 from sana.corpus.vocabulary import FIRST_WORD_ID
 from sana.models.encoders.encoder import Compute
@@ -40,7 +41,7 @@ class PairModel(EncoderDecoder, TextModel):
 
     @classmethod
     def from_state(cls, state: State, compute: Compute = Compute()) -> "PairModel":
-        facts = dict(state.facts)
+        facts = upgrade_model(state.facts)
         model = cls(ModelSettings(**facts.pop("settings")), PairOutline(**facts), compute)
         model.set_weights(state.arrays["weights"])
         return model

@@ -10,7 +10,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
 from sana.core.code_digest import code_digest
-from sana.core.config import ExportSettings
+from sana.core.config import FORMAT_VERSION, ExportSettings
 from sana.core.errors import SanaError, quote_all
 from sana.core.files import digest
 from sana.models.encoders.encoder import Compute
@@ -61,7 +61,7 @@ def export_model(
     # Other targets may give the same thresholds, and still need a version that records them.
     targets = settings.recall, settings.precision
     identity = digest(code_digest(__name__), facts, targets, model.digest())
-    info = {"format_version": model_info.format_version(facts), "model_id": identity, **facts}
+    info = {"format_version": FORMAT_VERSION, "model_id": identity, **facts}
     (folder / model_info.INFO_FILE).parent.mkdir()
     (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")
     (folder / model_info.VOCABULARY_FILE).write_text("\n".join(graph.words), "utf-8")

@@ -29,6 +29,7 @@ class Signatures:
             **self._decision.to_info(),
             "abstain_below": abstain_below,
             "encoder": model.settings.encoder,
+            "revision": model.encoder.revision,
             "costly": model.encoder.is_costly,
             "operations": model.encoder.operations(model.settings.attended_words),
         }

@@ -93,7 +93,7 @@ def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
             labels=json.loads(outputs["labels"][row]) if "labels" in outputs else None,
             abstained=bool(outputs["abstained"][row]) if "abstained" in outputs else None,
             truncated=bool(outputs["truncated"][row]),
-            blank=not evidence,  # Earlier exports lack that output.
+            blank=not evidence,
             evidence=evidence,
             **by_class,
         )

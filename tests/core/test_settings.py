@@ -41,7 +41,7 @@ def test_paper_presets_hold_section_4(preset, length, hidden, attention, weight,
         ("training.epochs=many", "valid integer"),
         ("training.learning_rate=nan", "finite"),
         ("model.encoder=cnn", "one of auto, gru, lstm, rnn, bert, static"),
-        ("format_version=3", "Upgrade"),
+        ("format_version=4", "Upgrade"),
         ("training.epochs", "write section.key=value"),
     ],
 )
@@ -53,3 +53,30 @@ def test_mistakes_name_a_remedy(assignment, message):
 def test_assignments_are_typed():
     parsed = parse_assignments(["a=.5", "b=False", "c=lstm", 'd=["--x=1"]', "e=1e-3"])
     assert parsed == {"a": 0.5, "b": False, "c": "lstm", "d": ["--x=1"], "e": 0.001}
+
+
+@pytest.mark.parametrize(
+    ("line", "encoder"),
+    [
+        ("", "auto"),
+        ("format_version = 3", "auto"),
+        ("format_version = 2", "auto"),
+        ("format_version = 1", "gru"),
+    ],
+)
+def test_a_file_means_the_defaults_of_today_unless_it_names_a_format(tmp_path, line, encoder):
+    (file := tmp_path / "settings.toml").write_text(f"{line}\nseed = 3")
+    config = resolve_config(file=file)
+    assert (config.model.encoder, config.format_version) == (encoder, 3)
+    assert resolve_config("accurate", file).model.encoder == "bert"
+
+
+def test_a_file_without_a_format_is_the_same_as_its_flags(tmp_path):
+    (file := tmp_path / "settings.toml").write_text("seed = 3")
+    assert resolve_config(file=file).given() == resolve_config(seed=3).given() == {"seed": 3}
+
+
+@pytest.mark.parametrize("version", ["true", "0", "1.0", '"1"', "[1]"])
+def test_only_a_known_format_is_migrated(version):
+    with pytest.raises(SanaError, match="reads versions 1 to 3"):
+        resolve_config(overrides=parse_assignments([f"format_version={version}"]))
