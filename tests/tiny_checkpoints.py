@@ -81,6 +81,34 @@ def write_checkpoint(
     return folder
 
 
+def add_modules(
+    folder: Path, pooling: str = "mean", widths: Sequence[int] = (), activation: str = "Identity"
+) -> Path:
+    """Adds sentence-transformers' files: the pooling, a Dense module a width, and Normalize."""
+    flags = {"mean": "mean_tokens", "cls": "cls_token", "max": "max_tokens"}
+    configs = {"1_Pooling": {f"pooling_mode_{flag}": key in pooling for key, flag in flags.items()}}
+    normal = np.random.default_rng(1).normal
+    (folder / "1_Pooling").mkdir()
+    for index, (before, width) in enumerate(zip([WIDTH, *widths], widths, strict=False), 2):
+        (folder / (path := f"{index}_Dense")).mkdir()
+        configs[path] = {"out_features": width, "activation_function": f"torch.nn.{activation}"}
+        tensors = {
+            "linear.weight": normal(0, 0.5, (width, before)),
+            "linear.bias": normal(0, 1, width),
+        }
+        tensors = {name: values.astype(np.float32) for name, values in tensors.items()}
+        save_file(tensors, folder / path / "model.safetensors")
+    for path, config in configs.items():
+        (folder / path / "config.json").write_text(json.dumps(config))
+    paths = ["", *configs, f"{len(configs) + 1}_Normalize"]
+    modules = [
+        {"path": path, "type": f"sentence_transformers.models.{path[2:] or 'Transformer'}"}
+        for path in paths
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    return folder
+
+
 def _tensors(family: str, pieces: list[str]) -> dict[str, np.ndarray]:
     normal = np.random.default_rng(0).normal
     tables = {"word": normal(0, 1, (len(pieces), WIDTH))}

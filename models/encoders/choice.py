@@ -7,10 +7,9 @@ from collections.abc import Iterable
 from sana.core import events
 from sana.core.config import Config
 from sana.core.encoders import AUTO
-from sana.core.errors import SanaError
 from sana.core.presets import FROZEN, STATIC, for_rows
 from sana.corpus.splits import text_key
-from sana.models.encoders.transformer.checkpoint import MissingModelError, checkpoint_shape
+from sana.models.encoders.transformer.checkpoint import checkpoint_shape
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The English encoder takes about three minutes over this many words on two cores.
@@ -50,15 +49,8 @@ def _choose(config: Config, texts: Iterable[str]) -> dict[str, object]:
         return text[:_SAMPLE_CHARACTERS]
 
     sample = heapq.nsmallest(_SAMPLE_TEXTS, map(counted, texts), text_key)
-    try:
-        if not _is_english(sample, checkpoint_shape(name).pieces):
-            name, words = MULTILINGUAL, 2 * words  # It has twice the layers.
-            checkpoint_shape(name)
-    except MissingModelError:
-        raise  # The user meant to supply it, and would not see a warning in a task's log.
-    except SanaError as error:
-        events.warn(f"{error} Training goes on without it, as with --preset offline.")
-        return {"model.encoder": "gru"}
+    if not _is_english(sample, checkpoint_shape(name).pieces):
+        name, words = MULTILINGUAL, 2 * words  # It has twice the layers.
     if words > _MAX_WORDS:
         events.note(f"Encoder: a static table from {name}, since the texts are many.")
         return {"model.encoder": "static", "model.pretrained": name}

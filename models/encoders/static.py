@@ -25,7 +25,7 @@ class StaticEncoder(Encoder):
     def __init__(self, blueprint: Blueprint, compute: Compute):
         super().__init__(blueprint, compute)
         shape = BertShape(**blueprint.shape)
-        self.features, self._tokenizer = min(shape.width, _MAX_WIDTH), make_tokenizer(shape)
+        self.features, self._tokenizer = min(shape.features, _MAX_WIDTH), make_tokenizer(shape)
         self.table = self.add_weight((len(shape.pieces), self.features), "zeros", trainable=False)
 
     @classmethod

@@ -14,17 +14,14 @@ import safetensors
 
 from sana.core.errors import SanaError, quote
 from sana.core.files import digest, file_digest
-from sana.models.encoders.transformer import families, tokenizer_files
+from sana.models.encoders.transformer import families, sentence_modules, tokenizer_files
 from sana.models.encoders.transformer.shape import BertShape
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
-_FILES = (_CONFIG, *tokenizer_files.FILES, _WEIGHTS)
+_FILES = (_CONFIG, *tokenizer_files.FILES, sentence_modules.FILE, _WEIGHTS)
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 # In a cluster's task, this names the folder of `sana compile --models`. It stands in for the Hub.
 MODELS_VARIABLE = "SANA_PRETRAINED_MODELS"
-
-
-class MissingModelError(SanaError):
-    """The folder that stands in for the Hub lacks a model, or part of one."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +45,19 @@ def checkpoint_shape(name: str) -> BertShape:
 def folder_digest(name: str) -> str:
     """Digests a checkpoint folder's content. A Hugging Face name stands for itself."""
     folder = _local_folder(name)
-    return digest(*(file_digest(path) for file in _FILES if (path := folder / file).is_file()))
+    paths = [folder / file for file in _FILES]
+    with contextlib.suppress(*_UNREADABLE):  # Loading it gives the reason.
+        modules = sentence_modules.config_files(folder) + sentence_modules.weight_files(folder)
+        paths += [folder / file for file in modules]
+    return digest(*(file_digest(path) for path in paths if path.is_file()))
 
 
 def load_checkpoint(name: str) -> Checkpoint:
     folder, config, shape = _fetch(name)
+    projection = []
+    if shape.projected_width:
+        with _refusing(name):
+            projection = sentence_modules.projection(folder, shape.width, shape.projected_width)
     try:
         with safetensors.safe_open(folder / _WEIGHTS, "numpy") as file:
             keys = {families.plain_name(key): key for key in file.keys()}  # noqa: SIM118
@@ -60,7 +65,7 @@ def load_checkpoint(name: str) -> Checkpoint:
             def read(key: str) -> np.ndarray:
                 return file.get_tensor(keys[key]).astype(np.float32, copy=False)
 
-            weights = families.encoder_weights(read, config, shape)
+            weights = families.encoder_weights(read, config, shape) + projection
             if "classifier.weight" not in keys:
                 return Checkpoint(shape, weights, [], [])
             head = [read("classifier.weight").T, read("classifier.bias")]
@@ -86,24 +91,30 @@ def _fetch(name: str) -> tuple[Path, dict[str, Any], BertShape]:
     """The small files come first, so that an unsuitable model costs no long download."""
     folder = _local_folder(name)
     if os.environ.get(MODELS_VARIABLE) and not _is_whole(folder):
-        raise MissingModelError(
-            f"The --models folder lacks {quote(name, 300)}; upload that model's {_CONFIG}, "
-            f"{_WEIGHTS} and tokenizer files to a folder of that name inside it."
+        raise SanaError(
+            f"The --models folder lacks {quote(name, 300)}; upload that model's files to a folder "
+            "of that name inside it."
         )
-    remote = not folder.is_dir()
-    if remote:
+    revision = None
+    if not folder.is_dir():
         from sana.models.encoders.transformer import download
 
         folder = download.download(name, _CONFIG)
+        revision = folder.name
+
+    def obtain(*files: str) -> None:
+        if revision:
+            download.download_beside(name, folder, files)
+
     with _refusing(name):
         config = json.loads((folder / _CONFIG).read_bytes())
         facts = families.network_facts(config)
-    if remote:
-        download.download_beside(name, folder, tokenizer_files.FILES, _is_whole(folder))
-    with _refusing(name):
-        shape = BertShape(**facts, **tokenizer_files.tokenizer_facts(folder, name))
-    if remote:
-        download.download_beside(name, folder, [_WEIGHTS])
+        obtain(*tokenizer_files.FILES, sentence_modules.FILE)
+        facts |= tokenizer_files.tokenizer_facts(folder, name)
+        obtain(*sentence_modules.config_files(folder))
+        facts |= sentence_modules.pooling_facts(folder, facts["prompt"])
+        shape = BertShape(**facts, revision=revision)
+        obtain(*sentence_modules.weight_files(folder), _WEIGHTS)
     if not (folder / _WEIGHTS).is_file():
         raise SanaError(
             f"{quote(name, 300)} has no {_WEIGHTS}; save it again with transformers' "
@@ -116,7 +127,7 @@ def _fetch(name: str) -> tuple[Path, dict[str, Any], BertShape]:
 def _refusing(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except (*_UNREADABLE, safetensors.SafetensorError) as error:
         cause = f"it does not give {error}" if isinstance(error, KeyError) else error
         raise SanaError(
             f"{quote(name, 300)} is not a supported encoder ({cause}); "

@@ -20,7 +20,7 @@ class TransformerEncoder(Encoder):
         self.network = BertEncoder(
             shape, blueprint.settings.window, compute.mixed_precision, blueprint.centred
         )
-        self.features, self._tokenizer = shape.width, make_tokenizer(shape)
+        self.features, self._tokenizer = shape.features, make_tokenizer(shape)
 
     @classmethod
     def start(cls, blueprint: Blueprint, hints: Hints) -> "TransformerEncoder":

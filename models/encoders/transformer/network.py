@@ -34,12 +34,14 @@ class _Grid(NamedTuple):
 
 
 class BertEncoder(keras.layers.Layer):
-    """Maps piece ids, (batch, words, pieces) with 0 for padding, to (batch, words, width).
+    """Maps piece ids, (batch, words, pieces) with 0 for padding, to (batch, words, features).
 
     A text is cut into the fewest windows of equal size that fit `window`, each led by the model's
     prompt. A word's state is the mean of its pieces'. With `share_specials` it is their sum plus an
     equal share of the special and prompt tokens' states, scaled so that the mean of a text's words
-    is the mean of all its tokens. With `half`, the large products are taken in float16.
+    is the mean of all its tokens. For a checkpoint with CLS pooling, the words are then shifted
+    alike so that their mean is the first token's state. Any linear layer that follows the pooling
+    is applied to each word. With `half`, the large products are taken in float16.
 
     A unigram vocabulary's pieces may span several of our words, which then share the piece's state.
     """
@@ -54,7 +56,7 @@ class BertEncoder(keras.layers.Layer):
         **kwargs: Any,
     ):
         super().__init__(**kwargs)
-        self.features, self.heads, self.epsilon = shape.width, shape.heads, shape.epsilon
+        self.width, self.heads, self.epsilon = shape.width, shape.heads, shape.epsilon
         self.window, self.half = min(window, shape.positions), half
         self.activation, self.share_specials = shape.activation, share_specials
         self.opening_ids = (shape.pieces.index(shape.start_piece), *prompt_ids(shape))
@@ -76,6 +78,8 @@ class BertEncoder(keras.layers.Layer):
         self.distance_biases = None
         if shape.distance_buckets:
             self.distance_biases = self.add_weight((shape.distance_buckets, shape.heads), "zeros")
+        self.pools_first_token = shape.pooling == "cls"
+        self.projection = pair(width, shape.projected_width) if shape.projected_width else None
         self.built = True
 
     def call(self, piece_ids: tf.Tensor, dropout_seed: tf.Tensor | None = None) -> tf.Tensor:
@@ -93,7 +97,11 @@ class BertEncoder(keras.layers.Layer):
             states = self._encode_in_groups(states, windows.sizes)
         else:
             states = self._encode(states, windows.sizes, dropout_seed)
-        return self._word_states(states, windows, overlaps, batch, words)
+        states, present = self._word_states(states, windows, overlaps, batch, words)
+        if not self.projection:
+            return states
+        kernel, bias = (weight.value for weight in self.projection)
+        return tf.tensordot(states, kernel, 1) + present * bias
 
     def _word_states(
         self,
@@ -102,7 +110,9 @@ class BertEncoder(keras.layers.Layer):
         overlaps: Overlaps,
         batch: tf.Tensor,
         words: tf.Tensor,
-    ) -> tf.Tensor:
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the words' states, and (batch, words, 1) that is 1 on words and 0 on padding."""
+
         def by_word(values: tf.Tensor) -> tf.Tensor:
             sums = tf.math.unsorted_segment_sum(values, overlaps.words, batch * words)
             return tf.reshape(sums, [batch, words, values.shape[1]])
@@ -112,18 +122,24 @@ class BertEncoder(keras.layers.Layer):
             overlaps.shares[:, None],
         )
         sums, pieces = by_word(tf.gather(states, in_words) * shares), by_word(shares)
+        present = tf.sign(pieces)
         if not self.share_specials:
-            return sums / tf.where(pieces > 0, pieces, 1.0)
+            return sums / tf.where(pieces > 0, pieces, 1.0), present
         # A segment sum leaves out the tokens whose row is -1.
         special_rows = tf.tensor_scatter_nd_update(
             windows.rows, in_words[:, None], tf.fill(tf.shape(in_words), -1)
         )
         specials = tf.math.unsorted_segment_sum(states, special_rows, batch)
         tokens = tf.math.unsorted_segment_sum(tf.ones(tf.shape(windows.rows)), windows.rows, batch)
-        present = tf.sign(pieces)  # (batch, words, 1)
         counts = tf.maximum(tf.reduce_sum(present, 1, keepdims=True), 1.0)
         scale = present * counts / tf.maximum(tokens, 1.0)[:, None, None]
-        return (sums + specials[:, None] / counts) * scale
+        word_states = (sums + specials[:, None] / counts) * scale
+        if self.pools_first_token:
+            first_rows = tf.where(windows.positions == 0, windows.rows, -1)
+            pooled = tf.math.unsorted_segment_mean(states, first_rows, batch)  # Over its windows.
+            mean = tf.reduce_sum(word_states, 1, keepdims=True) / counts
+            word_states += present * (pooled[:, None] - mean)
+        return word_states, present
 
     def _encode_in_groups(self, states: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
         """Encodes a few like-sized windows at a time, which pads little and stays in the cache."""
@@ -136,7 +152,7 @@ class BertEncoder(keras.layers.Layer):
             return group + 1, last, done.write(group, encoded)
 
         done = tf.TensorArray(
-            tf.float32, 1, dynamic_size=True, infer_shape=False, element_shape=[None, self.features]
+            tf.float32, 1, dynamic_size=True, infer_shape=False, element_shape=[None, self.width]
         ).write(0, states[:0])  # With this there is something to join even if no text has a word.
         _, _, done = tf.while_loop(lambda _, first, __: first < count, step, (1, 0, done))
         return done.concat()
@@ -173,14 +189,14 @@ class BertEncoder(keras.layers.Layer):
 
     def _attend(self, projected: tf.Tensor, grid: _Grid) -> tf.Tensor:
         count, longest = tf.unstack(tf.shape(grid.tokens))
-        size = self.features // self.heads
+        size = self.width // self.heads
         padded = tf.gather(projected, grid.tokens)
         padded = tf.reshape(padded, [count, longest, 3, self.heads, size])
         # Each is (windows, heads, longest, size).
         query, key, value = tf.unstack(tf.transpose(padded, [2, 0, 3, 1, 4]))
         scores = tf.matmul(query * size**-0.5, key, transpose_b=True) + grid.offsets
         mixed = tf.transpose(tf.nn.softmax(scores) @ value, [0, 2, 1, 3])
-        return tf.gather(tf.reshape(mixed, [-1, self.features]), grid.cells)
+        return tf.gather(tf.reshape(mixed, [-1, self.width]), grid.cells)
 
     def _dense(self, values: tf.Tensor, weights: list[keras.Variable]) -> tf.Tensor:
         kernel, bias = (weight.value for weight in weights)

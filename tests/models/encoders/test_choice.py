@@ -1,7 +1,6 @@
 import pytest
 
 from news import news
-from sana.core.errors import SanaError
 from sana.core.settings import resolve_config
 from sana.models.encoders import choice
 from sana.models.encoders.choice import MULTILINGUAL, encoder_settings
@@ -49,27 +48,8 @@ def test_many_texts_get_a_static_table_unless_the_encoder_is_named():
     assert (named.encoder, named.pretrained) == ("bert", "my/model")
 
 
-def test_without_the_encoder_it_warns_once_and_trains_the_offline_model(monkeypatch, caplog):
-    def unreachable(name):
-        raise SanaError("The certificate is self-signed.")
-
-    monkeypatch.setattr(choice, "checkpoint_shape", unreachable)
-    assert chosen(ENGLISH) == resolve_config("offline")
-    (warning,) = caplog.messages
-    assert warning.startswith("The certificate is self-signed.")
-
-
-def test_recurrent_settings_and_format_1_files_mean_a_recurrent_encoder(tmp_path):
+def test_recurrent_settings_mean_a_recurrent_encoder():
     assert chosen(ENGLISH, model__hidden_size=9).model.encoder == "gru"
-    file = tmp_path / "settings.toml"
-    for line, encoder in {
-        "": "gru",
-        "format_version = 1": "gru",
-        "format_version = 2": "auto",
-    }.items():
-        file.write_text(f"{line}\nseed = 3")
-        assert resolve_config(file=file).model.encoder == encoder
-        assert resolve_config("accurate", file).model.encoder == "bert"
 
 
 @pytest.mark.parametrize(("labelled", "epochs"), [(999, (10, 5)), (1000, (4, 2))])

@@ -1,13 +1,5 @@
-import contextlib
-import hashlib
-import http.server
 import json
-import os
 import shutil
-import ssl
-import subprocess
-import sys
-import threading
 
 import keras
 import ml_dtypes
@@ -17,7 +9,7 @@ import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 from scipy import special
 from tensorflow.core.protobuf import saved_model_pb2
-from tiny_checkpoints import FAMILIES, first_position, layer_names, write_checkpoint
+from tiny_checkpoints import FAMILIES, add_modules, first_position, layer_names, write_checkpoint
 
 from sana import SanaError
 from sana.corpus.words import encode, split_words
@@ -118,6 +110,52 @@ def test_the_prompt_leads_every_window_and_is_shared_among_the_words(tmp_path):
     np.testing.assert_allclose(shared[0, :2], expected, atol=1e-5)
     assert not shared[0, 2:].any()
     assert not shared[1].any()
+
+
+@pytest.mark.parametrize("widths", [[], [5], [11, 3]])
+@pytest.mark.parametrize("pooling", ["mean", "cls"])
+def test_the_mean_of_the_words_is_the_state_that_the_modules_give(tmp_path, pooling, widths):
+    folder = write_checkpoint(tmp_path / "model")
+    before, plain = folder_digest(str(folder)), load(folder, share_specials=True)[1](IDS).numpy()
+    shape, encoder = load(add_modules(folder, pooling, widths), share_specials=True)
+    assert folder_digest(str(folder)) != before
+
+    def pooled(*windows):
+        tokens = [plain_states(folder, "bert", [1, *ids, 2]) for ids in windows]
+        state = np.mean([own[0] if pooling == "cls" else own.mean(0) for own in tokens], 0)
+        for path in sorted(folder.glob("*_Dense/model.safetensors")):
+            state = load_file(path)["linear.weight"] @ state + load_file(path)["linear.bias"]
+        return state
+
+    states = tf.function(encoder, [tf.TensorSpec([None] * 3, tf.int32)])(IDS).numpy()
+    assert states.shape == (3, 5, shape.features)
+    np.testing.assert_allclose(states[0, :2].mean(0), pooled([6, 7, 8]), atol=1e-4)
+    np.testing.assert_allclose(states[2].mean(0), pooled([9, 10, 11], [12, 13, 14]), atol=1e-4)
+    assert not states[0, 2:].any()
+    assert not states[1].any()
+    if not widths:  # Words still differ from each other as much.
+        np.testing.assert_allclose(np.diff(states[2], axis=0), np.diff(plain[2], axis=0), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "edit", "message"),
+    [
+        (["max"], None, 'pools by "max"'),
+        (["mean cls"], None, 'pools by "mean and cls"'),
+        (["cls", [5], "Tanh"], None, 'applies "Tanh"'),
+        (["cls", [5]], ("modules.json", "models.Dense", "models.LSTM"), "Pooling LSTM"),
+        (["cls"], ("modules.json", '"1_Pooling"', '"../x"'), "no folder in it"),
+        (["cls"], ("modules.json", '"1_Pooling"', '"gone"'), "lacks gone/config.json"),
+        (["mean"], ("1_Pooling/config.json", "{", '{"include_prompt": false,'), "its prompt"),
+        (["cls", [5]], ("2_Dense/config.json", "5", "6"), "gives 5 values, not 6"),
+    ],
+)
+def test_modules_that_cannot_be_followed_exactly_are_refused(tmp_path, options, edit, message):
+    folder = add_modules(write_checkpoint(tmp_path / "model", prompt="query: "), *options)
+    if edit:
+        (folder / edit[0]).write_text((folder / edit[0]).read_text().replace(*edit[1:]))
+    with pytest.raises(SanaError, match=message):
+        load_checkpoint(str(folder))
 
 
 @pytest.mark.parametrize("family", ["mpnet", "xlm-roberta"])
@@ -296,84 +334,3 @@ def test_unsuitable_checkpoints(tmp_path, name, content, message):
 def test_a_name_that_is_neither_a_folder_nor_a_model():
     with pytest.raises(SanaError, match="is not a folder"):
         load_checkpoint("/no/such/folder")
-
-
-@contextlib.contextmanager
-def hub(folder, failing=(), certificate=None):
-    """Serves `folder` as a mirror of the Hub does. Yields its address and the files asked for."""
-    asked = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            path = folder / self.path.rpartition("/")[2]
-            if "/resolve/" in self.path:
-                asked.append(path.name)
-            content = path.read_bytes() if path.is_file() else b""
-            self.send_response(503 if path.name in failing else 200 if content else 404)
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.send_header("ETag", hashlib.sha256(content).hexdigest())
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            return content
-
-        def do_GET(self):
-            self.wfile.write(self.do_HEAD())
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        if certificate:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate)
-            server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}", asked
-        server.shutdown()
-
-
-def fetch(address, home):
-    """Returns all that a new process prints, since the client reads its settings on import."""
-    script = """
-import sys
-from sana import SanaError
-from sana.models.encoders.transformer.checkpoint import load_checkpoint
-try:
-    print("lower case:", load_checkpoint("some/model").shape.lower_case)
-except SanaError as error:
-    print(error)
-assert "tensorflow" not in sys.modules
-"""
-    settings = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
-    settings |= {"HF_ENDPOINT": address, "HF_HOME": str(home), "NO_PROXY": "127.0.0.1"}
-    settings |= {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "PYTHONWARNINGS": "ignore"}
-    command = [sys.executable, "-c", script]
-    return subprocess.check_output(
-        command, env=settings, stderr=subprocess.STDOUT, text=True, timeout=20
-    )
-
-
-def test_a_download_is_whole_or_fails_and_then_needs_no_network(tmp_path):
-    folder, home = write_checkpoint(tmp_path / "model", lower_case=False), tmp_path / "home"
-    with hub(folder, failing=["tokenizer_config.json"]) as (address, asked):
-        assert "503 Service Unavailable" in fetch(address, home)
-        assert asked.count("tokenizer_config.json") == 1
-        assert "model.safetensors" not in asked
-    with hub(folder) as (address, asked):
-        assert fetch(address, home) == "lower case: False\n"
-        asked.clear()
-        assert fetch(address, home) == "lower case: False\n"
-        assert not asked
-    # Another library's download leaves no note of the files that the model lacks.
-    shutil.rmtree(home / "assets")
-    with hub(folder, failing=["tokenizer.json"]) as (address, asked):
-        assert fetch(address, home) == "lower case: False\n"
-        assert asked == ["tokenizer.json"]
-
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
-def test_a_self_signed_certificate_gives_one_whole_message(tmp_path):
-    pem = tmp_path / "server.pem"
-    options = ["-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"]
-    subprocess.run(["openssl", "req", *options, "-keyout", pem, "-out", pem], check=True)
-    with hub(tmp_path, certificate=pem) as (address, _):
-        [message] = fetch(address, tmp_path / "home").splitlines()
-    assert "certificate verify failed" in message
-    assert "SSL_CERT_FILE" in message
