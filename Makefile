@@ -1,7 +1,7 @@
 BIN := .venv/bin
 SOURCES := __init__.py api.py estimator.py analysis cli components core corpus models pipeline runs serving steps studies training
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
-LOCK := uv pip compile pyproject.toml --extra dev --no-annotate --no-header --quiet
+LOCK := uv pip compile pyproject.toml --all-extras --no-annotate --no-header --quiet
 
 .PHONY: setup demo test lint lock
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sana.core.errors import SanaError
+from sana.core.extras import require_extra
 from sana.corpus.reading.delimited import read_cells
 from sana.corpus.reading.folders import folder_records, shard_records, shards_in
 from sana.corpus.reading.grid import grid_records
@@ -18,6 +19,7 @@ def source_records(
     source: str, options: ReadOptions, labelled: bool, split: str, notify: Notify
 ) -> Records:
     if source.startswith("tfds:"):
+        require_extra("tfds", source)
         from sana.corpus.reading.tfds_records import tfds_records
 
         return tfds_records(source, split)
