@@ -16,8 +16,6 @@ from sana.core.errors import SanaError, count, quote_all
 from sana.core.files import digest, file_digest
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus import checks
-from sana.corpus.labels import named_weights
-from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
@@ -32,7 +30,7 @@ from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
 from sana.runs.recipe import Recipe
 from sana.serving.model_info import has_pairs, read_info
-from sana.training.classification.targets import requested
+from sana.training.checks import checked_classes
 
 # TFX and TensorFlow find their files by pattern.
 _PATTERN_CHARACTERS = set("*?[]\\")
@@ -86,28 +84,25 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     digests = {"train": digest(data.digest, held and held.digest)}
     data = replace(data, multi_label=data.multi_label or job.config.data.multi_label)
-    read, classes = for_test_rows(job.read, data.multi_label), job.config.data.classes
+    read, classes = for_test_rows(job.read, data.multi_label), list[str]()
     if job.earlier:
         trainable = RunFolder(job.earlier).trainable_model()
-        digests["earlier"] = file_digest(trainable)
-        classes = sorted({*classes, *_earlier_classes(job, data.multi_label)})
+        digests["earlier"] = digest(file_digest(trainable), repr(Recipe.read(trainable.parent)))
+        classes = _earlier_classes(job, data.multi_label)
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
     lexicon = ListSource(job.lexicon or "none", job.read, [*data.labels, *job.config.data.classes])
     if pairs:
         load_glossary(lexicon, lambda _: None)
     else:
         word_list = load_word_list(lexicon, lambda _: None)
-        if job.earlier and job.lexicon is None:
+        if job.lexicon is None:
             word_list = Recipe.read(trainable.parent).word_list
-        classes = tie_sides(
-            list(data.labels), word_list, classes, bool(data.unlabelled), data.source
+        classes = checked_classes(
+            list(data.labels), bool(data.unlabelled), word_list, classes, job.config, data.source
         ).classes
     if held:
         checks.require_known_labels(data, classes, held)
         warnings += checks.held_back_warnings(data, classes, held)
-    if isinstance(job.config.training.class_weights, dict):
-        named_weights(job.config.training.class_weights, classes)
-    requested(job.config.export, classes)
     if sources.test is not None:
         test = save_test(sources.test, read, pairs, folder / "test")
         warnings += checks.held_back_warnings(data, classes, test)

@@ -10,13 +10,13 @@ from sana.core.earlier_run import require_same_kind
 from sana.corpus.checks import require_labels
 from sana.corpus.dataset import Dataset
 from sana.corpus.labels import UNLABELLED, label_key, names_in
-from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.matching import spelled_out
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.vocabulary import count_vocabulary
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
+from sana.training.checks import checked_classes
 from sana.training.devices import seeded
 from sana.training.task import Start
 
@@ -32,8 +32,10 @@ def starting_model(
     multi_label = config.data.multi_label or any(isinstance(label, tuple) for label in labels)
     earlier = start.earlier if isinstance(start.earlier, TextClassifier) else None
     found = sorted({name for label in labels for name in names_in(label)})
-    given = [*config.data.classes, *(earlier.outline.classes if earlier else ())]
-    classes, class_of_side, warnings = tie_sides(found, word_list, given, UNLABELLED in labels)
+    known = earlier.outline.classes if earlier else []
+    classes, class_of_side, warnings = checked_classes(
+        found, UNLABELLED in labels, word_list, known, config
+    )
     for warning in warnings:
         events.warn(warning)
     word_list = _steering_part(word_list, config, earlier)
