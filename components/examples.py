@@ -106,9 +106,9 @@ def file_rows(file: str) -> Iterator[Row]:
         batch = tf.io.parse_example(records, wanted)
         cells = ([cell.decode(errors="replace") for cell in batch[name].numpy()] for name in _TEXTS)
         marks = (by_row(batch[name].values.numpy(), batch[name]) for name in _MARKS)
-        for text, label, several, rationale, row_id, has_id, *values in zip(
-            *cells, *marks, strict=True
-        ):
+        for record, *fields in zip(records.numpy(), *cells, *marks, strict=True):
+            text, label, several, rationale, row_id, has_id, *values = fields
             label = label_from_json(json.loads(label)) if several == "true" else label
             spans, given_id = json.loads(rationale or "[]") or None, row_id if has_id else None
-            yield Row(0, text, label, given_id, spans, dict(zip(_MARKS, values, strict=True)))
+            row_marks = dict(zip(_MARKS, values, strict=True))
+            yield Row(0, text, label, given_id, spans, row_marks, record)

@@ -10,9 +10,7 @@ from sana.components.examples import read_records
 from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, WordSettings
-from sana.corpus.words import traced_splitter
-
-_CARRIED = ("max_words", "splitter")
+from sana.corpus.words import FEATURES, SETTINGS, TARGET, traced_splitter
 
 
 def make_transform(
@@ -40,12 +38,14 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
     kept = ("id", "has_id", "text", "label", "multi_label", "rationale")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
     split, limit = traced_splitter(config.splitter), tf.constant(settings.max_words, tf.int64)
-    words = split(outputs["text"], limit)
-    per_word = {"words": words.folded, "starts": words.starts, "ends": words.ends}
-    if config.has_pairs:
-        per_word["target_words"] = split(outputs["label"], limit).folded
+    sides = {"": "text", TARGET: "label"} if config.has_pairs else {"": "text"}
+    per_word = {}
+    for side, source in sides.items():
+        words = split(outputs[source], limit)
+        parts = words.folded, words.plain, words.starts, words.ends
+        per_word |= {side + name: part for name, part in zip(FEATURES, parts, strict=True)}
     # LexiconAnnotator needs no `config`, so these settings travel with the rows.
-    for name in _CARRIED:
+    for name in SETTINGS:
         value = tf.constant(getattr(settings, name), tf.int64)
         outputs[name] = tf.fill(tf.shape(outputs["text"]), value)
     return outputs | {name: values.to_sparse() for name, values in per_word.items()}
@@ -54,7 +54,7 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
 def word_settings(examples_uri: str) -> dict[str, int]:
     """Returns the `words` settings that transformed examples were split with."""
     first = tf.train.Example.FromString(next(read_records(examples_uri, "train")))
-    found = {name: first.features.feature[name].int64_list.value for name in _CARRIED}
+    found = {name: first.features.feature[name].int64_list.value for name in SETTINGS}
     return {name: values[0] for name, values in found.items() if values}
 
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 from sana.core.config import Config
 from sana.corpus.dataset import chunks
 from sana.corpus.reading.reader import Row
-from sana.corpus.words import split_texts
+from sana.corpus.words import row_words
 
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
 _MAX_ENDING, _MIN_STEM = 4, 4
@@ -18,7 +18,7 @@ def count_vocabulary(rows: Iterable[Row], config: Config) -> list[str]:
     """Returns the words that are common enough to learn, commonest first."""
     counts: Counter[bytes] = Counter()
     for chunk in chunks(rows):
-        words = split_texts([row.text for row in chunk], config.read_words, config.splitter)
+        words = row_words(chunk, config.read_words, config.splitter)
         distinct, _, times = tf.unique_with_counts(words.folded.values)
         counts.update(dict(zip(distinct.numpy(), times.numpy().tolist(), strict=True)))
     ranked = sorted(((n, word) for word, n in counts.items() if n >= config.words.min_count))[::-1]

@@ -15,9 +15,13 @@ import tensorflow_text
 
 from sana.core.config import FIRST_SPLITTER, LATEST_SPLITTER
 from sana.corpus.markup import CUT, PlainTexts, characters, cut_around, cut_at
+from sana.corpus.reading.reader import Row
 
 # Splitting can take 200 times a text's size. This leaves 40 bytes for each word that a model reads.
 MAX_READ_BYTES = 4 << 20
+# What Transform adds to a row, and the prefix of the same features for a pair's target.
+FEATURES = {"words": tf.string, "plain_words": tf.string, "starts": tf.int64, "ends": tf.int64}
+SETTINGS, TARGET = ("max_words", "splitter"), "target_"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[^\P{{L}}{_UNSPACED}]"
 _FLAG = r"[\x{1F1E6}-\x{1F1FF}]{2}"
@@ -136,6 +140,23 @@ def traced_splitter(splitter: int) -> Callable[[tf.Tensor, tf.Tensor], Words]:
     return tf.function(
         lambda texts, limit: split_words(texts, splitter).first(limit), autograph=False
     ).get_concrete_function(*inputs)
+
+
+def row_words(rows: Sequence[Row], limit: int, splitter: int, side: str = "") -> Words:
+    """Returns the words of the rows' texts, or of their targets. Here `raw` is `plain`.
+
+    Rows that Transform has split with these settings are not split again.
+    """
+    if rows and all(row.record for row in rows):
+        wanted = {side + name: tf.io.RaggedFeature(kind) for name, kind in FEATURES.items()}
+        wanted |= dict.fromkeys(SETTINGS, tf.io.FixedLenFeature([], tf.int64, 0))
+        found = tf.io.parse_example([row.record for row in rows], wanted)
+        if np.all(found["max_words"] == limit) and np.all(found["splitter"] == splitter):
+            parts = (found[side + name].with_row_splits_dtype(tf.int64) for name in FEATURES)
+            folded, plain, starts, ends = parts
+            return Words(folded, plain, starts, ends, plain)
+    words = split_texts([str(row.label) if side else row.text for row in rows], limit, splitter)
+    return words._replace(raw=words.plain)
 
 
 def folded_words(texts: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[list[str]]:

@@ -48,7 +48,7 @@ class VersionData:
                 row = {"text": text, "label": label, "answer": answer}
                 stream.write(json.dumps(row if usual is None else row | {"usual": usual}) + "\n")
         with gzip.open(folder / _LABELLED, "wt", 1, encoding="utf-8") as stream:
-            for _, text, label, row_id, rationale, _ in rows:
+            for _, text, label, row_id, rationale, *_ in rows:
                 if label != UNLABELLED:
                     stream.write(json.dumps([text, label, row_id, rationale]) + "\n")
         labels = self.labels or keys_by_label(rows)

@@ -7,8 +7,8 @@ from pathlib import Path
 from sana.cli import flags
 from sana.cli.quiet import quiet_tensorflow
 from sana.core.errors import SanaError
-from sana.core.files import checked_destination
 from sana.core.extras import require_extra
+from sana.core.files import checked_destination
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from sana.corpus.checks import no_rationales
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Marks, Row
-from sana.corpus.words import by_row, split_texts
+from sana.corpus.words import by_row, row_words
 
 
 class Coverage(TypedDict):
@@ -84,7 +84,7 @@ class Annotator:
         return Annotator, given
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
-        words = split_texts([row.text for row in rows], self._max_words, self._splitter)
+        words = row_words(rows, self._max_words, self._splitter)
         if self._matcher:
             flat = self._matcher.annotate(words.folded)
         else:

@@ -13,7 +13,7 @@ from sana.corpus.lexicons.annotation import Coverage, Tally
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.matching import LexiconMatcher
 from sana.corpus.reading.reader import Marks, Row
-from sana.corpus.words import by_row, fold, split_texts
+from sana.corpus.words import TARGET, by_row, fold, row_words
 
 LINK_MARKS = ("links", "target_links", "annotation")
 Found = dict[int, list[slice]]  # Where each phrase of one text stands among the batch's words.
@@ -47,8 +47,7 @@ class Linker:
 
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
         """Returns each source's `links`, and each target's `target_links` and `annotation`."""
-        sources = self._words_of([row.text for row in rows])
-        targets = self._words_of([str(row.label) for row in rows])
+        sources, targets = self._words_of(rows, ""), self._words_of(rows, TARGET)
         parts = map(by_row, self.link(sources, targets), (sources, targets, targets))
         return [dict(zip(LINK_MARKS, row, strict=True)) for row in zip(*parts, strict=True)]
 
@@ -77,9 +76,9 @@ class Linker:
             )
         return coverage
 
-    def _words_of(self, texts: list[str]) -> tf.RaggedTensor:
+    def _words_of(self, rows: Sequence[Row], side: str) -> tf.RaggedTensor:
         """Cuts texts as an encoder-decoder does, and folds their words as the entries are."""
-        words = split_texts(texts, self._max_words, FIRST_SPLITTER).raw
+        words = row_words(rows, self._max_words, FIRST_SPLITTER, side).raw
         return words.with_values(fold(words.values))
 
     def _nodes(self, pair: tuple[str, str]) -> tuple[int, ...]:

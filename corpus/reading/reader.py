@@ -44,6 +44,7 @@ class Row(NamedTuple):
     id: str | None = None
     rationale: Spans | None = None
     marks: Marks | None = None
+    record: bytes | None = None  # The `tf.Example` that it came from, for `row_words`.
 
 
 class Reader:

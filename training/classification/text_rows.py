@@ -17,7 +17,7 @@ from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
 from sana.corpus.splits import text_key
-from sana.corpus.words import fold, split_texts
+from sana.corpus.words import fold, row_words
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.training.rows import Rows
 from sana.training.task import marks_of
@@ -30,7 +30,7 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
     spellings: dict[bytes, int] = {}
     parts, splitter = defaultdict(list), model.outline.splitter
     for chunk in chunks(data):
-        words = split_texts([row.text for row in chunk], model.outline.max_words, splitter)
+        words = row_words(chunk, model.outline.max_words, splitter)
         annotation = marks_of(chunk, "annotation", words.folded.row_lengths().numpy())
         kept = model.ignored.kept(words.folded)
         typed = keep_words(words.typed(), kept)

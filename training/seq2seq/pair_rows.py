@@ -14,7 +14,7 @@ from sana.core.config import FIRST_SPLITTER
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.pieces import END_ID, PieceSplitter
 from sana.corpus.reading.reader import Row
-from sana.corpus.words import split_texts
+from sana.corpus.words import TARGET, row_words
 from sana.models.seq2seq.pair_model import PairModel, PairOutline
 from sana.training.rows import Batch, Rows
 from sana.training.task import marks_of
@@ -49,9 +49,7 @@ def _side(
     outline: PairOutline, splitter: PieceSplitter, rows: list[Row], is_target: bool
 ) -> tuple[dict[str, tf.RaggedTensor], tf.Tensor]:
     """Returns the arrays by piece, and which texts were too long."""
-    texts = [str(row.label) if is_target else row.text for row in rows]
-    whole = split_texts(texts, splitter=FIRST_SPLITTER)
-    words = whole.first(outline.max_words)
+    words = row_words(rows, outline.max_words, FIRST_SPLITTER, TARGET if is_target else "")
     ids, numbers = splitter.split(words)
     places = numbers.values.numpy() + words.raw.row_starts().numpy()[ids.value_rowids().numpy()]
     lengths = words.raw.row_lengths().numpy()
@@ -63,7 +61,10 @@ def _side(
         "link": ids.with_values(links[places].astype(np.int32)),
         "annotation": ids.with_values(weights[places].astype(np.float32)),
     }
-    cut = (whole.raw.row_lengths() > outline.max_words) | (ids.row_lengths() > outline.max_pieces)
+    texts = (str(row.label) if is_target else row.text for row in rows)
+    ends = tf.reduce_max(words.ends, 1).numpy().clip(0)
+    goes_on = np.array([bool(text[end:].strip()) for text, end in zip(texts, ends, strict=True)])
+    cut = (ids.row_lengths() > outline.max_pieces) | (goes_on & (lengths == outline.max_words))
     return {name: values[:, : outline.max_pieces] for name, values in arrays.items()}, cut
 
 

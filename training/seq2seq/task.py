@@ -20,7 +20,7 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.pieces import learn_pieces, spell
 from sana.corpus.reading.reader import Row
 from sana.corpus.vocabulary import count_vocabulary
-from sana.corpus.words import split_texts
+from sana.corpus.words import TARGET, row_words
 from sana.models.seq2seq.pair_model import PairModel, PairOutline
 from sana.training.checkpoints import Checkpoints
 from sana.training.devices import on_devices, seeded
@@ -111,9 +111,8 @@ class Seq2Seq:
             return model
         source, target = Counter[str](), Counter[str]()
         for chunk in chunks(train):
-            sides = [row.text for row in chunk], [str(row.label) for row in chunk]
-            for counts, texts in zip((source, target), sides, strict=True):
-                spellings = spell(split_texts(texts, limit, config.splitter))
+            for counts, side in ((source, ""), (target, TARGET)):
+                spellings = spell(row_words(chunk, limit, config.splitter, side))
                 counts.update(map(bytes.decode, spellings.numpy()))
         pieces, written = learn_pieces(source, target, config.words)
         outline = PairOutline(max_words=limit, words=words, pieces=pieces, written=written)
