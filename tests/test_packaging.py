@@ -44,5 +44,9 @@ def test_the_wheel_holds_every_source_file_and_the_pins(tmp_path):
     expected = {f"sana/{path.relative_to(copy)}" for path in files if "deploy" not in path.parts}
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
     metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("METADATA")))
-    for pin in (b"tfx[kfp]==1.16.0", b"apache-beam==2.59.0", b"setuptools<80"):
-        assert pin in metadata
+    required = [line for line in metadata.decode().splitlines() if line.startswith("Requires-Dist")]
+    for pin in ("tfx[kfp]==1.16.0", "apache-beam==2.59.0", "setuptools<80"):
+        assert any(pin in line and 'extra == "pipeline"' in line for line in required)
+    plain = [line for line in required if "extra ==" not in line]
+    assert any("tensorflow==" in line for line in plain)
+    assert not any(name in line for line in plain for name in ("tfx", "beam", "kfp"))
