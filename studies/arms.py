@@ -17,7 +17,7 @@ from sana.studies.materials import Materials
 from sana.studies.random_list import random_list
 from sana.studies.request import StudyFolder
 from sana.studies.saved_runs import SavedRuns, Trained
-from sana.studies.trials import NO_LIST, NamedLexicon, Trials, hold_out, sample
+from sana.studies.trials import NO_LIST, NamedLexicon, Trials, sample
 from sana.training.classification.task import EntityFinder
 
 TITLES = {
@@ -27,6 +27,7 @@ TITLES = {
     "adapted": "The list, adapted",
     "random": "A random list, adapted",
 }
+_WITHOUT_LIST = ("linear", "none")
 
 
 class Run(NamedTuple):
@@ -42,13 +43,13 @@ class Arms:
             once = config.adaptation.model_copy(update={"rounds": min(config.adaptation.rounds, 1)})
             config = config.model_copy(update={"adaptation": once})
         self.materials, self.config = materials, config
-        self.names = list(TITLES)[: None if materials.lexicon else 2]
+        self.names = list(TITLES if materials.lexicon else _WITHOUT_LIST)
         self.results, self.models = SavedRuns(folder.runs), SavedRuns(folder.models)
 
     def name(self, run: Run, *purpose: Any) -> str:
         """Arms without the list keep their names, and so their results, when it is edited."""
         lexicon = self.materials.lexicon
-        listed = [lexicon.name] if lexicon and run.arm not in ("linear", "none") else []
+        listed = [lexicon.name] if lexicon and run.arm not in _WITHOUT_LIST else []
         return "-".join(map(str, [self.materials.name, *run, *listed, *purpose]))
 
     def saved(self, title: str, name: str, work: Callable[[], Any]) -> Any:
@@ -80,7 +81,7 @@ class Arms:
         return Trials(name, rows, config, self.models, found.start)
 
     def trained(self, run: Run) -> Trained:
-        """Every arm has the same rounds of further epochs."""
+        """An arm that is not adapted trains as long as one that is, under the rule `control`."""
         trials, lexicon = self.trials(run.size, run.seed), self.materials.lexicon
         if run.arm == "none" or not lexicon:
             return trials.train(NO_LIST, rule="control")
@@ -100,7 +101,8 @@ class Arms:
         drawn = random_list(
             annotated.word_list, annotated.data, config.read_words, config.seed, config.splitter
         )
-        return NamedLexicon(f"random-{source.name}", drawn) if drawn.weights else NO_LIST
+        has_entries = drawn.weights or drawn.ignored
+        return NamedLexicon(f"random-{source.name}", drawn) if has_entries else NO_LIST
 
     @functools.cached_property
     def _rows(self) -> list[Row]:
@@ -113,6 +115,6 @@ class Arms:
 
     def _right(self, run: Run, rows: Sequence[Row]) -> np.ndarray:
         if run.arm == "linear":
-            known = hold_out(sample(self.materials.rows, run.size, run.seed), self.config.data)
-            return linear_answers(*known, rows)
+            training = sample(self.materials.rows, run.size, run.seed)
+            return linear_answers(training, self.config.data, rows)
         return right_answers(LivePredictor(self.trained(run).model), rows)

@@ -10,9 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
+from sana.core.config import DataSettings
 from sana.corpus.labels import label_key, names_in
 from sana.corpus.reading.reader import Row
 from sana.corpus.words import folded_words
+from sana.studies.trials import hold_out
 
 _COSTS = {"tf-idf": 30.0, "naive Bayes": 1.0}
 _CHUNK_ROWS = 2000
@@ -31,7 +33,7 @@ def linear_scores(
     weighted, new_weighted = tf_idf.transform(counts), tf_idf.transform(new_counts)
     present, new_present = counts.sign(), new_counts.sign()
     scores = {name: np.zeros((len(texts), len(classes))) for name in _COSTS}
-    for column in range(is_binary, len(classes)):
+    for column in [1] if is_binary else range(len(classes)):
         positive = labels[:, column]
         if positive.all():
             for logits in scores.values():
@@ -52,20 +54,26 @@ def linear_scores(
     return scores
 
 
-def linear_answers(
-    train: Sequence[Row], validation: Sequence[Row], test: Sequence[Row]
-) -> np.ndarray:
-    """Says which test rows are answered rightly, under the weighting that validation prefers."""
+def linear_answers(rows: Sequence[Row], settings: DataSettings, test: Sequence[Row]) -> np.ndarray:
+    """Says which test rows are answered rightly by a model that learns all the `rows`.
+
+    Its weighting is the one that does better on a part of them, when that part is held out.
+    """
+    held_out = _right_by_weighting(*hold_out(rows, settings))
+    best = max(held_out, key=lambda weighting: held_out[weighting].sum())
+    return _right_by_weighting(rows, test)[best]
+
+
+def _right_by_weighting(train: Sequence[Row], test: Sequence[Row]) -> dict[str, np.ndarray]:
     classes = sorted({name for row in train for name in names_in(row.label)})
-    rows, keys = [*validation, *test], np.array([label_key(name) for name in classes])
-    truths = [set(map(label_key, names_in(row.label))) for row in rows]
-    found = []
-    for logits in linear_scores(train, [row.text for row in rows], classes).values():
+    keys = np.array([label_key(name) for name in classes])
+    truths = [set(map(label_key, names_in(row.label))) for row in test]
+    right = {}
+    for weighting, logits in linear_scores(train, [row.text for row in test], classes).items():
         given = logits > 0 if isinstance(train[0].label, tuple) else logits.argmax(1)[:, None]
-        found.append(
-            np.array([set(keys[g]) == true for g, true in zip(given, truths, strict=True)])
-        )
-    return max(found, key=lambda right: right[: len(validation)].sum())[len(validation) :]
+        answers = (set(keys[columns]) for columns in given)
+        right[weighting] = np.array([a == true for a, true in zip(answers, truths, strict=True)])
+    return right
 
 
 def _words(texts: Sequence[str]) -> list[list[str]]:

@@ -8,7 +8,7 @@ from sana.core.code_digest import code_digest
 from sana.core.config import Config, DataSettings
 from sana.core.errors import SanaError, count
 from sana.core.files import digest, file_digest
-from sana.core.run_folder import RunFolder
+from sana.core.run_folder import TRAINABLE_FILE, RunFolder
 from sana.corpus import checks
 from sana.corpus.dataset import read_once
 from sana.corpus.labels import UNLABELLED
@@ -56,9 +56,10 @@ def load_materials(request: Request) -> Materials:
         (row for row in request.rows if row.label != UNLABELLED), key=lambda row: text_key(row.text)
     )
     run = RunFolder(request.earlier) if request.earlier else None
-    seen = VersionData.read(run.record_folder(run.latest())).trained_keys if run else set()
+    earlier = run.record_folder(run.latest()) if run else None
+    seen = VersionData.read(earlier).trained_keys if earlier else set()
     if request.test:
-        test = sample(list(request.test), _MAX_TEST_ROWS)
+        test = sample(_unseen(list(request.test), seen), _MAX_TEST_ROWS)
     else:
         rows, test = _split(rows, config, seen, data.source)
     tests = {"test": test}
@@ -66,7 +67,7 @@ def load_materials(request: Request) -> Materials:
         tests["other_domain"] = _other_rows(request.other_domain, request, data)
     if len(test) < MIN_RELIABLE_ROWS:
         events.warn(f"With {count(len(test), 'test row')}, only a large difference can be seen.")
-    vectors, files = {}, [run.trainable_model()] if run else []
+    vectors, files = {}, [earlier / TRAINABLE_FILE] if earlier else []
     if request.vectors:
         files.append(Path(request.vectors))
         vectors = load_vectors(files[-1], count_vocabulary(rows, config), config.model.extra_words)
@@ -78,6 +79,16 @@ def load_materials(request: Request) -> Materials:
     )
     start = Start(vectors, read_model(files[0]) if run else None, seen)
     return Materials(rows, tests, _lexicon(request), start, synonyms, name[:8])
+
+
+def _unseen(test: list[Row], seen: set[int]) -> list[Row]:
+    """Texts that the `--from` model learned would flatter every arm but the linear one."""
+    unseen = [row for row in test if text_key(row.text) not in seen]
+    if not unseen:
+        raise SanaError("The --from model learned every test text; give --test other texts.")
+    if left_out := len(test) - len(unseen):
+        events.warn(f"{count(left_out, 'test row')} that the --from model learned are left out.")
+    return unseen
 
 
 def _other_rows(source: str, request: Request, data: Survey) -> list[Row]:

@@ -3,9 +3,11 @@
 import bisect
 
 import numpy as np
+import tensorflow as tf
 
 from sana.core.config import LATEST_SPLITTER
 from sana.corpus.dataset import Dataset, chunks
+from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.matching import spelled_out
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import folded_words
@@ -18,7 +20,8 @@ def random_list(
 ) -> WordList:
     """Swaps each marked word of the annotated `data` for an unlisted one that is about as common.
 
-    Each swap makes up for what the earlier ones missed, so the totals agree.
+    Each swap makes up for what the earlier ones missed, so the totals agree. The words that the
+    list ignores stay ignored.
     """
     numbers: dict[str, int] = {}
     places = [
@@ -36,9 +39,13 @@ def random_list(
     sides = {word: side for phrase, side in by_length for word in phrase.split()}
     # Rationales or entities may mark any word somewhere, so there every word can be drawn.
     is_free = marked == 0 if word_list.weights else counts > 0
+    if word_list.ignored:
+        each_alone = tf.RaggedTensor.from_row_lengths(words, [1] * len(words))
+        is_free &= IgnoredWords(word_list, splitter).kept(each_alone).numpy()
     random = np.random.default_rng(seed)
     pool = sorted(random.permutation(np.flatnonzero(is_free)).tolist(), key=counts.__getitem__)
-    drawn, owed = WordList(), 0
+    drawn = WordList(ignored=word_list.ignored, literal=word_list.literal)
+    owed = 0  # Marked occurrences that no drawn word stands for yet.
     for word in np.argsort(-marked, kind="stable")[: np.count_nonzero(marked)]:
         owed += marked[word]
         if not pool or 2 * owed < counts[pool[0]]:

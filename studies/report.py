@@ -1,5 +1,6 @@
 """The page that a study writes."""
 
+from pathlib import Path
 from typing import Any
 
 from sana.analysis.reports import charts
@@ -33,7 +34,7 @@ def study_report(study: dict[str, Any]) -> bytes:
     few = {title: [point["accuracy"][arm] for point in points] for arm, title in titles.items()}
     labels = charts.label_curves([point["labels"] for point in points], few) if points else None
     return render(
-        "study.html",
+        Path(__file__).with_name("study.html"),
         study=study,
         test_titles=[f"{t['title']} ({count(t['rows'], 'row')})" for t in study["tests"].values()],
         differences=differences,

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sana.core.wording import points
+
 Difference = Mapping[str, float]
 # An interval inside this much either way rules out a difference that matters.
 _NEGLIGIBLE = 0.01
+_VERBS = {1: "does better than", 0: "cannot be told apart from", -1: "does worse than"}
 
 
 def verdict(tests: Mapping[str, Any], curve: Mapping[int, Any] | None = None) -> Iterator[str]:
@@ -19,7 +22,7 @@ def verdict(tests: Mapping[str, Any], curve: Mapping[int, Any] | None = None) ->
     if _sign(gain) > 0:
         luck = gains["adapted - random"]
         credit = "so the choice of words matters" if _sign(luck) > 0 else "so other words might do"
-        yield _compare("It", "a random list of the same coverage", luck, credit)
+        yield _compare("It", "a random list of the same coverage", luck, f", {credit}")
     yield _compare("The adapted list", "the unadapted list", gains["adapted - list"])
     yield _compare("With the list, SANA", "a linear model", gains["adapted - linear"])
     settings = {"other_domain": "On the other domain", "after_attack": "On the attacked texts"}
@@ -46,8 +49,7 @@ def _headline(gain: Difference) -> str:
 
 
 def _compare(subject: str, other: str, gain: Difference, meaning: str = "") -> str:
-    verb = ("cannot be told apart from", "does better than", "does worse than")[_sign(gain)]
-    return f"{subject} {verb} {other}{f', {meaning}' * bool(meaning)}: {_figures(gain)}."
+    return f"{subject} {_VERBS[_sign(gain)]} {other}{meaning}: {_figures(gain)}."
 
 
 def _sign(gain: Difference) -> int:
@@ -55,5 +57,5 @@ def _sign(gain: Difference) -> int:
 
 
 def _figures(gain: Difference) -> str:
-    mean, low, high = (f"{round(100 * gain[key], 1) + 0.0:+.1f}" for key in ("mean", "low", "high"))
+    mean, low, high = (points(gain[key]) for key in ("mean", "low", "high"))
     return f"{mean} points (95% interval {low} to {high})"

@@ -37,5 +37,7 @@ _TEMPLATES.filters |= {
 }
 
 
-def render(template: str, **values: Any) -> bytes:
-    return _TEMPLATES.get_template(template).render(values).encode("utf-8", "replace")
+def render(template: str | Path, **values: Any) -> bytes:
+    """`template` is a name in this folder, or an absolute path."""
+    source = (Path(__file__).parent / template).read_text("utf-8")
+    return _TEMPLATES.from_string(source).render(values).encode("utf-8", "replace")

@@ -7,11 +7,17 @@ import pytest
 import sana
 from sana.analysis.evaluation.intervals import paired_difference
 from sana.cli.main import main
+from sana.core.config import DataSettings
 from sana.corpus.lexicons.word_list import WordList
+from sana.studies.arms import Arms, Run
 from sana.studies.linear_baseline import linear_answers
+from sana.studies.materials import Materials
 from sana.studies.random_list import random_list
+from sana.studies.request import StudyFolder
 from sana.studies.saved_runs import SavedRuns, Trained
+from sana.studies.trials import NamedLexicon
 from sana.studies.verdict import verdict
+from sana.training.task import Start
 from support import FILLER, TINY, annotated, as_rows, set_flags, tiny_config, write_csv
 
 QUICK = TINY | {"training.epochs": 1, "adaptation.rounds": 1, "adaptation.epochs": 1}
@@ -137,9 +143,28 @@ def test_a_random_list_has_the_same_coverage_and_sides_but_other_words(seed):
 def test_the_linear_model_takes_several_labels():
     rows = as_rows([("tea", ("a",)), ("ale", ("b",)), ("tea ale", ("a", "b")), ("no", ())] * 9)
     test = as_rows([("tea ale", ("A", "b")), ("no", ()), ("tea", ("b",))])
-    assert linear_answers(rows, rows[:4], test).tolist() == [True, True, False]
+    assert linear_answers(rows, DataSettings(), test).tolist() == [True, True, False]
     always_a = [row for row in rows if "a" in row.label]
-    assert linear_answers(always_a, always_a[:2], test).tolist() == [True, False, False]
+    assert linear_answers(always_a, DataSettings(), test).tolist() == [True, False, False]
+
+
+def test_the_linear_arm_learns_every_row_that_the_others_get(tmp_path):
+    """Each text has a word of its own, so a row that is held back is a coin toss."""
+    rows = as_rows([(f"word{n}", "ab"[n % 2]) for n in range(300)])
+    materials = Materials(rows, {"test": rows}, None, Start(), None, "name")
+    arms = Arms(materials, tiny_config(), StudyFolder(tmp_path))
+    assert arms.trials(300, 0).rows == rows
+    assert arms.scores(Run("linear", 300, 0), materials.tests, "")["test"].all()
+
+
+@pytest.mark.parametrize("weights", [{"good": 1.0}, {}])
+def test_a_random_list_ignores_what_the_list_ignores(tmp_path, weights):
+    rows = as_rows([(f"good {'spam' if n % 2 else 'plain'}ly", "ab"[n % 2]) for n in range(20)])
+    listed = NamedLexicon("list", WordList(weights, ignored=["spam*"]))
+    materials = Materials(rows, {"test": rows}, listed, Start(), None, "name")
+    arms = Arms(materials, tiny_config(), StudyFolder(tmp_path))
+    drawn = arms.random_lexicon(arms.trials(20, 0), listed).lexicon
+    assert (drawn.ignored, list(drawn.weights)) == (["spam*"], ["plainly"] if weights else [])
 
 
 def test_a_deleted_model_is_trained_again(trained, tmp_path):
