@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sana.analysis.reports.verdict import Verdict
+from sana.analysis.reports.verdict import Summary
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder, model_folder
@@ -40,7 +40,7 @@ class TrainResult:
     kept_because: str
     steps: dict[str, str]  # "done" or "cached" for each pipeline step.
     thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
-    verdict: Verdict | None = None  # What a classifier's report leads with.
+    verdict: Summary | None = None  # What a classifier's report leads with.
     runner: str = "tfx"  # Or "direct".
 
 
@@ -57,12 +57,15 @@ def check(
     """Returns what `sana check --json` prints. `against` sets the task, if none is given."""
     from sana.core.settings import resolve_config
     from sana.runs.data_check import check_data
+    from sana.runs.reading import reading_for
 
-    run = RunFolder(against) if against else None
-    if run and not task:
-        task = read_info(run.model(run.latest()))["task"]
+    run, read = RunFolder(against) if against else None, read or ReadOptions()
+    if run:
+        task = task or read_info(run.model(run.latest()))["task"]
+        kind = {"pairs": task == "seq2seq", "keep_unlabelled": True}
+        read = reading_for(run.model(run.latest()), data, read, **kind)
     config = resolve_config(overrides={"data.classes": class_names(classes or ())}, task=task)
-    return check_data(data, read or ReadOptions(), test, _text(lexicon), run, config)
+    return check_data(data, read, test, _text(lexicon), run, config)
 
 
 def train(
@@ -223,16 +226,19 @@ def evaluate(
     run: PathLike, data: Source, *, version: int | None = None, read: ReadOptions | None = None
 ) -> dict[str, Any]:
     """Returns what `sana evaluate --json` prints."""
-    info = read_info(model_folder(Path(run), version))
+    from sana.runs.reading import reading_for
+
+    info = read_info(model := model_folder(Path(run), version))
     multi_label = bool(info.get("thresholds"))
     options = for_test_rows(read or ReadOptions(), multi_label)
+    options = reading_for(model, data, options, split="test", pairs=has_pairs(info))
     with read_once(Reader(data, options, split="test", pairs=has_pairs(info))) as (rows, found):
         unseen = checks.unseen_label_warnings(info.get("classes", []), multi_label, found)
         for warning in [*checks.reading_warnings(found), *unseen]:
             events.warn(warning)
         from sana.analysis.evaluation.answers import score
 
-        return score(load(run, version=version), rows)
+        return score(load(model), rows)
 
 
 def suggest(

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from sana.analysis.evaluation.model_rows import require_count
 from sana.core import events
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import BadInputError, SanaError, count, quote_all
@@ -27,6 +26,7 @@ from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
+from sana.runs.model_rows import require_count
 from sana.serving.runtime.prediction import Prediction, warn_of_blanks
 from sana.training.classification.targets import requested
 

@@ -20,6 +20,7 @@ from sana.core.files import atomic_file, checked_destination, is_among
 from sana.corpus.reading.names import is_number
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader, Row
+from sana.runs.reading import reading_for
 from sana.serving.runtime.prediction import Prediction, warn_of_blanks
 from sana.serving.runtime.translation import Translation
 
@@ -33,8 +34,9 @@ _UNWRITABLE = (".xlsx", ".parquet", ".gz")
 
 @contextmanager
 def input_rows(
-    texts: list[str], source: str | None, options: ReadOptions, pairs: bool
+    texts: list[str], source: str | None, options: ReadOptions, pairs: bool, model: Path | None
 ) -> Iterator[Iterable[Row]]:
+    """`model` is a SavedModel, whose run may say how to read the source."""
     if texts and source:
         raise SanaError("Both texts and --input were given; give one or the other.")
     if texts:
@@ -52,7 +54,10 @@ def input_rows(
             if source is None and not path.stat().st_size:
                 raise SanaError("There is nothing to predict; give texts, or a file with --input.")
             source = str(path)
-        reader = Reader(str(source), options, labelled=False, split="test", pairs=pairs)
+        kind: dict[str, Any] = {"labelled": False, "split": "test", "pairs": pairs}
+        if model:
+            options = reading_for(model, str(source), options, **kind)
+        reader = Reader(str(source), options, **kind)
         rows = iter(reader)
         first = list(islice(rows, 1))  # A bad file fails here, before the model loads.
         yield chain(first, rows)

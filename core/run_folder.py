@@ -8,6 +8,7 @@ from sana.core.errors import SanaError
 from sana.core.files import atomic_file, read_versioned_json
 from sana.core.migrations import upgrade_record
 from sana.core.owned_folder import OwnedFolder
+from sana.core.wording import shell_path
 
 RECORD_FILE = "record.json"
 TRAINABLE_FILE = "trainable.npz"
@@ -41,9 +42,8 @@ class RunFolder(OwnedFolder):
         self.check_format()
         if versions := self.versions():
             return versions[-1]
-        raise SanaError(
-            f"{self.path} holds no published model; run `sana train DATA --out {self.path}`."
-        )
+        command = f"sana train DATA --out {shell_path(self.path)}"
+        raise SanaError(f"{self.path} holds no published model; run `{command}`.")
 
     def model(self, version: int) -> Path:
         return self.serving / str(version)

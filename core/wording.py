@@ -1,6 +1,8 @@
 """Figures and users' texts, as they are shown to a person."""
 
+import os
 import re
+import shlex
 
 from sana.core.errors import printable
 
@@ -32,3 +34,16 @@ def points(difference: float) -> str:
 def snippet(text: str) -> str:
     """Puts a user's text on one line, without control characters or `<br />`."""
     return _LINE_BREAK.sub(" ", printable(text).translate(_ISOLATES))
+
+
+def shell_word(text: str) -> str:
+    """Quotes a text for a shell, without characters that a terminal would obey."""
+    if printable(text) == text == text.encode("utf-8", "replace").decode():
+        return shlex.quote(text)
+    plain = set(range(0x20, 0x7F)) - set(b"'\\!")
+    return "$'" + "".join(chr(b) if b in plain else f"\\x{b:02x}" for b in os.fsencode(text)) + "'"
+
+
+def shell_path(path: object) -> str:
+    """Quotes a path so that no command takes it for a flag."""
+    return shell_word(f"./{path}" if str(path).startswith("-") else str(path))

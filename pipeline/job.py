@@ -91,7 +91,10 @@ def make_job(
         config=config,
         start_from=start_from,
         classes=classes,
-        preset=None if preset == "default" else preset,
+        unlabelled=unlabelled,
+        lexicon_column=read and read.lexicon_column,
+        runner=runner,
+        preset=preset,
         seed=seed,
         settings=settings,
     )

@@ -11,7 +11,7 @@ from typing import Any, cast
 from sana.analysis.evaluation.answers import judged_answers
 from sana.analysis.evaluation.validation import validation_metrics
 from sana.analysis.reports.training_report import audit_texts, training_report
-from sana.analysis.reports.verdict import VERDICT_FILE, Verdict, verdict_text
+from sana.analysis.reports.verdict import VERDICT_FILE, Summary, verdict_text
 from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.files import write_files
@@ -37,7 +37,7 @@ class Report:
     html: str = field(repr=False)
     validation: dict[str, Any]  # The metrics of the judged rows.
     thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
-    verdict: Verdict | None = None  # A run of format 1 has none.
+    verdict: Summary | None = None  # A run of format 1 has none.
 
     def __str__(self) -> str:
         return verdict_text(self.verdict) if self.verdict else repr(self)

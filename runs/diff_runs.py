@@ -6,11 +6,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from sana.analysis.evaluation.model_rows import read_rows, require_classifier
 from sana.core.errors import BadInputError, SanaError, quote
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Source
+from sana.runs.model_rows import model_reader, model_reading, read_rows, require_classifier
+from sana.runs.reading import run_of
 from sana.serving.model_info import read_info
 
 
@@ -26,14 +27,25 @@ def diff_runs(
     for place, info in zip(places, infos, strict=True):
         require_classifier(info, place, "diff")
     classes = list(dict.fromkeys(name for info in infos for name in info["classes"]))
-    rows = read_rows(data, read, classes, any(info["thresholds"] for info in infos))
+    multi_label = any(info["thresholds"] for info in infos)
+    old_reading, reading = (model_reading(folder, data, read, multi_label) for folder in folders)
+    if not run_of(folders[1]):  # A copied SavedModel does not say how it reads.
+        reading = old_reading
+    rows = old_rows = read_rows(model_reader(data, reading, classes), classes, multi_label)
+    if run_of(folders[0]) and old_reading.text_column != reading.text_column:
+        old_rows = read_rows(model_reader(data, old_reading, classes), classes, multi_label)
+        if [row.line for row in old_rows] != [row.line for row in rows]:
+            raise SanaError(
+                "The two models read different columns, which leaves them different rows; give "
+                "--text-column, to compare them on the same."
+            )
 
     from sana.analysis.evaluation.diff import difference
     from sana.serving.runtime.predictor import Predictor, load_predictor
 
     old, new = (cast(Predictor, load_predictor(folder)) for folder in folders)
-    learned = {key for pair in zip(places, folders, strict=True) for key in _learned_keys(*pair)}
-    return {"models": list(map(str, folders))} | difference(old, new, rows, learned)
+    learned = {key for folder in folders for key in _learned_keys(folder)}
+    return {"models": list(map(str, folders))} | difference(old, new, old_rows, rows, learned)
 
 
 def _last_two(run: Path) -> list[int]:
@@ -43,7 +55,8 @@ def _last_two(run: Path) -> list[int]:
     return versions[-2:]
 
 
-def _learned_keys(place: Path, model: Path) -> list[int]:
+def _learned_keys(model: Path) -> list[int]:
     """A SavedModel that was copied out of its run does not say what it trained on."""
-    path = RunFolder(place).records / model.name / TRAINED_KEYS_FILE
-    return np.load(path).tolist() if path.is_file() else []
+    run = run_of(model)
+    path = run.records / model.name / TRAINED_KEYS_FILE if run else None
+    return np.load(path).tolist() if path and path.is_file() else []

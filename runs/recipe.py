@@ -18,9 +18,10 @@ from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.options import ReadOptions
+from sana.corpus.reading.reader import path_and_split
 
 RECIPE_FILE = "recipe.json"
-FILE_OPTIONS = ("lexicon", "test", "validation", "vectors", "config", "start_from")
+FILE_OPTIONS = ("lexicon", "test", "validation", "unlabelled", "vectors", "config", "start_from")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,7 @@ def given_options(**options: Any) -> dict[str, Any]:
         source = options[name]
         if not isinstance(source, str | os.PathLike):
             options[name] = None  # No command can name a DataFrame.
-        elif str(source) not in BUILT_IN and Path(source).exists():
+        elif str(source) not in BUILT_IN and Path(path_and_split(str(source))[0]).exists():
             options[name] = str(Path(source).absolute())
     options["settings"] = flatten(dict(options.get("settings") or {}))
     options["classes"] = ",".join(class_names(options.get("classes") or ()))

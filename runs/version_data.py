@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from sana.analysis.evaluation.answers import Answer
+from sana.core.config import DataSettings
 from sana.core.errors import SanaError
 from sana.core.migrations import upgrade_judged_row
-from sana.core.run_folder import TRAINED_KEYS_FILE
+from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus.labels import UNLABELLED, Label, label_from_json
 from sana.corpus.reading.reader import Row
-from sana.corpus.splits import text_key
+from sana.corpus.splits import held_out_keys, keys_by_class, text_key
 
 _HELD_OUT, _LABELS, _LABELLED = "held_out.jsonl.gz", "labels.json.gz", "labelled.jsonl.gz"
 KeysByLabel = dict[Label, set[int]]
@@ -74,3 +75,24 @@ class VersionData:
                 f"{folder} is missing or damaged ({error}); restore it from a copy, or train "
                 "with --force."
             ) from None
+
+
+def labelled_rows(run: RunFolder, version: int) -> list[Row]:
+    """Returns the labelled rows that a version stores, but none from its `--validation`."""
+    path = run.record_folder(version) / _LABELLED
+    try:
+        lines = gzip.decompress(path.read_bytes()).splitlines() if path.exists() else []
+        stored = list(map(json.loads, lines))
+    except (OSError, ValueError, EOFError) as error:
+        raise SanaError(f"{path} is damaged ({error}); restore it from a copy.") from None
+    if stored:
+        return [Row(0, text, label_from_json(label), *rest) for text, label, *rest in stored]
+    # Formats 1 and 2, and an unpickled estimator, have only the judged rows.
+    data = VersionData.read(path.parent)
+    judged = [(text_key(answer.text), answer.true) for answer in data.judged]
+    keys = {key for key, _ in judged}
+    settings = DataSettings(**run.record(version)["config"]["data"])
+    # A text is held out by its hash, and few of a separate file's texts have such hashes.
+    was_held_out = 2 * len(held_out_keys(keys_by_class(judged), settings)) > len(keys)
+    is_own_data = was_held_out or keys <= data.trained_keys
+    return [Row(0, answer.text, answer.true) for answer in data.judged if is_own_data]

@@ -32,25 +32,32 @@ class _Change(NamedTuple):
 
 
 def difference(
-    old: Predictor, new: Predictor, rows: Sequence[Row], learned: set[int]
+    old: Predictor, new: Predictor, old_rows: Sequence[Row], rows: Sequence[Row], learned: set[int]
 ) -> dict[str, Any]:
-    """Returns what `sana diff --json` prints. `learned` has the keys of either's training texts."""
+    """Returns what `sana diff --json` prints. `learned` has the keys of either's training texts.
+
+    `old_rows` are the same rows as the old model reads them, perhaps from other columns.
+    """
     keys = [text_key(row.text) for row in rows]
-    before, after = _answers(old, rows), _answers(new, rows)
+    before, after = _answers(old, old_rows), _answers(new, rows)
     changes = [
         _Change(number, was, now, _kind(row.label, was, now))
         for number, (row, was, now) in enumerate(zip(rows, before, after, strict=True))
         if _keys(was) != _keys(now)
     ]
     labelled = [number for number, row in enumerate(rows) if row.label != UNLABELLED]
-    if seen := sum(keys[number] in learned for number in labelled):
+    if seen := sum(keys[n] in learned or text_key(old_rows[n].text) in learned for n in labelled):
         events.warn(
             f"A model trained on {count(seen, 'row')} of the {len(labelled):,} with a label, which "
             "flatters it. For a fair comparison, give rows that neither trained on."
         )
     explained = _sample(sorted(changes, key=lambda change: keys[change.row]))
     counted = [rows[number].text for number in np.argsort(keys)[:_COUNTED_TEXTS]]
-    reasons, words = _shifted_words(old, new, rows, explained, counted)
+    predictions = [
+        model.predict([own[change.row].text for change in explained], all_classes=True)
+        for model, own in ((old, old_rows), (new, rows))
+    ]
+    reasons, words = _shifted_words(predictions, explained, counted)
     kinds = Counter(change.kind for change in changes)
     scores: dict[str, Any] = {
         "fixed": kinds["fixed"],
@@ -86,13 +93,9 @@ def _keys(label: Label) -> set[str]:
 def _kind(label: Label, was: Label, now: Label) -> str:
     if label == UNLABELLED:
         return "changed"
-    return (
-        "fixed"
-        if _keys(now) == _keys(label)
-        else "broken"
-        if _keys(was) == _keys(label)
-        else "changed"
-    )
+    if _keys(now) == _keys(label):
+        return "fixed"
+    return "broken" if _keys(was) == _keys(label) else "changed"
 
 
 def _p_value(changes: list[_Change], keys: list[int]) -> float:
@@ -108,7 +111,8 @@ def _sample(changes: list[_Change]) -> list[_Change]:
     seen, kept = Counter[str](), []
     for place, change in enumerate(changes):
         seen[change.kind] += 1
-        kept += [change] * (place < _EXPLAINED_TEXTS or seen[change.kind] <= _EXAMPLES)
+        if place < _EXPLAINED_TEXTS or seen[change.kind] <= _EXAMPLES:
+            kept.append(change)
     return kept
 
 
@@ -144,13 +148,11 @@ def _examples(
 
 
 def _shifted_words(
-    old: Predictor, new: Predictor, rows: Sequence[Row], changes: list[_Change], counted: list[str]
+    explained: list[list[Prediction]], changes: list[_Change], counted: list[str]
 ) -> tuple[list[list[str]], list[dict[str, Any]]]:
     """Returns the words whose evidence moved most toward the new answer: by text, and overall."""
     if not changes:
         return [], []
-    texts = [rows[change.row].text for change in changes]
-    explained = old.predict(texts, all_classes=True), new.predict(texts, all_classes=True)
     holders = Counter(word for words in folded_words(counted) for word in set(words))
     reasons, totals = [], defaultdict[tuple[str, str, int], list[float]](list)
     spelled = [_spelled(predictions) for predictions in explained]

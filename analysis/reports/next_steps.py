@@ -19,6 +19,7 @@ _DIFF = "sana diff RUN --data DATA"
 _SURE = 0.9
 _LOPSIDED_SHARE, _LOPSIDED_TEXTS = 0.9, 10
 _WIDE_INTERVAL = 0.1
+_STUDY_ROWS = 20  # With fewer, a study cannot set rows aside.
 # A longer list is a general one, of which most entries are rightly never seen.
 _OWN_LIST_ENTRIES = 200
 
@@ -43,10 +44,10 @@ def next_steps(outcome: Outcome) -> list[Step]:
     )
     steps: list[Step] = []
     for step in islice(chain.from_iterable(rule(outcome) for rule in rules), _STEPS):
-        if step["command"] in (commands := [earlier["command"] for earlier in steps]):
+        commands = [earlier["command"] for earlier in steps]
+        if step["command"] and step["command"] in commands:
             number = commands.index(step["command"]) + 1
-            again = f" Use the command of step {number}." * bool(step["command"])
-            step = _step(step["advice"] + again)
+            step = _step(f"{step['advice']} Use the command of step {number}.")
         steps.append(step)
     return steps
 
@@ -174,9 +175,10 @@ def _unseen_entries(outcome: Outcome) -> Iterator[Step]:
 
 
 def _unmeasured_list(outcome: Outcome) -> Iterator[Step]:
-    if outcome.has_list and outcome.validation and "list" not in outcome.gains:
+    can_study = outcome.validation and outcome.validation["rows"] >= _STUDY_ROWS
+    if can_study and outcome.has_list and "list" not in outcome.gains:
         yield _step(
-            "Measure whether the list helps, with this training's other options.",
+            "Measure whether the list helps.",
             "sana study DATA --lexicon LIST --out study",
         )
 
@@ -210,4 +212,5 @@ def _step(advice: str, command: str = "") -> Step:
 
 def _some(names: Iterable[str]) -> str:
     quoted = [quote(name, 30) for name in islice(names, _NAMED + 1)]
-    return ", ".join(quoted[:_NAMED]) + " and others" * (len(quoted) > _NAMED)
+    shown = ", ".join(quoted[:_NAMED])
+    return f"{shown} and others" if len(quoted) > _NAMED else shown

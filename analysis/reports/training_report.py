@@ -19,7 +19,7 @@ from sana.analysis.reports.mistakes import worst_mistakes
 from sana.analysis.reports.next_steps import next_steps
 from sana.analysis.reports.outcome import Outcome
 from sana.analysis.reports.pages import render
-from sana.analysis.reports.verdict import VERDICT_FILE, Verdict
+from sana.analysis.reports.verdict import VERDICT_FILE, Summary
 from sana.core.config import flatten
 from sana.core.files import digest
 from sana.core.run_folder import AUDITS, REPORT_PAGE
@@ -71,7 +71,7 @@ def training_report(
         audit=audited,
         audit_file=audit_file,
     )
-    verdict: Verdict = {"findings": findings(outcome), "next": next_steps(outcome)}
+    verdict: Summary = {"findings": findings(outcome), "next": next_steps(outcome)}
     page = render(
         "training.html",
         verdict=verdict,

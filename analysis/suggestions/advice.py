@@ -14,6 +14,7 @@ from sana.analysis.suggestions.pool import Pool, read_pool
 from sana.analysis.suggestions.word_changes import entries_to_drop, words_to_add
 from sana.core import events
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.splits import text_key
 from sana.models.classifier.text_classifier import TextClassifier
 
@@ -50,8 +51,13 @@ def suggestions(
     labels: Sequence[Label],
     count: int,
     states: Path | None = None,
+    word_list: WordList | None = None,
 ) -> Suggestions:
-    """Returns what `sana suggest --json` prints. `states` is a run's cache of encoder states."""
+    """Returns what `sana suggest --json` prints.
+
+    `states` is a run's cache of encoder states. `word_list` is the list that the model was trained
+    with, of which some models keep nothing.
+    """
     keys = {row: text_key(text) for row, text in enumerate(texts) if text.strip()}
     if not keys:
         return {"label_next": [], "label_errors": [], "add_words": [], "drop_words": []}
@@ -79,7 +85,7 @@ def suggestions(
             | {"given": named(given.labels[entry]), "label": named(answer), "reason": reason}
             for entry, answer, reason in doubtful_labels(pool, given, count)
         ],
-        **_word_changes(pool, table, given, count),
+        **_word_changes(pool, word_list or model.outline.word_list, table, given, count),
     }
 
 
@@ -111,7 +117,8 @@ def _labelled(
     alike = {label_key(name): column for name, column in columns.items()}
     for name in sorted({name for row in rows for name in names_in(labels[row])} - columns.keys()):
         columns[name] = alike.setdefault(label_key(name), len(classes))
-        classes += [name] * (columns[name] == len(classes))
+        if columns[name] == len(classes):
+            classes.append(name)
 
     def table(values: list[Label]) -> np.ndarray:
         flags = np.zeros((len(values), len(classes)), bool)
@@ -131,21 +138,18 @@ def _labelled(
     )
 
 
-def _word_changes(pool: Pool, labels: np.ndarray, given: Labelled, count: int) -> Suggestions:
+def _word_changes(
+    pool: Pool, word_list: WordList, labels: np.ndarray, given: Labelled, count: int
+) -> Suggestions:
     """A text's class is its label, or else the model's answer."""
     has_label = np.isin(np.arange(len(labels)), given.texts)
     answers = np.pad(pool.answers, [(0, 0), (0, labels.shape[1] - pool.answers.shape[1])])
     sample = np.flatnonzero(pool.passages.lengths.cumsum() <= _MAX_WORDS)
     classes = np.where(has_label[:, None], labels, answers)[sample]
-    facts = pool.model, pool.passages.take(sample), classes, given.classes
-    verb = (
-        "labelled"
-        if has_label.all()
-        else "labelled or taken for"
-        if any(has_label)
-        else "taken for"
-    )
+    evidence = word_list, pool.passages.take(sample), classes, given.classes
+    sources = {"labelled": has_label.any(), "taken for": not has_label.all()}
+    verb = " or ".join(source for source, applies in sources.items() if applies)
     return {
-        "add_words": words_to_add(*facts)[:count],
-        "drop_words": entries_to_drop(*facts, f"are {verb}")[:count],
+        "add_words": words_to_add(*evidence)[:count],
+        "drop_words": entries_to_drop(pool.model, *evidence, f"are {verb}")[:count],
     }

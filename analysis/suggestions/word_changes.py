@@ -10,22 +10,24 @@ from sana.analysis.audit.passages import Passages
 from sana.analysis.audit.telling_terms import share_bounds, telling_terms
 from sana.core.errors import count, quote
 from sana.corpus.lexicons.phrases import folded_phrases
+from sana.corpus.lexicons.word_list import SIGNS, Side, WordList
 from sana.models.classifier.text_classifier import TextClassifier
 
 _DEVIATIONS = 2.0
 _MIN_TEXTS = 3
-# A class's lift is the part of the way that it goes from its usual share of the texts to all.
-# An entry says little if it is surely below the clear lift, and seems below the slight one.
+# An entry's lift for a class is (share - usual) / (1 - usual): `share` is the class's share of the
+# texts that hold the entry, and `usual` its share of all texts. An entry says little if its lift's
+# whole interval is below _CLEAR_LIFT, and its share is only slightly above the usual one.
 _CLEAR_LIFT, _SLIGHT_LIFT, _SLIGHT_RATIO = 0.3, 0.1, 1.5
 _LOW_TRUST = 0.5
 
 
 def words_to_add(
-    model: TextClassifier, passages: Passages, classes: np.ndarray, names: list[str]
+    listed: WordList, passages: Passages, classes: np.ndarray, names: list[str]
 ) -> list[dict[str, Any]]:
     """Returns each class's best term, then each one's second best, and so on."""
-    listed = model.outline.word_list
-    terms = telling_terms(passages, classes, ~passages.covered_by([*listed.sides, *listed.ignored]))
+    is_listed = passages.covered_by([*listed.sides | listed.weights, *listed.ignored])
+    terms = telling_terms(passages, classes, ~is_listed)
     taken, turns = Counter[int](), []
     for term in terms:
         turns.append(taken[term.column])
@@ -35,15 +37,23 @@ def words_to_add(
 
 
 def entries_to_drop(
-    model: TextClassifier, passages: Passages, classes: np.ndarray, names: list[str], verb: str
+    model: TextClassifier,
+    listed: WordList,
+    passages: Passages,
+    classes: np.ndarray,
+    names: list[str],
+    verb: str,
 ) -> list[dict[str, str]]:
     """Returns the entries that mislead in the most texts first.
 
     `classes` is (texts, classes), and `verb` says where they came from, such as "are labelled".
     """
-    sides, usual = model.outline.word_list.sides, classes.mean(0)
+    sides, usual = listed.sides, classes.mean(0)
     holders = dict(passages.holders(sides))
-    columns, distrusted = _side_columns(model, holders, classes, names), set(_distrusted(model))
+    columns, distrusted = _side_columns(sides, holders, classes), set(_distrusted(model))
+    columns |= {name.casefold(): n for n, name in enumerate(names) if name not in SIGNS}
+    if {side for side, _ in sides.values()} != {"+"}:
+        columns |= {side: names.index(name) for side, name in model.outline.class_of_side.items()}
     found = []
     for entry, texts in holders.items():
         if len(texts) < _MIN_TEXTS:
@@ -75,23 +85,21 @@ def entries_to_drop(
 
 
 def _side_columns(
-    model: TextClassifier, holders: dict[str, np.ndarray], classes: np.ndarray, names: list[str]
+    sides: dict[str, Side], holders: dict[str, np.ndarray], classes: np.ndarray
 ) -> dict[str, int]:
-    """Returns each side's class: the one it names, or else the one that its entries tell."""
-    outline, votes = model.outline, dict[str, Counter[int]]()
-    if {side for side, _ in outline.word_list.sides.values()} == {"+"}:
+    """Returns the class of each side whose entries mostly point to the same one."""
+    if {side for side, _ in sides.values()} == {"+"}:
         return {}  # A plain list's entries may each speak for any class.
-    usual = classes.mean(0)
+    usual, votes = classes.mean(0), dict[str, Counter[int]]()
     for entry, texts in holders.items():
         best = int((classes[texts].mean(0) - usual).argmax())
-        votes.setdefault(outline.word_list.sides[entry][0], Counter())[best] += 1
-    found = {
+        votes.setdefault(sides[entry][0], Counter())[best] += 1
+    return {
         side: column
         for side, counts in votes.items()
         for column, most in counts.most_common(1)
         if 3 * most >= 2 * counts.total()
     }
-    return found | {side: names.index(name) for side, name in outline.class_of_side.items()}
 
 
 def _distrusted(model: TextClassifier) -> Iterator[str]:

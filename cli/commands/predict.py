@@ -52,22 +52,23 @@ def handle(arguments: Namespace) -> None:
     options = {name: True for name in ("all_classes", "greedy") if getattr(arguments, name)}
     with quiet_tensorflow():
         client = api.connect(arguments.server) if arguments.server else None
-    pairs, classes = _kind(client, run)
+    folder = None if client else model_folder(Path(run))
+    pairs, classes = _kind(client, folder)
     if ("all_classes" if pairs else "greedy") in options:
         flag = "--all-classes" if pairs else "--greedy"
         raise SanaError(f"{flag} is for {KINDS[not pairs]}, and this is {KINDS[pairs]}; drop it.")
     read = flags.read_options(arguments)
-    with prediction_io.input_rows(texts, arguments.input, read, pairs) as rows:
+    with prediction_io.input_rows(texts, arguments.input, read, pairs, folder) as rows:
         with quiet_tensorflow():
-            model = client or api.load(run)
+            model = api.load(folder) if folder else client
         answers = prediction_io.predicted(model, rows, options, classes)
         prediction_io.write(answers, output, arguments.json, pairs)
 
 
-def _kind(client: Any, run: str) -> tuple[bool, int]:
+def _kind(client: Any, folder: Path | None) -> tuple[bool, int]:
     """Returns whether the model is an encoder-decoder, and how many classes it has."""
-    if client:
-        (answer,) = client.predict([""])
-        return (True, 0) if isinstance(answer, Translation) else (False, len(answer.probabilities))
-    info = read_info(model_folder(Path(run)))
-    return has_pairs(info), len(info.get("classes", ()))
+    if folder:
+        info = read_info(folder)
+        return has_pairs(info), len(info.get("classes", ()))
+    (answer,) = client.predict([""])
+    return (True, 0) if isinstance(answer, Translation) else (False, len(answer.probabilities))

@@ -1,17 +1,18 @@
 """Say which texts to label, which labels look wrong, and which words to add or drop."""
 
 import json
-import shlex
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from sana import api
 from sana.cli import flags
 from sana.cli.excerpts import answer, excerpt
+from sana.cli.printed_commands import next_training
 from sana.cli.quiet import quiet_tensorflow
 from sana.core.errors import printable
+from sana.core.run_folder import RunFolder
+from sana.runs.suggest import suggest_for_run, version_to_ask
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -30,19 +31,17 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def handle(arguments: Namespace) -> None:
-    run, output, read = arguments.run, arguments.output, flags.read_options(arguments)
+    run, data, output = RunFolder(arguments.run), arguments.data, arguments.output
+    version, read = version_to_ask(run), flags.read_options(arguments)
     with quiet_tensorflow():
-        found = api.suggest(run, arguments.data, count=arguments.count, output=output, read=read)
+        found = suggest_for_run(run, data, arguments.count, output, read, version)
     if arguments.json:
         print(json.dumps(found))
         return
     print("\n".join(map(printable, _lines(found))))
     if output:
-        sheet, folder = (shlex.quote(f"./{p}" if p[0] == "-" else p) for p in (output, run))
-        print(
-            f"\nFill in the top rows' `label` cells in {output}. Then, with your list and settings:"
-        )
-        print(f"  sana train {sheet} --out {folder}")
+        command = next_training(run, version, output, data)
+        print(f"\nFill in the top rows' `label` cells in {printable(output)}. Then:\n  {command}")
 
 
 def _lines(found: dict[str, list[dict[str, Any]]]) -> Iterator[str]:

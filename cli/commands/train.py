@@ -1,14 +1,15 @@
 """Train, adapt and publish a model."""
 
-import shlex
+import functools
 from argparse import ArgumentParser, Namespace
 
 from sana import api
 from sana.analysis.reports.verdict import verdict_text
 from sana.cli import flags, summaries
+from sana.cli.printed_commands import step_command
 from sana.cli.threshold_lines import record_lines
 from sana.core.errors import count
-from sana.core.wording import percent
+from sana.core.wording import percent, shell_path
 from sana.pipeline.runners import RUNNERS
 
 
@@ -26,28 +27,8 @@ def handle(arguments: Namespace) -> None:
     result = api.train(arguments.data, arguments.out, runner=arguments.runner, **options)
     print(_summary(result, arguments.out))
     if result.verdict:
-        print(f"\n{verdict_text(result.verdict, _paths(arguments))}")
-
-
-def _paths(arguments: Namespace) -> dict[str, str]:
-    """Returns what the verdict's commands need in order to run as printed."""
-    data = [_path(arguments.data)]
-    for name, value in vars(flags.read_options(arguments)).items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            data.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None:
-            data.append(shlex.quote(f"--{flag}={value}"))
-    paths = {"RUN": _path(arguments.out), "DATA": " ".join(data)}
-    if arguments.lexicon:
-        paths["LIST"] = _path(arguments.lexicon)
-    if arguments.unlabelled or arguments.data == "-":
-        del paths["DATA"]  # No one file holds all the texts.
-    return paths
-
-
-def _path(path: str) -> str:
-    return shlex.quote(f"./{path}" if path.startswith("-") else path)
+        filled = functools.partial(step_command, arguments=arguments, audit=result.audit)
+        print(f"\n{verdict_text(result.verdict, filled)}")
 
 
 def _summary(result: api.TrainResult, run: str) -> str:
@@ -73,7 +54,7 @@ def _summary(result: api.TrainResult, run: str) -> str:
     if result.thresholds:
         lines += record_lines(result.thresholds)
     state = "Published" if result.is_new else "Already published"
-    folder = _path(run)
+    folder = shell_path(run)
     return "\n".join(
         [
             *lines,

@@ -87,7 +87,7 @@ class Reader:
         """Yields each row with the cells that it does not hold, and those joined into its text."""
         for row, record, columns in self._read():
             held = {*columns.label, *(columns.text if len(columns.text) == 1 else ())}
-            held.update(name for name in columns.id if name == "id")
+            held.update(name for name in columns.id if name.lower() == "id")
             held.update(columns.rationale if row.rationale is not None else ())
             yield row, {name: cell for name, cell in record.values.items() if name not in held}
 

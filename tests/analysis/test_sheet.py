@@ -6,8 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sana import SanaError
-from sana.analysis.suggestions.sheet import require_nothing_lost, sheet_path, write_sheet
+from sana.analysis.suggestions import sheet
+from sana.analysis.suggestions.sheet import SheetRow, require_nothing_lost, sheet_path, sheet_rows
+from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader, Row
+from support import write_csv
 
 KINDS = [".csv", ".tsv", ".xlsx", ".jsonl"]
 ODD = ["=1+1", "'=1", "''+x", " @a", "-3", "\tx", "a\r\nb", "#N/A", "007", "a\x07_x0041_", "电影"]
@@ -15,6 +18,16 @@ ODD = ["=1+1", "'=1", "''+x", " @a", "-3", "\tx", "a\r\nb", "#N/A", "007", "a\x0
 
 def asking(row, label):
     return {"label_next": [{"row": row, "label": label, "reason": "=why"}], "label_errors": []}
+
+
+def write_sheet(path, rows, found, multi_label):
+    sheet.write_sheet(path, list(map(SheetRow, rows)), found, multi_label)
+
+
+def copy_to_sheet(data, path, **flags):
+    rows = list(sheet_rows(Reader(data, ReadOptions(**flags), keep_unlabelled=True)))
+    sheet.write_sheet(path, rows, asking(0, "a"), False)
+    return path
 
 
 def read_back(path):
@@ -61,16 +74,62 @@ def test_an_apostrophe_in_any_other_file_is_text(tmp_path):
     assert read_back(path)[0][0] == "'=1+1"
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_users_columns_go_round_twice_whatever_their_names(tmp_path, kind):
+    own = {"title": "Hi", "text": "there", "Label": "x", "why": "so", "=é;": "=1", "zip": "007"}
+    own |= {"answer": "reject", "rationale": "In prose."}
+    data = write_csv(tmp_path / "data.csv", [[*own.values(), "a"]] * 2, [*own, "gold"])
+    flags = {"text_column": "title,text", "label_column": "gold"}
+    first = copy_to_sheet(data, tmp_path / f"first{kind}", **flags)
+    second = copy_to_sheet(first, tmp_path / f"second{kind}")
+    renamed = {f"original {n}" if n in ("text", "Label", "why") else n: own[n] for n in own}
+    for path in first, second:
+        reader = Reader(path, keep_unlabelled=True)
+        found = [(entry.row.text, entry.row.label, entry.cells) for entry in sheet_rows(reader)]
+        assert (found, reader.notices) == ([("Hi\nthere", "a", renamed)] * 2, [])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_sheet_takes_its_files_place_under_the_same_flags(tmp_path, kind):
+    (data := tmp_path / "data.txt").write_text("a~Café~noir\nb~Thé~vert\n", "cp1252")
+    flags = {"header": False, "delimiter": "~", "encoding": "cp1252", "format": "csv"}
+    flags |= {"text_column": "2,3", "label_column": "1"}
+    path = copy_to_sheet(data, tmp_path / f"sheet{kind}", **flags)
+    found = [row[1:3] for row in Reader(path, ReadOptions(**flags))]
+    assert found == [("Café\nnoir", "a"), ("Thé\nvert", "b")]
+
+
+def test_flags_for_a_sheets_own_columns_count_unless_its_text_is_joined_already(tmp_path):
+    data = write_csv(
+        tmp_path / "d.csv", [["Hi", "there", "a", "b"]], ["title", "text", "label", "b"]
+    )
+    for made_with in "text", "title,text":
+        path = copy_to_sheet(data, tmp_path / "sheet.csv", text_column=made_with)
+        (row,) = Reader(path, ReadOptions(text_column="title,text", label_column="b"))
+        assert (row.text, row.label) == ("Hi\nthere", "b")
+
+
 def test_a_sheet_never_replaces_work(tmp_path):
-    rows, path = [Row(0, "one"), Row(0, "two", "a")], tmp_path / "sheet.csv"
-    write_sheet(path, rows, asking(0, "a"), False)
-    require_nothing_lost(path, [Row(0, "one", "b"), rows[1]])
-    for others in ([rows[0], Row(0, "two")], rows[1:]):
+    one, two = SheetRow(Row(0, "one")), SheetRow(Row(0, "two", "a"), {"note": "mine"})
+    sheet.write_sheet(path := tmp_path / "sheet.csv", [one, two], asking(0, "a"), False)
+    require_nothing_lost(path, [SheetRow(Row(0, "one", "b")), two])
+    for others in [one, two._replace(row=Row(0, "two"))], [two], [one, two._replace(cells={})]:
         with pytest.raises(SanaError, match="holds 1 row that the new sheet would not"):
             require_nothing_lost(path, others)
-    for output, cause in (path, "is the input"), ("a.txt", "ends in"), (path / "a.csv", "folder"):
+    data = write_csv(tmp_path / "data.csv", [("one", "a")])
+    assert sheet_path(path, path) == path
+    for output, cause in (data, "is the input"), ("a.txt", "ends in"), (path / "a.csv", "folder"):
         with pytest.raises(SanaError, match=cause):
-            sheet_path(output, path)
+            sheet_path(output, data)
+
+
+def test_a_workbook_with_more_tabs_is_not_replaced(tmp_path):
+    write_sheet(path := tmp_path / "sheet.xlsx", [Row(0, "one", "a")], asking(0, "a"), False)
+    book = openpyxl.load_workbook(path)
+    book.create_sheet("Notes")["A1"] = "mine"
+    book.save(path)
+    with pytest.raises(SanaError, match="that the new sheet would not"):
+        require_nothing_lost(path, [SheetRow(Row(0, "one", "a"))])
 
 
 def test_a_text_too_long_for_a_workbook_is_refused(tmp_path):
