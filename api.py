@@ -139,7 +139,7 @@ def study(
     out: PathLike,
     *,
     test: Source | None = None,
-    lexicon: PathLike | None = "none",
+    lexicon: PathLike | None = None,
     vectors: PathLike | None = None,
     preset: str = "default",
     seed: int | None = None,
@@ -165,7 +165,7 @@ def study(
     job = make_job(
         data,
         out,
-        lexicon=lexicon or "none",
+        lexicon=lexicon,
         vectors=vectors,
         preset=preset,
         seed=seed,
@@ -181,11 +181,13 @@ def study(
     folder.check_usable()
     with tempfile.TemporaryDirectory() as scratch:
         checked, survey = checked_inputs(job, Sources(data, test), Path(scratch))
+        inherited = job.earlier_recipe()
         request = Request(
             rows=Dataset.saved_in(Path(scratch, "train/train")),
             survey=survey,
             test=None if test is None else Dataset.saved_in(Path(scratch, "test/test")),
-            lexicon=str(job.lexicon),
+            lexicon=job.lexicon or inherited.source,
+            inherited_list=None if job.lexicon else inherited.word_list,
             vectors=job.vectors,
             earlier=job.earlier,
             config=checked.config,

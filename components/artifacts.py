@@ -1,6 +1,7 @@
 """Reads and writes artifacts, whose URIs may be local paths or in an object store."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,12 @@ def read_report(uri: str, name: str = REPORT_FILE) -> Any:
 def location(parameter: str, artifact: types.Artifact | None) -> str:
     """A file comes as a parameter, or as an imported artifact where only that can reach it."""
     return artifact.uri if artifact else parameter
+
+
+def uri_and_split(source: str) -> tuple[str, str]:
+    """Parts `s3://bucket/all.csv@dev` into the URI and "@dev". A split holds no dot or slash."""
+    found = re.fullmatch(r"(\w+://.+)(@[\w-]+)", source)
+    return (found[1], found[2]) if found else (source, "")
 
 
 @contextmanager

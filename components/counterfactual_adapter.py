@@ -17,6 +17,7 @@ from sana.components.parameters import pack, unpack
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ExportSettings
 from sana.steps.fitting import adapt_model, rounds_report, write_model_folder
+from sana.steps.inheriting import with_inherited
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted
 from sana.training.workspace import Workspace
@@ -49,7 +50,7 @@ class Executor(base_executor.BaseExecutor):
         workers = BeamWorkers(config.runtime.beam_args, rounds_uri)
         workspace = Workspace(run_dir, f"{rounds_uri}/tensorboard", workers=workers)
         with reading(input_dict["model"][0].uri) as trained, writing(model_uri) as folder:
-            before = Fitted.read(trained)
+            before, config = Fitted.read(trained), with_inherited(config, trained)
             exported = before.model.digest()
             adapted = adapt_model(annotated, before, config, workspace)
             history = adapted.history

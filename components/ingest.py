@@ -2,7 +2,8 @@
 
 import json
 import tempfile
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
@@ -10,7 +11,7 @@ from tfx.dsl.component.experimental.decorators import component
 from tfx.types.experimental.simple_artifacts import File
 from tfx.types.standard_artifacts import Examples
 
-from sana.components.artifacts import location, reading
+from sana.components.artifacts import location, reading, uri_and_split
 from sana.components.beam_workers import BeamWorkers
 from sana.components.examples import label_features, name_splits, serialize, write_shard
 from sana.corpus.dataset import chunks
@@ -67,9 +68,14 @@ def _write(shard: tuple[str, int, list[Row]]) -> None:
     write_shard(uri, number, map(_record, rows))
 
 
-def _local(source: str, file: File | None) -> AbstractContextManager:
-    source = location(source, file)
-    return nullcontext(source) if source.startswith("tfds:") or not source else reading(source)
+@contextmanager
+def _local(source: str, file: File | None) -> Iterator[str]:
+    if source.startswith("tfds:") or not source:
+        yield source
+        return
+    uri, split = uri_and_split(source)
+    with reading(location(uri, file)) as path:
+        yield f"{path}{split}"
 
 
 def _record(row: Row) -> bytes:

@@ -41,6 +41,7 @@ from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Marks
 from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.steps.annotating import ChosenList, annotate_rows
+from sana.steps.inheriting import with_inherited
 from sana.training.devices import strategy_named
 from sana.training.path import Annotated, task_for
 from sana.training.workers import Workers
@@ -84,13 +85,14 @@ class Executor(base_executor.BaseExecutor):
             inputs.get("base_model"),
         )
         workers = BeamWorkers(json.loads(exec_properties["beam_args"]), output.uri)
-        # The annotations follow Transform's words, whatever settings it was given.
-        words = config.words.model_copy(update=word_settings(uri))
-        config = config.model_copy(update={"words": words})
         data, validation = read_split(uri, "train"), read_split(uri, "eval") or None
         read = ReadOptions(**{name: exec_properties.get(name) for name in _LIST_OPTIONS})
         with ExitStack() as stack:
             folder = stack.enter_context(reading_base(base and base_uri(base)))
+            config = with_inherited(config, folder, TRAINING_SECTIONS)
+            # The annotations follow Transform's words, whatever settings it was given.
+            words = config.words.model_copy(update=word_settings(uri))
+            config = config.model_copy(update={"words": words})
             if folder and not lexicon:
                 chosen = ChosenList.inherited(folder)
             elif lexicon in BUILT_IN:

@@ -1,5 +1,7 @@
 """Takes the trainable model and the recipe of an earlier run's latest version, for `--from`."""
 
+import json
+
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.experimental.simple_artifacts import File
@@ -7,7 +9,10 @@ from tfx.types.standard_artifacts import Model
 
 from sana.components.artifacts import location, reading, writing
 from sana.components.model_artifact import base_uri
+from sana.components.parameters import unpack
 from sana.core.run_folder import RunFolder
+from sana.corpus.reading.options import ReadOptions
+from sana.steps.inheriting import keep_settings
 from sana.steps.starting import keep_earlier
 
 
@@ -15,8 +20,14 @@ from sana.steps.starting import keep_earlier
 def RunLoader(
     model: OutputArtifact[Model],
     source: Parameter[str],
+    config: Parameter[str] = "",
+    read_options: Parameter[str] = "{}",
     content_digest: Parameter[str] = "",
     file: InputArtifact[File] = None,
 ) -> None:
+    """`config` is given on a cluster, where it may still lack the run's settings."""
     with reading(location(source, file)) as path, writing(base_uri(model)) as base:
         keep_earlier(RunFolder(path), base)
+        if config:
+            read = ReadOptions(**json.loads(read_options))
+            keep_settings(RunFolder(path), unpack(config), read, base)

@@ -1,5 +1,7 @@
 """The stock Trainer, set up to run our loop."""
 
+import shutil
+
 from tfx import types
 from tfx.components import Trainer
 from tfx.components.trainer.fn_args_utils import FnArgs
@@ -13,6 +15,7 @@ from sana.core.code_digest import code_digest
 from sana.core.config import Config
 from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.steps.fitting import write_model_folder
+from sana.steps.inheriting import SETTINGS_FILE, with_inherited
 from sana.steps.starting import read_start
 from sana.training.devices import strategy_named
 from sana.training.path import fit
@@ -55,7 +58,10 @@ def run_fn(arguments: FnArgs) -> None:
     workers = BeamWorkers(config.runtime.beam_args, arguments.model_run_dir)
     run_dir = arguments.custom_config["run_dir"]
     workspace = Workspace(run_dir, arguments.model_run_dir, workers=workers)
-    with reading_base(arguments.base_model) as base:
+    model_uri = arguments.serving_model_dir.rpartition("/")[0]
+    with reading_base(arguments.base_model) as base, writing(model_uri) as folder:
+        config = with_inherited(config, base, TRAINING_SECTIONS)
         fitted = fit(annotated, config, read_start(base), workspace)
-    with writing(arguments.serving_model_dir.rpartition("/")[0]) as folder:
         write_model_folder(folder, fitted, config.export)
+        if base and (base / SETTINGS_FILE).exists():  # The adapter inherits from it too.
+            shutil.copy(base / SETTINGS_FILE, folder)

@@ -12,6 +12,7 @@ from tfx.dsl.components.common.importer import Importer
 from tfx.types.experimental.simple_artifacts import File
 
 from sana.components import CounterfactualAdapter, LexiconAnnotator, make_trainer, make_transform
+from sana.components.artifacts import uri_and_split
 from sana.components.data_validator import DataValidator
 from sana.components.evaluator import make_evaluator
 from sana.components.ingest import Ingest
@@ -50,7 +51,9 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     def file(name: str, source: str | None, key: str = "file") -> dict[str, types.BaseChannel]:
         if not (source and needs_import(source)):
             return {}
-        return {key: add(Importer(source, File).with_id(f"Import{name}"))["result"]}
+        return {
+            key: add(Importer(uri_and_split(source)[0], File).with_id(f"Import{name}"))["result"]
+        }
 
     def content(name: str) -> dict[str, str]:
         return {"content_digest": job.digests[name]} if name in job.digests else {}
@@ -107,6 +110,8 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         base = add(loader)["vectors"]
     elif job.earlier:
         run = {"source": job.earlier, **file("Earlier", job.earlier), **content("earlier")}
+        if "earlier" not in job.digests:  # No preflight has opened the run.
+            run |= {"config": pack(config, *Config.model_fields), "read_options": read_options}
         base = add(RunLoader(**run))["model"]
     shared = {"transform_graph": graph, "config": config, "base_model": base, **run_dir}
     annotator = LexiconAnnotator(

@@ -49,6 +49,10 @@ class Job:
             names["supervision.entity_model"] = self.config.supervision.entity_model
         return names
 
+    def earlier_recipe(self) -> Recipe:
+        """Reads the recipe of the run to train on from. Without one, it is empty."""
+        return _latest_recipe(self.earlier) if self.earlier else Recipe()
+
     def to_json(self) -> bytes:
         return TypeAdapter(Job).dump_json(self)
 
@@ -136,12 +140,15 @@ def _inherited_lexicon(start_from: str | Path | None, is_readable: bool) -> str 
         return "none"
     if not is_readable:
         return None
-    run = RunFolder(start_from)
-    source = Recipe.read(run.trainable_model().parent).source
+    source = _latest_recipe(start_from).source
     if source != "none":
         events.note(f"Lexicon: {source}, as in {start_from}; --lexicon none trains without it.")
     # These two need a model, which the job must fetch or train.
     return source if source in ("none", "ner", "distill") else None
+
+
+def _latest_recipe(run: str | Path) -> Recipe:
+    return Recipe.read(RunFolder(run).trainable_model().parent)
 
 
 def _refuse_classifier_options(

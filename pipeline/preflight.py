@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -59,6 +59,8 @@ def prepared(job: Job, sources: Sources) -> Iterator[Job]:
                 f"{job.run_dir} serves {KINDS[had_pairs]}, and its callers expect one; check "
                 "--task, give another --out, or give --force to replace it."
             )
+    if run.versions() and not job.earlier:
+        _warn_of_dropped_list(job, run)
     # No run folder is made until the input has passed.
     with tempfile.TemporaryDirectory() as scratch:
         checked, _ = checked_inputs(job, sources, Path(scratch))
@@ -85,9 +87,10 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     digests = {"train": digest(data.digest, held and held.digest)}
     data = replace(data, multi_label=data.multi_label or job.config.data.multi_label)
     read, classes = for_test_rows(job.read, data.multi_label), list[str]()
+    recipe = job.earlier_recipe()
     if job.earlier:
         trainable = RunFolder(job.earlier).trainable_model()
-        digests["earlier"] = digest(file_digest(trainable), repr(Recipe.read(trainable.parent)))
+        digests["earlier"] = digest(file_digest(trainable), repr(recipe))
         classes = _earlier_classes(job, data.multi_label)
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
     lexicon = ListSource(job.lexicon or "none", job.read, [*data.labels, *job.config.data.classes])
@@ -96,7 +99,7 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     else:
         word_list = load_word_list(lexicon, lambda _: None)
         if job.lexicon is None:
-            word_list = Recipe.read(trainable.parent).word_list
+            word_list = recipe.word_list
         classes = checked_classes(
             list(data.labels), bool(data.unlabelled), word_list, classes, job.config, data.source
         ).classes
@@ -133,6 +136,18 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         digests=digests,
     )
     return checked, data
+
+
+def _warn_of_dropped_list(job: Job, run: RunFolder) -> None:
+    """Without --from, a training takes nothing from the run that it is published in."""
+    if "lexicon" in job.options:
+        return
+    with suppress(SanaError):  # --force replaces a version whose records are damaged.
+        if (source := Recipe.read(run.record_folder(run.latest())).source) != "none":
+            events.warn(
+                f"Version {run.latest()} was trained with the lexicon {source}, and this training "
+                "has none. Give it again with --lexicon, or give --lexicon none."
+            )
 
 
 def _earlier_classes(job: Job, multi_label: bool) -> list[str]:

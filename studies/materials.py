@@ -119,5 +119,5 @@ def _lexicon(request: Request) -> NamedLexicon | None:
     if source in ("rationales", "ner", "distill"):
         return NamedLexicon(source, "distill" if source == "distill" else "rationales")
     file = ListSource(source, request.read, request.survey.labels)
-    word_list = load_word_list(file, events.note)
+    word_list = request.inherited_list or load_word_list(file, events.note)
     return NamedLexicon(f"list-{digest(vars(word_list))[:8]}", word_list)

@@ -8,6 +8,7 @@ from sana.core.errors import SanaError
 from sana.core.owned_folder import OwnedFolder
 from sana.core.run_folder import REPORT_PAGE
 from sana.corpus.dataset import Dataset
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.survey import Survey
 
@@ -21,6 +22,7 @@ class Request:
     survey: Survey
     test: Dataset | None
     lexicon: str
+    inherited_list: WordList | None = None  # The `--from` run's, which `lexicon` then names.
     vectors: str | None
     earlier: str | None
     config: Config
