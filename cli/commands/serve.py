@@ -8,7 +8,6 @@ from argparse import ArgumentParser, Namespace
 from sana.cli import flags
 from sana.cli.quiet import quiet_tensorflow
 from sana.core import events
-from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 
 
@@ -19,7 +18,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help=flags.RUN)
     parser.add_argument("--rest-port", type=port, default=8501, metavar="N", help="default: 8501")
     parser.add_argument("--grpc-port", type=port, default=8500, metavar="N", help="default: 8500")
-    parser.add_argument("--host", help="the embedded server's address; default: 127.0.0.1")
+    parser.add_argument("--host", help="default: 127.0.0.1; 0.0.0.0 starts TF Serving if on PATH")
     parser.add_argument("--embedded", action="store_true", help="even if TF Serving is on PATH")
 
 
@@ -29,11 +28,9 @@ def handle(arguments: Namespace) -> None:
     run = RunFolder(arguments.run)
     run.latest()
     ports = arguments.rest_port, arguments.grpc_port
-    if not arguments.embedded and (program := shutil.which(PROGRAM)):
-        if arguments.host not in (None, "0.0.0.0"):
-            raise SanaError(
-                f"{PROGRAM} listens on every interface; drop --host, or add --embedded."
-            )
+    # TF Serving has no flag for an address: both of its ports listen on every interface.
+    is_open = arguments.host == "0.0.0.0"
+    if is_open and not arguments.embedded and (program := shutil.which(PROGRAM)):
         events.warn(f"Starting {program}, which listens on every interface.")
         os.execv(program, [program, *model_server_arguments(run, *ports)])
     # A long text's string ops each hold a thread, and short requests need others meanwhile.

@@ -27,7 +27,7 @@ PAIR = ["great", "awful"]
 
 @pytest.fixture(scope="module", params=["embedded", pytest.param("tf-serving", marks=ABSENT)])
 def server(request, reference):
-    flags = ["--embedded"] * (request.param == "embedded")
+    flags = ["--embedded"] if request.param == "embedded" else ["--host", "0.0.0.0"]
     with serving(reference.run, *flags) as (rest, rpc), grpc.insecure_channel(rpc) as channel:
         yield SimpleNamespace(
             rest=rest,

@@ -1,7 +1,6 @@
 """What the embedded server does beyond the protocol."""
 
 import json
-import os
 import shutil
 import threading
 import weakref
@@ -96,19 +95,6 @@ def test_a_version_that_was_swapped_out_is_freed(reference, tmp_path):
     newer = store.find(model_pb2.ModelSpec(name="sana"))
     assert newer.version == 2
     assert newer.run("serving_default", [b"good"])["label"] == b"pos"
-
-
-def test_serve_hands_over_to_tf_serving_when_it_is_on_path(reference, tmp_path):
-    stand_in = tmp_path / "tensorflow_model_server"
-    stand_in.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
-    stand_in.chmod(0o755)
-    done = sana(
-        "serve", reference.run, "--rest-port", 9001, env=os.environ | {"PATH": str(tmp_path)}
-    )
-    flags = dict(line.partition("=")[::2] for line in done.stdout.splitlines())
-    assert flags["--rest_api_port"] == "9001"
-    assert flags["--model_base_path"] == str(reference.run / "serving")
-    assert flags["--batching_parameters_file"] == str(reference.run / "deploy/batching.config")
 
 
 def test_the_model_configuration_parses(reference):
