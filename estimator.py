@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from sana.core import events
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import BadInputError, SanaError, count, quote_all
+from sana.core.migrations import let_pickle_find_moved_classes
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
@@ -26,12 +27,15 @@ from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
+from sana.label_numbers import NamedNumbers, is_numbered, names_behind
 from sana.runs.model_rows import require_count
 from sana.serving.runtime.prediction import Prediction, warn_of_blanks
 from sana.training.classification.targets import requested
 
 if TYPE_CHECKING:
     from sana.runs.bundle import Report
+
+let_pickle_find_moved_classes()
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -42,7 +46,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         preset: a name from docs/configuration.md.
         settings: overrides such as `{"training.epochs": 3}`.
         random_state: the seed.
-        classes: classes to predict that `y` need not hold.
+        classes: classes to predict that `y` need not hold, or the names behind 0, 1, 2.
 
     >>> clf = Classifier({"pos": ["warm"], "neg": ["dull"]})
     >>> clf.fit(["A warm film.", "A dull film."], ["pos", "neg"]).predict(["So warm."]).tolist()
@@ -51,7 +55,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        lexicon: str | Path | Mapping | None = None,
+        lexicon: str | Path | Mapping | WordList | None = None,
         preset: str = "default",
         settings: Mapping[str, object] | None = None,
         random_state: int | None = 0,
@@ -69,11 +73,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if config.has_pairs:
             raise BadInputError("Classifier only classifies; use sana.train for seq2seq.")
         y = list(y) if isinstance(y, Iterator) else y
-        source = self._list_source(y, config.data.classes)
-        word_list = (
-            source if isinstance(source, WordList) else load_word_list(source, lambda _: None)
-        )
-        rows, coding = self._rows(X, y, word_list, config.data.classes)
+        if isinstance(X, set | frozenset) and y is not None:
+            raise BadInputError("A set of texts has no order to pair with labels; give a list.")
+        texts = text_list(X)
+        y = [None] * len(texts) if y is None else y
+        given = list(config.data.classes if self.classes is None else self.classes)
+        if numbers := self._named_numbers(texts, y, given):
+            y, given = numbers.named(encode_labels(y)[0]), numbers.names
+        source = self._list_source(y, given)
+        rows, coding = self._rows(texts, y, _word_list(source), given)
+        coding = numbers or coding
         is_multi_label = config.data.multi_label or coding.form != "one"
         coding = (
             replace(coding, form="lists") if is_multi_label and coding.form == "one" else coding
@@ -84,10 +93,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         from sana.training.classification.thresholds import with_thresholds
         from sana.training.path import adapt, annotate, fit
 
-        annotated = annotate(Dataset.of(rows), source, config)
+        # A loaded run's list may just not fit these texts.
+        is_inherited = isinstance(self.lexicon, WordList)
+        annotated = annotate(Dataset.of(rows), source, config, strict=not is_inherited)
         fitted = adapt(annotated, fit(annotated, config), config)
         fitted = with_thresholds(fitted, annotated.rows, config.export)
-        self._bundle, self._coding = Bundle.of(fitted, annotated, config), coding
+        self._bundle, self._coding = Bundle.of(fitted, annotated, config, source), coding
         self.classes_, self._labels = coding.classes, _labels_by_text(rows)
         if not self._bundle.data.judged:
             events.warn(
@@ -148,11 +159,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         else:
             labels, coding = encode_labels(list(y) if isinstance(y, Iterator) else y)
             _require_as_many(len(texts), len(labels))
+            if isinstance(self._coding, NamedNumbers):
+                labels = self._coding.named(labels)
             if coding.form != "one" and self._coding.form == "one":
                 raise BadInputError("y has several labels a text, and the model gives one.")
         from sana.analysis.suggestions.advice import suggestions
 
-        return suggestions(bundle.model, bundle.data, texts, labels, count)
+        return suggestions(bundle.model, bundle.known_of(texts), texts, labels, count)
 
     @property
     def report_(self) -> "Report":
@@ -164,44 +177,67 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Publishes a version in the folder `run`, as `sana train` does, and returns its number."""
         check_is_fitted(self)
         coding = {"classes": self.classes_.tolist(), "form": self._coding.form}
+        if isinstance(self._coding, NamedNumbers):
+            coding["names"] = self._coding.names
         return self._bundle.publish(RunFolder(run), force, {"coding": coding})
 
     @classmethod
     def load(cls, run: str | Path) -> "Classifier":
-        """Returns a run's latest model, fitted, with the settings that it was trained with."""
+        """Returns a run's latest model, fitted, with the list and settings that trained it."""
         folder = RunFolder(run)
-        settings = inherited_settings(folder.path)
+        version = folder.latest()  # Once: another process may publish meanwhile.
+        settings = inherited_settings(folder.path, version)
         from sana.runs.bundle import Bundle
 
-        bundle = Bundle.read(folder)
+        bundle = Bundle.read(folder, version)
         outline = bundle.model.outline
         usual = {"classes": outline.classes, "form": "lists" if outline.multi_label else "one"}
         coding = bundle.record.get("coding", usual)
         settings.pop("data.classes", None)  # They are text, and a new `y` need not be.
-        loaded = cls(random_state=bundle.config.seed, settings=settings)
+        seed, names = bundle.config.seed, coding.get("names")
+        loaded = cls(bundle.lexicon, settings=settings, random_state=seed, classes=names)
         loaded._bundle, loaded.classes_ = bundle, np.array(coding["classes"])
         loaded._labels = _labels_by_text(Row(0, a.text, a.true) for a in bundle.data.judged)
-        loaded._coding = LabelCoding(loaded.classes_, coding["form"])
+        for label, keys in bundle.data.labels.items():
+            loaded._labels |= {key: [label] for key in keys - loaded._labels.keys()}
+        loaded._coding = (
+            NamedNumbers(loaded.classes_, coding["form"], names)
+            if names
+            else LabelCoding(loaded.classes_, coding["form"])
+        )
         return loaded
 
-    def _list_source(self, y: Any, named: list[str]) -> str | ListSource | WordList:
-        if isinstance(lexicon := self.lexicon or "none", Mapping):
+    def _list_source(self, y: Any, given: list) -> str | ListSource | WordList:
+        if isinstance(lexicon := self.lexicon or "none", WordList):
+            return lexicon
+        if isinstance(lexicon, Mapping):
             return word_list_of(lexicon)
         if lexicon in BUILT_IN:
             return str(lexicon)
-        given = named if self.classes is None else self.classes
-        coding = encode_labels([] if y is None else y, given)[1]
-        return ListSource(str(lexicon), classes=coding.names)
+        return ListSource(str(lexicon), classes=encode_labels(y, given)[1].names)
+
+    def _named_numbers(self, texts: list[str], y: Any, given: list) -> NamedNumbers | None:
+        """Returns the coding of a `y` whose numbers stand for named classes."""
+        labels, coding = encode_labels(y)
+        _require_as_many(len(texts), len(labels))
+        if not is_numbered(labels, coding):
+            return None
+        word_list = _word_list(self._list_source([] if given else y, given))
+        rows = list(zip(texts, labels, strict=True))
+        if names := names_behind(len(coding.classes), given, word_list, rows):
+            events.note(f"y's numbers, from 0, stand for {quote_all(names)}.")
+            return NamedNumbers(coding.classes, coding.form, names)
+        if not given and any(side == "-" for side, _ in word_list.sides.values()):
+            events.warn(
+                "y holds numbers, so only the labels say which class each sign of the list is "
+                'for. If 0 is negative and 1 is positive, give classes=["negative", "positive"].'
+            )
+        return None
 
     def _rows(
-        self, X: Iterable[str], y: Any, word_list: WordList, named: list[str]
+        self, texts: list[str], y: Any, word_list: WordList, given: list
     ) -> tuple[list[Row], LabelCoding]:
-        if isinstance(X, set | frozenset) and y is not None:
-            raise BadInputError("A set of texts has no order to pair with labels; give a list.")
-        texts, given = text_list(X), list(named if self.classes is None else self.classes)
-        y = [None] * len(texts) if y is None else y
         labels, coding = encode_labels(y, given)
-        _require_as_many(len(texts), len(labels))
         rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]
         if blank := len(texts) - len(rows):
             events.warn(f"Skipped {count(blank, 'row')} with a blank text.")
@@ -246,6 +282,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = tags.classifier_tags.multi_label = True
         tags.input_tags.two_d_array = tags.target_tags.required = False
         return tags
+
+
+def _word_list(source: str | ListSource | WordList) -> WordList:
+    return source if isinstance(source, WordList) else load_word_list(source, lambda _: None)
 
 
 def _labels_by_text(rows: Iterable[Row]) -> dict[int, list[Label]]:

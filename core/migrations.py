@@ -102,7 +102,8 @@ def recipe_from_model(facts: Json) -> Json:
 def upgrade_bundle(fields: Json) -> Json:
     """For the attributes of a pickled estimator's `Bundle`."""
     vars(fields["data"]).setdefault("labels", {})
-    return {"recipe": None} | fields | {"record": upgrade_record(fields["record"])}
+    added: Json = {"recipe": None, "rows": [], "_hashed_answers": {}}
+    return added | fields | {"record": upgrade_record(fields["record"])}
 
 
 def let_pickle_find_moved_classes() -> None:

@@ -60,8 +60,8 @@ class RunFolder(OwnedFolder):
         path = self.record_folder(version) / RECORD_FILE
         return upgrade_record(read_versioned_json(path, FORMAT_VERSION))
 
-    def trainable_model(self) -> Path:
-        path = self.record_folder(self.latest()) / TRAINABLE_FILE
+    def trainable_model(self, version: int | None = None) -> Path:
+        path = self.record_folder(version or self.latest()) / TRAINABLE_FILE
         if not path.is_file():
             raise SanaError(f"{path} is missing; restore it from a copy, or train without --from.")
         return path

@@ -1,5 +1,6 @@
 """A classifier trained in memory, with what it takes to report on it and to publish it."""
 
+import copy
 import html
 import json
 import tempfile
@@ -8,26 +9,36 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
-from sana.analysis.evaluation.answers import judged_answers
+from sana.analysis.evaluation.answers import Answer, judged_answers
 from sana.analysis.evaluation.validation import validation_metrics
 from sana.analysis.reports.training_report import audit_texts, training_report
 from sana.analysis.reports.verdict import VERDICT_FILE, Summary, verdict_text
 from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.files import write_files
+from sana.core.migrations import upgrade_bundle
 from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder
 from sana.corpus.dataset import Dataset
+from sana.corpus.labels import UNLABELLED
+from sana.corpus.lexicons.list_file import ListSource
+from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
+from sana.corpus.splits import text_key
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model
+from sana.runs.recipe import RECIPE_FILE, Recipe
 from sana.runs.release import Candidate, count_labels, release
-from sana.runs.version_data import VersionData, keys_by_label
+from sana.runs.version_data import VersionData, keys_by_label, labelled_rows
 from sana.serving.export.saved_model import export_model
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.controls import has_cheap_controls, with_controls
 from sana.training.fitted import Fitted, History
 from sana.training.path import Annotated
+
+_PAGE_WITHOUT_TEXTS = b"""<!doctype html><html lang="en"><meta charset="utf-8"><title>SANA</title>
+<p>This model came from a pickle, which leaves out the report because it quotes the training texts.
+To keep the report, call <code>save</code> on the estimator that was fitted.</p></html>"""
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,7 @@ class Report:
     html: str = field(repr=False)
     validation: dict[str, Any]  # The metrics of the judged rows.
     thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
-    verdict: Summary | None = None  # A run of format 1 has none.
+    verdict: Summary | None = None  # A pickle has none, and nor has a run of format 1.
 
     def __str__(self) -> str:
         return verdict_text(self.verdict) if self.verdict else repr(self)
@@ -63,10 +74,15 @@ class Bundle:
     data: VersionData
     # The report's files by name, or what they are made from: explaining and controls take seconds.
     _report: dict[str, bytes] | _ReportInputs
+    recipe: Recipe | None
+    rows: list[Row]  # Those with labels, which a run keeps.
     _predictor: LivePredictor | None = None
+    # What a pickle keeps of the judged rows: by each text's hash, its answer without the text.
+    _hashed_answers: dict[int, Answer] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, fitted: Fitted, annotated: Annotated, config: Config) -> "Bundle":
+    def of(cls, fitted: Fitted, annotated: Annotated, config: Config, source: object) -> "Bundle":
+        """`source` is what `annotate` took the word list from."""
         model, history = cast(TextClassifier, fitted.model), fitted.history
         predictor = LivePredictor(model, config.export.abstain_below)
         judged = judged_answers(predictor, annotated.rows, history)
@@ -82,18 +98,29 @@ class Bundle:
         data = VersionData(
             judged, set(history.trained_keys.tolist()), keys_by_label(annotated.data)
         )
-        return cls(model, record, data, inputs, predictor)
+        name = Path(str(source)).name if isinstance(source, str | ListSource) else "the word list"
+        recipe = Recipe(source=name, word_list=annotated.word_list)
+        labelled = [Row(r.line, r.text, r.label) for r in annotated.data if r.label != UNLABELLED]
+        return cls(model, record, data, inputs, recipe, labelled, predictor)
 
     @classmethod
-    def read(cls, run: RunFolder) -> "Bundle":
-        """Opens a run's latest version."""
-        model, folder = read_model(run.trainable_model()), run.record_folder(run.latest())
+    def read(cls, run: RunFolder, version: int) -> "Bundle":
+        model, folder = read_model(run.trainable_model(version)), run.record_folder(version)
         if not isinstance(model, TextClassifier):
             raise SanaError(f"{run.path} holds an encoder-decoder; open it with sana.load.")
-        record = run.record(run.latest())
+        record = run.record(version)
         record.pop("restored_from", None)
         page = {REPORT_PAGE: (folder / REPORT_PAGE).read_bytes()}
-        return cls(model, record, VersionData.read(folder), page)
+        rows = labelled_rows(run, version)
+        return cls(model, record, VersionData.read(folder), page, Recipe.read(folder), rows)
+
+    @property
+    def lexicon(self) -> str | WordList | None:
+        """The estimator's parameter that gives this model's list again."""
+        recipe = self.recipe or Recipe()
+        if recipe.source in BUILT_IN and recipe.source not in ("none", "rationales"):
+            return recipe.source
+        return recipe.word_list if recipe.word_list.weights or recipe.word_list.ignored else None
 
     @property
     def config(self) -> Config:
@@ -104,6 +131,13 @@ class Bundle:
         if not self._predictor:
             self._predictor = LivePredictor(self.model, self.config.export.abstain_below)
         return self._predictor
+
+    def known_of(self, texts: list[str]) -> VersionData:
+        """Returns `data`, with the answers to any of `texts` that a pickle kept by hash."""
+        if not self._hashed_answers:
+            return self.data
+        found = ((text, self._hashed_answers.get(text_key(text))) for text in texts)
+        return replace(self.data, judged=[a._replace(text=text) for text, a in found if a])
 
     def report(self) -> Report:
         page = self._report_files()[REPORT_PAGE].decode()
@@ -118,17 +152,38 @@ class Bundle:
             export_model(self.model, folder / "export", self.config.export)
             write_model(self.model, folder / TRAINABLE_FILE)
             write_files(folder, self._report_files())
+            files = {TRAINABLE_FILE: folder / TRAINABLE_FILE}
+            if self.recipe:
+                files[RECIPE_FILE] = self.recipe.write(folder)
             candidate = Candidate(
                 export=folder / "export",
                 report=folder,
                 record=self.record | more_record,
                 data=self.data,
-                files={TRAINABLE_FILE: folder / TRAINABLE_FILE},
+                rows=self.rows,
+                files=files,
             )
             return release(run, candidate, force)["version"]
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_predictor": None}
+        """People share a pickle as a model, so it holds no text, nor anything that quotes one."""
+        hashed = {text_key(answer.text): answer._replace(text="") for answer in self.data.judged}
+        return {
+            "model": self.model,
+            "record": self.record | {"verdict": None},
+            "data": replace(self.data, judged=[]),
+            "_report": {REPORT_PAGE: _PAGE_WITHOUT_TEXTS},
+            "recipe": self.recipe and replace(self.recipe, options={}),
+            "rows": [],
+            "_hashed_answers": self._hashed_answers | hashed,
+        }
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(upgrade_bundle(fields))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Bundle":
+        """A copy stays in this process, so it is whole."""
+        return Bundle(**copy.deepcopy(vars(self) | {"_predictor": None}, memo))
 
     def _report_files(self) -> dict[str, bytes]:
         if isinstance(inputs := self._report, _ReportInputs):
