@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored and answered, and how to compare a later release with it.
+"""What the releases stored and answered, and how to compare a later one with them.
 
 The tests in this folder use only the public interface. They must pass unchanged in every release.
 """
