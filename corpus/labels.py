@@ -10,14 +10,26 @@ from sana.core.errors import SanaError, quote_all
 
 Label = str | tuple[str, ...]  # A tuple in multi-label data.
 UNLABELLED = ""  # An empty tuple is not that: it says that no label applies.
+_PREFIX = re.compile(r"\A\**(label|answer|category|class|classification)\**:\**\s+(?=\S)", re.I)
+_WRAPPED = re.compile(
+    r"""(?:[*_`"'“‘„«「]+|<label>) ?([^\W_].*?) ?(?:[*_`"'”’“»」]+|</label>)\.?"""
+)
 
 
 @functools.lru_cache(maxsize=10_000)
 def label_key(label: str) -> str:
     visible = (c for c in unicodedata.normalize("NFKC", label) if unicodedata.category(c) != "Cf")
-    key = re.sub(r"(?<=\w)\.$", "", " ".join("".join(visible).casefold().split()))
+    key = re.sub(r"(?<=\w)\.$", "", _bare(" ".join("".join(visible).casefold().split())))
     whole_number = re.fullmatch(r"([-+]?\d+)[.,]0{1,2}|([-+]?[01])\.0+", key)
     return whole_number[1] or whole_number[2] if whole_number else key
+
+
+def _bare(label: str) -> str:
+    """Takes off what a language model puts around its answer, as in `Label: **spam**.`"""
+    label = _PREFIX.sub("", label)
+    while wrapped := _WRAPPED.fullmatch(label):
+        label = _PREFIX.sub("", wrapped[1])
+    return label
 
 
 def group_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
@@ -27,7 +39,8 @@ def group_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
         groups[label_key(spelling)].append(spelling)
 
     def name(key: str, spellings: list[str]) -> str:
-        return max(spellings, key=lambda s: (s == key and key[-1].isdigit(), counts[s], s))
+        best = max(spellings, key=lambda s: (s == key and key[-1].isdigit(), counts[s], s))
+        return _bare(best) if spellings[1:] else best
 
     return {name(key, spellings): sorted(spellings) for key, spellings in groups.items()}
 

@@ -46,7 +46,7 @@ def choose_columns(
     roles = ["text", "label", "id", "rationale"] if labelled else ["text", "id"]
     flags = _SIDES if isinstance(options, PairOptions) else {}
     chosen = {
-        role: _given_columns(given, flags.get(role, role), [*values, *nested], sample, name)
+        role: given_columns(given, flags.get(role, role), [*values, *nested], sample, name)
         for role in roles
         if (given := getattr(options, f"{role}_column"))
     }
@@ -72,7 +72,7 @@ def choose_columns(
                 raise unclear(role)
 
     guessed = []
-    for role, fits in (("text", _holds_text), ("label", _holds_labels)):
+    for role, fits in (("text", _holds_text), ("label", names.holds_labels)):
         if role in roles and role not in chosen:
             free = _free(values, chosen)
             filled = {column: cells for column in free if (cells := _filled(values[column]))}
@@ -88,46 +88,40 @@ def choose_columns(
             guessed.append(f"the {role} from {quote(guess)} (--{role}-column)")
     if guessed and len(values) + len(nested) > 1:
         notify(f"{name}: took {' and '.join(guessed)}.")
-    for role in ("text", "label"):
-        if role in roles and not getattr(options, f"{role}_column"):
-            _announce_left_out(role, chosen, values, nested, sample, name, notify)
+    if not options.text_column:
+        (taken,) = chosen["text"]
+        beside = [path for path in nested if path.rpartition(".")[0] == taken.rpartition(".")[0]]
+        if others := [c for c in _free([*values, *beside], chosen) if _is_prose(c, sample)]:
+            joined = ",".join(filter({taken, *others}.__contains__, [*values, *nested]))
+            notify(
+                f"{name}: the text is read from {quote(taken)}, and {quote_all(others)} is left "
+                f"out; to read all, give --text-column {quote(joined, 200)}."
+            )
+    if labelled and not options.label_column and (others := _bear_on_label(values, chosen)):
+        notify(
+            f"{name}: the label is read from {quote_all(chosen['label'])}, and {quote_all(others)} "
+            "is left out; remove any rows that it overrules, and choose with --label-column."
+        )
     return Columns(*(chosen.get(role, ()) for role in Columns._fields))
 
 
-def _announce_left_out(
-    role: str,
-    chosen: Chosen,
-    values: dict[str, list[Any]],
-    nested: list[str],
-    sample: list[Record],
-    name: str,
-    notify: Notify,
-) -> None:
-    """Names other columns of text, or of labels such as `label2`, that are not read."""
-    (taken,) = chosen[role]
-    parent = taken.rpartition(".")[0]
-    siblings = [path for path in nested if path.rpartition(".")[0] == parent]
-
-    def is_like(column: str) -> bool:
-        if role == "label":
-            return _unnumbered(column) == _unnumbered(taken)
-        cells = _filled(values.get(column) or [value_at(r.values, column) for r in sample[:20]])
-        return bool(cells) and not names.is_remark(column) and _is_prose(column, cells)
-
-    if others := list(filter(is_like, _free([*values, *siblings], chosen))):
-        columns = filter({taken, *others}.__contains__, [*values, *nested])
-        notify(
-            f"{name}: the {role} is read from {quote(taken)}, and {quote_all(others)} is left out; "
-            f"to read all, give --{role}-column {quote(','.join(columns), 200)}."
-        )
+def _bear_on_label(values: dict[str, list[Any]], chosen: Chosen) -> list[str]:
+    """Finds such columns as `label2` and `is_correct`, and `category` beside labels of 0 and 1."""
+    (taken,) = chosen["label"]
+    is_coded = any(names.flag_value(shown(cell)) is not None for cell in values.get(taken, ()))
+    return [
+        column
+        for column in _free(values, chosen)
+        if names.is_verdict(column)
+        or (is_coded and names.suggests(column, "label"))
+        or re.fullmatch(rf"{re.escape(taken.rstrip('0123456789_ .'))}[\d_ .]+", column, re.I)
+    ]
 
 
-def _unnumbered(column: str) -> str:
-    return names.normal(column).rstrip("0123456789_ .") or column
-
-
-def _is_prose(column: str, cells: list[str]) -> bool:
-    starts = [cell[:200] for cell in cells[:100]]
+def _is_prose(column: str, sample: list[Record]) -> bool:
+    starts = [cell[:200] for cell in _filled([value_at(r.values, column) for r in sample[:100]])]
+    if not starts or names.is_remark(column):
+        return False
     if fmean(sum(map(str.isalpha, cell)) / len(cell) for cell in starts) < 0.6:
         return False
     if names.suggests(column, "text") or names.normal(column) in ("title", "subject", "summary"):
@@ -176,15 +170,13 @@ def _pair_columns(
             f"columns are {quote_all(columns, 30)}; give --{side}-column with a name or a position."
         )
     chosen |= zip(missing, zip(free), strict=False)
-    if missing and len(columns) > 1:
-        taken = (
-            f"the {sides[r]} from {quote_all(chosen[r])} (--{sides[r]}-column)" for r in missing
-        )
+    taken = [f"the {sides[r]} from {quote_all(chosen[r])} (--{sides[r]}-column)" for r in missing]
+    if taken and len(columns) > 1:
         notify(f"{name}: took {' and '.join(taken)}.")
     return Columns(chosen["text"], chosen.get("label", ()), chosen.get("id", ()), ())
 
 
-def _given_columns(
+def given_columns(
     given: str, role: str, columns: list[str], sample: list[Record], name: str
 ) -> tuple[str, ...]:
     def find(wanted: str) -> str | None:
@@ -209,12 +201,9 @@ def _given_columns(
 
 
 def _named_columns(columns: list[str], role: str) -> list[str]:
+    fits = names.suggests if role in ("text", "label") else names.is_named
     exact = [column for column in columns if names.normal(column) == role]
-    if exact or role == "rationale":
-        return exact or [column for column in columns if names.is_named(column, role)]
-    if role == "id":
-        return [column for column in columns if names.is_named(column, role)]
-    return [column for column in columns if names.suggests(column, role)]
+    return exact or [column for column in columns if fits(column, role)]
 
 
 def _filled(values: list[Any]) -> list[str]:
@@ -230,14 +219,10 @@ def _guess(columns: dict[str, list[str]], role: str, fits: Callable[..., bool]) 
         return None if role == "label" and all_different else name
     candidates = [name for name, cells in columns.items() if fits(cells)]
     if not candidates and role == "text" and len(columns) == 2:
-        candidates = [name for name, cells in columns.items() if not _holds_labels(cells)]
+        candidates = [name for name, cells in columns.items() if not names.holds_labels(cells)]
     return _only(candidates)
 
 
 def _holds_text(cells: list[str]) -> bool:
     wordy = fmean(len(cell.split()) for cell in cells) >= 2 or fmean(map(len, cells)) >= 40
-    return wordy and not (_holds_labels(cells) and fmean(map(len, cells)) < 20)
-
-
-def _holds_labels(cells: list[str]) -> bool:
-    return len(set(cells)) < len(cells) and len(set(cells)) <= (len(cells) + 2) / 2
+    return wordy and not (names.holds_labels(cells) and fmean(map(len, cells)) < 20)

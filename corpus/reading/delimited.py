@@ -2,14 +2,16 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from itertools import chain, islice
+from statistics import mode
+from typing import NamedTuple
 
 from sana.core.errors import SanaError
 from sana.corpus.reading import names
-from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
+from sana.corpus.reading.limits import MAX_ROW_CHARACTERS
 from sana.corpus.reading.options import ReadOptions, names_a_side
 from sana.corpus.reading.source import extension
 from sana.corpus.reading.table import SAMPLE_ROWS, GridRow
@@ -20,20 +22,13 @@ DELIMITERS = "\t|;,"
 ONE_COLUMN = "\x1f"
 _BY_EXTENSION = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _SNIFFED_LINES = 200
-# An unclosed quote has the lines after it read again. Unbounded, that takes quadratic time.
-_MAX_REREADS, _REREADS_A_LINE = SAMPLE_ROWS**2, 20
 Line = tuple[int, str]
 
 
-@dataclass
-class _Dialect:
+class _Dialect(NamedTuple):
     delimiter: str
     width: int = 0  # Cells in a usual row; 0 while that is unknown.
-    literal: bool = False  # Whether the writer leaves quotation marks as they are.
-    repeated: dict[int, set[str]] = field(default_factory=dict)  # Label-like columns' values.
-
-    def split(self, line: str) -> list[str]:
-        return line.rstrip("\r\n").split(self.delimiter)
+    labels: frozenset[str] = frozenset()
 
 
 def read_cells(file: TextFile, options: ReadOptions, labelled: bool) -> Iterator[GridRow] | None:
@@ -49,7 +44,12 @@ def read_cells(file: TextFile, options: ReadOptions, labelled: bool) -> Iterator
     delimiter = delimiter or _sniff(sample[:_SNIFFED_LINES], suffix, options, labelled, is_table)
     if delimiter is None:
         return None
-    return _parse(chain(sample, lines), _learn_dialect(sample, delimiter), str(file.path))
+    rows = [cells for _, cells in _parse(sample, _Dialect(delimiter)) if any(cells)]
+    width = mode(map(len, rows or [[""]]))
+    if delimiter == "\t" and _is_unquoted([_split(line, "\t") for _, line in sample], width):
+        return ((number, _split(line, "\t")) for number, line in chain(sample, lines))
+    labels = _labels([cells for cells in rows if len(cells) == width])
+    return _parse(chain(sample, lines), _Dialect(delimiter, width, labels), str(file.path))
 
 
 def _sniff(
@@ -57,7 +57,7 @@ def _sniff(
 ) -> str | None:
     usual = _BY_EXTENSION.get(suffix)
     tables = {
-        delimiter: [cells for _, cells in _parse(sample, _Dialect(delimiter), "") if any(cells)]
+        delimiter: [cells for _, cells in _parse(sample, _Dialect(delimiter)) if any(cells)]
         for delimiter in DELIMITERS
     }
     if named := [d for d in DELIMITERS if _has_known_header(tables[d], options)]:
@@ -73,7 +73,7 @@ def _sniff(
     # Unlabelled lines of prose hold commas too, but a space follows them.
     prose = best != "\t" and any(cells[1].startswith(" ") for cells in rows if len(cells) > 1)
     declared = is_table or usual is not None
-    if regularity > 0.9 and not prose and (declared or (len(rows) > 3 and _repeated_values(rows))):
+    if regularity > 0.9 and not prose and (declared or (len(rows) > 3 and _labels(rows))):
         return best
     return ONE_COLUMN if declared else None
 
@@ -97,126 +97,68 @@ def _regularity(rows: list[list[str]]) -> float:
     return max(widths.values(), default=0) / max(len(rows), 1)
 
 
-def _repeated_values(rows: list[list[str]]) -> dict[int, set[str]]:
-    columns = dict(enumerate(zip(*rows, strict=False)))
-    return {
-        index: set(cells)
-        for index, cells in columns.items()
-        if len(set(cells)) <= (len(cells) + 2) / 2 and len(set(cells)) < len(cells)
-    }
+def _labels(rows: list[list[str]]) -> frozenset[str]:
+    columns = filter(names.holds_labels, zip(*rows, strict=False))
+    return frozenset(chain.from_iterable(columns))
 
 
-def _learn_dialect(sample: list[Line], delimiter: str) -> _Dialect:
-    dialect = _Dialect(delimiter)
-    rows = [cells for _, cells in _parse(sample, dialect, "") if any(cells)]
-    dialect.width = max(Counter(map(len, rows)).most_common(1), default=(1, 0))[0]
-    dialect.repeated = _repeated_values([cells for cells in rows if len(cells) == dialect.width])
-    if delimiter == "\t":
-        # Many TSV writers never quote, so that "Great" keeps its quotation marks.
-        whole_rows = (dialect.split(line) for _, line in sample)
-        cells = [cell for row in whole_rows if len(row) == dialect.width for cell in row]
-        wrapped = [cell for cell in cells if re.fullmatch(r'"([^"]|"")*"', cell)]
-        stray = sum('"' in cell for cell in cells) - len(wrapped)
-        is_quoting = len(rows) < sum(bool(line.strip()) for _, line in sample)
-        is_quoting |= any('""' in cell for cell in wrapped)
-        dialect.literal = stray > len(wrapped) and not is_quoting
-    return dialect
+def _split(line: str, delimiter: str) -> list[str]:
+    return line.rstrip("\r\n").split(delimiter)
 
 
-def _parse(lines: Iterable[Line], dialect: _Dialect, name: str) -> Iterator[GridRow]:
-    """Reads by RFC 4180 where that works, and takes a row's quotes literally where it fails."""
-    source = iter(lines)
-    returned: deque[Line] = deque()
-    taken: list[Line] = []
-    rereads_left = _MAX_REREADS
+def _is_unquoted(rows: list[list[str]], width: int) -> bool:
+    """Many TSV writers never quote. A quotation mark in the middle of a bare cell shows it."""
+    cells = [cell for row in rows for cell in row if '"' in cell]
+    is_even = all(len(row) == width for row in rows if '"' in "".join(row))
+    has_stray = any(cell[0] != '"' and '"' in cell[:-1] for cell in cells)
+    return is_even and has_stray and not any('""' in cell for cell in cells)
 
-    def next_line() -> Line | None:
-        nonlocal rereads_left
-        rereads_left += -1 if returned else _REREADS_A_LINE
-        if rereads_left < 0:
-            raise _unclosed(f"{name} line {taken[0][0]}")
-        return returned.popleft() if returned else next(source, None)
+
+def _parse(lines: Iterable[Line], dialect: _Dialect, name: str = "") -> Iterator[GridRow]:
+    """Reads by RFC 4180. A line that breaks it keeps its quotes, if it is a whole row."""
+    source, (delimiter, width, labels) = iter(lines), dialect
+    for number, text in source:
+        if '"' not in text:
+            yield number, _split(text, delimiter)
+            continue
+        cells, taken = _quoted_row((number, text), source, delimiter)
+        literal = [(line, _split(own, delimiter)) for line, own in taken if own.strip()]
+        are_rows = all(width in (0, len(row)) for _, row in literal)
+        # In TSV, the stray quotes of two rows may happen to pair up.
+        if cells and delimiter == "\t" and width > 1 and literal[1:] and are_rows:
+            is_chance = not labels or all(labels.intersection(row) for _, row in literal)
+            cells = [] if is_chance else cells
+        if cells:
+            yield number, cells
+        elif are_rows and (delimiter == "\t" or not width or not literal[1:]):
+            yield from literal
+        else:
+            raise SanaError(
+                f"{name} line {number}: a quoted cell is not closed properly, or its row is over "
+                f"the limit of {MAX_ROW_CHARACTERS:,} characters; end it with a quotation mark, "
+                'and write each one inside it twice ("").'
+            )
+
+
+def _quoted_row(first: Line, rest: Iterator[Line], delimiter: str) -> tuple[list[str], list[Line]]:
+    """Returns a row's cells, or none if its quotes are wrong, and the lines that it took."""
+    taken, text = [first], first[1]
 
     def continued() -> Iterator[str]:
-        yield taken[0][1]
-        size = len(taken[0][1])
-        while line := next_line():
+        size = 0
+        yield text
+        while size <= MAX_ROW_CHARACTERS and (line := next(rest, None)):
             taken.append(line)
             size += len(line[1])
-            if size > MAX_ROW_CHARACTERS:
-                raise csv.Error("field limit")
             yield line[1]
 
-    while line := next_line():
-        number, text = line
-        if '"' not in text:
-            yield number, dialect.split(text)
-            continue
-        taken[:] = [line]
-        padded = dialect.delimiter != "\t" and _is_padded(text, dialect)
-        try:
-            cells = next(
-                csv.reader(
-                    continued(), delimiter=dialect.delimiter, strict=True, skipinitialspace=padded
-                )
-            )
-            if not _are_separate_rows(taken, dialect):
-                yield number, cells
-                continue
-        except csv.Error as error:
-            if dialect.width and len(dialect.split(text)) != dialect.width:
-                if "field limit" in str(error):
-                    raise row_too_long(f"{name} line {number}") from None
-                returned.extendleft(reversed(taken[1:]))
-                yield number, _repair(text, dialect, f"{name} line {number}")
-                continue
-        returned.extendleft(reversed(taken[1:]))
-        yield number, (not dialect.literal and _unescape(text, dialect)) or dialect.split(text)
-
-
-def _is_padded(text: str, dialect: _Dialect) -> bool:
-    """Says whether a space stands between a delimiter and a cell's opening quote."""
-    before = text.partition('"')[0]
-    return before.endswith(" ") and before.rstrip(" ").endswith(dialect.delimiter)
-
-
-def _are_separate_rows(lines: list[Line], dialect: _Dialect) -> bool:
-    """Spots stray quotes that happen to pair up, within a TSV cell or across whole rows."""
-    if len(lines) == 1:
-        return dialect.literal and len(dialect.split(lines[0][1])) == dialect.width
-    if dialect.delimiter != "\t" or dialect.width < 2:
-        return False
-    rows = [dialect.split(text) for _, text in lines if text.strip()]
-    return all(len(cells) == dialect.width for cells in rows) and (
-        not dialect.repeated
-        or any(
-            all(cells[index] in values for cells in rows)
-            for index, values in dialect.repeated.items()
-        )
-    )
-
-
-def _unescape(text: str, dialect: _Dialect) -> list[str] | None:
-    """Reads a row whose writer escaped quotes with backslashes, or put spaces after them."""
-    delimiter = re.escape(dialect.delimiter)
-    tidied = re.sub(rf'" +(?={delimiter}|[\r\n]|$)', '"', text.replace('\\"', '""'))
-    try:
-        cells = next(
-            csv.reader([tidied], delimiter=dialect.delimiter, strict=True, skipinitialspace=True)
-        )
-    except csv.Error:
-        return None
-    return cells if tidied != text and dialect.width in (0, len(cells)) else None
-
-
-def _repair(text: str, dialect: _Dialect, place: str) -> list[str]:
-    if cells := _unescape(text, dialect):
-        return cells
-    raise _unclosed(place)
-
-
-def _unclosed(place: str) -> SanaError:
-    return SanaError(
-        f"{place}: a quoted cell is not closed properly; end it with a quotation mark, "
-        'and write each one inside it twice ("").'
-    )
+    # Some writers escape quotes with backslashes, and people put spaces around them.
+    tidied = re.sub(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', text.replace('\\"', '""'))
+    is_padded = delimiter != "\t" and text.partition('"')[0].endswith(f"{delimiter} ")
+    for lines in (continued(), [tidied]):
+        with suppress(csv.Error):
+            rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_padded)
+            return next(rows), taken
+        if taken[1:]:
+            break
+    return [], taken

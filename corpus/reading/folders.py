@@ -1,20 +1,20 @@
 """Folders: of data files that are shards or splits, or of class folders with a text a file."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from sana.core.errors import SanaError, quote_all
-from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
-from sana.corpus.reading.names import split_of
+from sana.corpus.reading.limits import MAX_ROW_CHARACTERS
+from sana.corpus.reading.names import is_split, split_of
 from sana.corpus.reading.parts import announce_parts, choose_parts
-from sana.corpus.reading.source import extension, first_bytes
+from sana.corpus.reading.source import extension
 from sana.corpus.reading.table import Notify, Record, Records
-from sana.corpus.reading.text import detect_encoding, not_decodable, unicode_form
+from sana.corpus.reading.text import TextFile, detect_encoding, is_unicode
 
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 _METADATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
-_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".arrow"}
 _SHARD_NUMBER = re.compile(r"[0-9a-f]{8,}|\d+")
 
 
@@ -65,39 +65,19 @@ def folder_records(root: Path, split: str, encoding: str | None, notify: Notify)
     if root / "unsup" in classes:
         classes.remove(root / "unsup")
         notify(f"{root / 'unsup'} holds unlabelled texts and was left out.")
-    if not classes:
+    if all(is_split(folder.name) for folder in classes):
         raise SanaError(
             f"{root} has no class folders or data files; give a file, or FOLDER/CLASS/text files."
         )
     paths = [path for folder in classes for path in _files(folder)]
-    for number, (path, text) in enumerate(_texts(paths, root, encoding, notify), 1):
+    # One short file says little of its code page, so those that use one are judged together.
+    legacy = {} if encoding else {path: None for path in paths if not is_unicode(path)}
+    code_page = detect_encoding(legacy, f"Some text in {root}", notify)
+    for number, path in enumerate(paths, 1):
+        with TextFile(path, code_page if path in legacy else encoding, notify).open() as stream:
+            text = stream.read(MAX_ROW_CHARACTERS + 1).removeprefix("\ufeff")
         values = {"id": path.relative_to(root).as_posix(), "text": text, "label": path.parent.name}
         yield Record(number, values, str(path))
-
-
-def _texts(
-    paths: list[Path], root: Path, given: str | None, notify: Notify
-) -> Iterator[tuple[Path, str]]:
-    """One short file says little of its code page, so those that use one are judged together."""
-    shared = None
-    for index, path in enumerate(paths):
-        content = _content(path)
-        encoding = given or unicode_form(content)
-        if encoding is None:
-            others = (other for other in map(_content, paths[index:]) if not unicode_form(other))
-            place = f"Some text in {root}, such as {path},"
-            encoding = shared = shared or detect_encoding(others, place, notify)
-        try:
-            yield path, content.decode(encoding).removeprefix("\ufeff")
-        except UnicodeError:
-            raise not_decodable(path, encoding) from None
-
-
-def _content(path: Path) -> bytes:
-    content = first_bytes(path, 4 * MAX_ROW_CHARACTERS + 1)
-    if len(content) > 4 * MAX_ROW_CHARACTERS:
-        raise row_too_long(str(path))
-    return content
 
 
 def _visible(folder: Path) -> list[Path]:
@@ -118,5 +98,10 @@ def _files(folder: Path) -> list[Path]:
         raise SanaError(
             f"{inner} is a folder inside a class folder; give the folder that directly holds the "
             f"class folders, perhaps {folder}."
+        )
+    if table := next((entry for entry in entries if extension(entry) in _TABLES - {".json"}), None):
+        raise SanaError(
+            f"{table} is a table, and a class folder holds a file for each text; give one table "
+            "with a label column."
         )
     return entries

@@ -1,5 +1,6 @@
 """Tells a source's format, and hands it to the code that reads that format."""
 
+import re
 from pathlib import Path
 
 from sana.core.errors import SanaError
@@ -13,6 +14,14 @@ from sana.corpus.reading.options import PairOptions, ReadOptions
 from sana.corpus.reading.source import extension, first_bytes
 from sana.corpus.reading.table import Notify, Records
 from sana.corpus.reading.text import TextFile
+
+_UNREAD = {  # By a file's first bytes.
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as xlsx or CSV",
+    b"ARROW1|\xff{4}": "an Arrow file, as from save_to_disk or Feather; write it with to_parquet",
+    b"SQLite format 3": "a SQLite database; export its table as CSV",
+    b"[$]FL[23]@|<stata_dta>": "an SPSS or Stata file; export it as CSV, with its value labels",
+    b"\x80[\x02-\x05]": "a Python pickle; write it with to_parquet",
+}
 
 
 def source_records(
@@ -68,9 +77,10 @@ def _file_records(path: Path, options: ReadOptions, labelled: bool, notify: Noti
 
 
 def _binary_format(path: Path) -> str | None:
-    start = first_bytes(path, 8)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise SanaError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
+    start = first_bytes(path, 16)
+    for magic, cause in _UNREAD.items():
+        if re.match(magic, start):
+            raise SanaError(f"{path} is {cause}.")
     return {b"PK\3\4": "xlsx", b"PAR1": "parquet"}.get(start[:4])
 
 

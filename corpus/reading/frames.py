@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -38,16 +38,16 @@ def text_list(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str | bytes):
         raise BadInputError("Give a list of texts, such as [text], and not one string.")
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):
-        names = list(getattr(texts, "columns", texts))
+        names = list(getattr(texts, "column_names", getattr(texts, "columns", texts)))
         if isinstance(texts, Mapping) or len(names) != 1:
             raise BadInputError(
                 f"The texts came as a table with the columns {quote_all(names)}; give only the "
                 'column of texts, such as table["text"].'
             )
-        texts = np.asarray(texts, object)
+        texts = cast(Any, texts)[names[0]]
     if isinstance(texts, np.ndarray) and texts.shape[1:] == (1,):
         texts = texts[:, 0]
-    listed = list(texts)
+    listed = texts.to_pylist() if hasattr(texts, "to_pylist") else list(texts)  # Arrow's own way.
     for index, text in enumerate(listed):
         if not isinstance(text, str):
             raise BadInputError(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, zip_longest
 from statistics import median
 
 from sana.core.errors import SanaError, count, quote_all
@@ -13,35 +13,40 @@ from sana.corpus.reading.options import ReadOptions, names_a_side
 from sana.corpus.reading.table import SAMPLE_ROWS, GridRow, Notify, Record, Records
 
 _MAX_TITLE_ROWS = 30
+# The last header row of Qualtrics, and of SurveyMonkey.
+_SURVEY_MARK = re.compile(r"""\{["']ImportId["']|Open-Ended Response$""")
+_FIGURE = re.compile(r"\s*[-+]?\d[-+\d\s.,:/TZ]{0,30}([AP]M\b.{0,10})?")  # A number or a date.
+# The dashes under the header of a table pasted from Markdown, and the fence after it.
+MARKDOWN_RULE = re.compile(r"\|( *:?-{2,}:? *\|){2,}|```\w*")
 
 
 def grid_records(
     rows: Iterator[GridRow], name: str, options: ReadOptions, notify: Notify
 ) -> Records:
+    rows = dropwhile(lambda row: not _width(row[1]), rows)
     sample = list(islice(rows, SAMPLE_ROWS))
     filled = [(line, cells) for line, cells in sample if _width(cells)]
-    if not filled:
-        filled = list(islice(((line, cells) for line, cells in rows if _width(cells)), SAMPLE_ROWS))
-        sample = filled
     if not filled:
         return
     table = [cells for _, cells in filled]
     check_columns(name, max(map(len, table)))
-    start = named_header(table, options)
-    has_header = start is not None
-    if start is None:
-        start = _first_full_row(table)
-        place = f"{name} line {filled[start][0]}"
-        has_header = _is_header(table[start], table[start + 1 :], place, options, notify)
-    first_line, header = filled[start]
+    named = named_header(table, options)
+    start = _first_full_row(table) if named is None else named
+    table, place = table[start:], f"{name} line {filled[start][0]}"
     if start:
-        notify(f"{name}: {count(start, 'title row')} above line {first_line} left out.")
-    usual_length = Counter(map(len, table[start:])).most_common(1)[0][0]
-    columns = _column_names(header if has_header else [""] * usual_length)
+        notify(f"{name}: {count(start, 'title row')} above line {filled[start][0]} left out.")
+    header, last_line = [""] * Counter(map(len, table)).most_common(1)[0][0], filled[start][0] - 1
+    if named is not None or _is_header(table, place, options, notify):
+        height = min(options.header_rows or _header_height(table, place, notify), len(table))
+        last_line = filled[start + height - 1][0]
+        # A question with several boxes to tick names all but the first in the row below.
+        stacked = zip_longest(*table[:height], fillvalue="")
+        header = [next(filter(str.strip, cells), "") for cells in stacked]
+    columns = column_names(header)
 
     blanks = []
     for line, cells in chain(sample, rows):
-        if line < first_line + has_header:
+        if line <= last_line:
             continue
         if not _width(cells):
             blanks.append(line)
@@ -50,10 +55,10 @@ def grid_records(
             # With a single column, a blank line between rows is a blank cell.
             yield from (Record(blank, {columns[0]: ""}) for blank in blanks)
         blanks.clear()
-        if has_header and len(columns) > 1 and cells == header:
-            notify(f"{name}: line {line} repeats the header and was left out.")
-        elif len(columns) > 1 and cells == ["```"]:  # The end of a table pasted from Markdown.
+        if len(columns) > 1 and MARKDOWN_RULE.fullmatch("|".join(cells)):
             continue
+        if len(columns) > 1 and cells == header:
+            notify(f"{name}: line {line} repeats the header and was left out.")
         elif _width(cells) > len(columns):
             raise SanaError(
                 f"{name} line {line} has {_width(cells)} cells, and the table has "
@@ -115,19 +120,38 @@ def _recurs(cells: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _is_header(
-    cells: list[str], below: list[list[str]], place: str, options: ReadOptions, notify: Notify
-) -> bool:
+def _header_height(table: list[list[str]], place: str, notify: Notify) -> int:
+    for height, cells in enumerate(table[1:3], 2):
+        if any(map(_SURVEY_MARK.match, cells)):
+            notify(f"{place}: read {height} rows as a survey's header; if not, give --header-rows.")
+            return height
+    if len(table[0]) > 2 and table[1:] and _lacks_numbers(table[1], table):
+        raise SanaError(
+            f"{place}: the next row ({quote_all(table[1], 5)}) could be a second header row or "
+            "data; give --header-rows 2 or --header-rows 1."
+        )
+    return 1
+
+
+def _lacks_numbers(row: list[str], table: list[list[str]]) -> bool:
+    """Says whether a row has no number or date in any column that is otherwise full of them."""
+    columns = zip_longest(row, *table[3:], fillvalue="")
+    own = [top for top, *below in columns if len(below) > 2 and all(map(_FIGURE.fullmatch, below))]
+    return bool(own) and not any(_FIGURE.fullmatch(cell) or "--" in cell for cell in own)
+
+
+def _is_header(table: list[list[str]], place: str, options: ReadOptions, notify: Notify) -> bool:
+    cells, *below = table
+    filled = [cell.strip() for cell in cells if cell.strip()]
     if options.header is not None:
         return options.header
-    if options.names_given("text") or options.names_given("label"):
+    if options.names_given("text") or options.names_given("label") or options.header_rows:
         return True
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    if any(names_a_side(cell, options) for cell in filled):
+    is_numbered = len(filled) > 1 and filled == list(map(str, range(len(filled))))  # By pandas.
+    if is_numbered or any(names_a_side(cell, options) for cell in filled):
         return True
-    if len(filled) > 1 and filled == [str(index) for index in range(len(filled))]:
-        return True  # pandas numbers unnamed columns.
-    if _recurs(cells, below) or not all(map(_could_be_name, filled)):
+    heads_numbers = len(filled) == len(cells) and _lacks_numbers(cells, table)
+    if _recurs(cells, below) or not (heads_numbers or all(map(_could_be_name, filled))):
         return False
     if any(names.is_named(cell, role) for cell in filled for role in names.NAMES):
         return True
@@ -135,11 +159,11 @@ def _is_header(
         return True
     words = max(len(cell.split()) for cell in filled)
     usual = median([max(len(cell.split()) for cell in row) for row in below] or [0])
-    if (words > 1 and 2 * words >= usual) or (len(filled) == 1 and (usual < 3 or words > 1)):
-        return False
-    if len(filled) > 1 and len(below) > 4 and usual >= 3 * words:
+    if heads_numbers or (len(filled) > 1 and len(below) > 4 and usual >= 3 * words):
         notify(f"{place} was read as column names; if it is data, give --no-header.")
         return True
+    if (words > 1 and 2 * words >= usual) or (len(filled) == 1 and (usual < 3 or words > 1)):
+        return False
     raise SanaError(
         f"{place} ({quote_all(filled)}) could be column names or data; "
         "give --header or --no-header."
@@ -147,15 +171,11 @@ def _is_header(
 
 
 def _could_be_name(cell: str) -> bool:
-    return (
-        len(cell) <= 40
-        and len(cell.split()) <= 4
-        and not names.is_number(cell)
-        and not re.search(r"[!。，！]|\.$", cell)
-    )
+    is_short = len(cell) <= 40 and len(cell.split()) <= 4
+    return is_short and not names.is_number(cell) and not re.search(r"[!。，！]|\.$", cell)
 
 
-def _column_names(header: list[str]) -> list[str]:
+def column_names(header: list[str]) -> list[str]:
     """Names blank columns by position, and keeps repeated names apart."""
     totals = Counter(names.normal(cell) for cell in header)
     return [

@@ -2,12 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO, cast
 
-import ijson
-
-from sana.core.errors import SanaError, quote
+from sana.core.errors import SanaError
 from sana.corpus.reading import limits
 from sana.corpus.reading.json_tables import parted_rows
 from sana.corpus.reading.limits import MAX_NESTING, MAX_ROW_CHARACTERS, row_too_long
@@ -20,7 +18,7 @@ _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|"|\[\s*["\d]|$))')
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(r"[\s,\ufeff]*")
 
 
 def looks_like_json(head: str) -> bool:
@@ -29,11 +27,20 @@ def looks_like_json(head: str) -> bool:
 
 
 def json_records(file: TextFile, options: ReadOptions) -> Records:
+    name = str(file.path)
     if _has_a_row_a_line(file):
-        return _line_records(file)
-    if file.head.lstrip().startswith("["):
-        return _array_records(file)
-    return _object_records(file, options)
+        for number, line in file.lines():
+            for row in json_values(line.strip(), name, _DECODER, number):
+                yield Record(number, _fields(row, f"{name} line {number}"))
+        return
+    with file.open() as stream:
+        rows: Iterable[tuple[str | None, Any]]
+        if file.head.lstrip().startswith("["):
+            rows = ((None, row) for row in json_values("", name, _DECODER, array=stream))
+        else:
+            rows = _object_rows(stream, name, options)
+        for number, (part, row) in enumerate(rows, 1):
+            yield Record(number, _fields(row, f"{name} item {number}"), part=part)
 
 
 def _has_a_row_a_line(file: TextFile) -> bool:
@@ -48,96 +55,58 @@ def _has_a_row_a_line(file: TextFile) -> bool:
     return isinstance(value, list | dict) and not is_array_of_rows
 
 
-def _line_records(file: TextFile) -> Records:
-    for number, line in file.lines():
-        if line := line.strip():
-            for value in _decoded(line, file, number):
-                yield Record(number, _fields(value, f"{file.path} line {number}"))
-
-
-def _object_records(file: TextFile, options: ReadOptions) -> Records:
+def _object_rows(
+    stream: TextIO, name: str, options: ReadOptions
+) -> Iterable[tuple[str | None, Any]]:
     """Reads the file whole, since pandas writes a column at a time."""
-    with file.open() as stream:
-        text = stream.read(limits.MAX_OBJECT_CHARACTERS + 1)
+    text = stream.read(limits.MAX_OBJECT_CHARACTERS + 1)
     values = sum(map(text.count, ",[{"))
     if len(text) > limits.MAX_OBJECT_CHARACTERS or values > limits.MAX_OBJECT_VALUES:
         raise SanaError(
-            f"{file.path} is a JSON object over the limit of {limits.MAX_OBJECT_CHARACTERS:,} "
+            f"{name} is a JSON object over the limit of {limits.MAX_OBJECT_CHARACTERS:,} "
             f"characters or {limits.MAX_OBJECT_VALUES:,} values; give JSON Lines or an array."
         )
-    documents = _decoded(text.lstrip("\ufeff"), file, 1)
-    rows: Iterator[tuple[str | None, Any]] = ((None, document) for document in documents)
+    documents = list(json_values(text, name, _DECODER))
     if len(documents) == 1 and isinstance(documents[0], dict):
-        rows = parted_rows(documents[0], str(file.path), options)
-    for number, (part, row) in enumerate(rows, 1):
-        yield Record(number, _fields(row, f"{file.path} item {number}"), part=part)
+        return parted_rows(documents[0], name, options)
+    return ((None, document) for document in documents)
 
 
-def _decoded(text: str, file: TextFile, line: int) -> list[Any]:
-    """Returns the JSON values that follow each other in a text, which starts at `line`."""
-    values, end = [], 0
-    try:
-        while (between := _BETWEEN.match(text, end)) and between.end() < len(text):
-            value, end = _DECODER.raw_decode(text, between.end())
-            values.append(value)
-    except json.JSONDecodeError as error:
-        raise SanaError(
-            f"{file.path} line {line + error.lineno - 1} is not valid JSON ({error.msg} at "
-            f"character {error.colno}); correct it, or give one whole object on each line."
-        ) from None
-    except RecursionError:
-        raise _too_deep(f"{file.path} line {line}") from None
-    if text.count("[") + text.count("{") > MAX_NESTING and _depth(values) > MAX_NESTING + 1:
-        raise _too_deep(f"{file.path} line {line}")
-    return values
+def json_values(
+    text: str, name: str, decoder: json.JSONDecoder, line: int = 1, array: TextIO | None = None
+) -> Iterator[Any]:
+    """Yields the values that follow each other in a text, or streams the items of an `array`."""
+    at, is_open = 0, False
 
+    def place(position: int) -> str:
+        return f"{name} line " + str(line + text.count("\n", 0, position))
 
-def _array_records(file: TextFile) -> Records:
-    with file.open() as stream:
-        source = _ItemSource(stream, str(file.path))
+    while (at := cast(re.Match, _BETWEEN.match(text, at)).end()) < len(text) or array:
+        if array and text.startswith("]" if is_open else "[", at):
+            at, is_open = at + 1, not is_open
+            continue
         try:
-            events = ijson.parse(_shallow(ijson.basic_parse(source, multiple_values=True), source))
-            for value in ijson.items(events, "item"):
-                yield Record(source.item, _fields(value, source.place))
-                source.next_item()
-        except (ijson.JSONError, ValueError, ArithmeticError) as error:
-            if isinstance(error, UnicodeError):
-                raise
-            cause = quote(str(error).partition("\n")[0].strip(" ."), 100)
+            value, end = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            # An item that is only cut off by the end of `text` fails near it, or in a string.
+            is_cut = len(text) - error.pos < 20 or error.msg.startswith("Unterminated")
+            if array and is_cut and (more := array.read(max(1 << 16, len(text) - at))):
+                if len(text) - at > MAX_ROW_CHARACTERS:
+                    raise row_too_long(place(at)) from None
+                line, text, at = line + text.count("\n", 0, at), text[at:] + more, 0
+                continue
+            if at == len(text) and not is_open:
+                return
             raise SanaError(
-                f"{source.place} is not valid JSON ({cause}); correct it, or give JSON Lines."
+                f"{place(error.pos)} is not valid JSON ({error.msg}); correct it, or give one "
+                "whole object on each line."
             ) from None
-
-
-class _ItemSource:
-    """Feeds the parser UTF-8, and stops it from swallowing one endless item."""
-
-    def __init__(self, stream: TextIO, name: str):
-        self._stream, self._name = stream, name
-        self.item, self._characters = 1, 0
-
-    @property
-    def place(self) -> str:
-        return f"{self._name} item {self.item}"
-
-    def next_item(self) -> None:
-        self.item, self._characters = self.item + 1, 0
-
-    def read(self, size: int) -> bytes:
-        if self._characters > MAX_ROW_CHARACTERS:
-            raise row_too_long(self.place)
-        text = self._stream.read(size)
-        self._characters += len(text)
-        return text.encode()
-
-
-def _shallow(events: Iterator[tuple], source: _ItemSource) -> Iterator[tuple]:
-    depth = 0
-    for event in events:
-        depth += event[0].startswith("start_") - event[0].startswith("end_")
-        if depth > MAX_NESTING:
-            raise _too_deep(source.place)
-        yield event
+        except RecursionError:
+            raise _too_deep(place(at)) from None
+        if text.count("[", at, end) + text.count("{", at, end) > MAX_NESTING < _depth(value):
+            raise _too_deep(place(at))
+        yield value
+        at = end
 
 
 def _depth(value: Any) -> int:

@@ -29,50 +29,36 @@ def _rows(table: Any, name: str, options: ReadOptions) -> Iterable[Any]:
     if isinstance(table, list):
         return table
     columns, data = table.get("columns"), table.get("data")
-    if isinstance(columns, list) and isinstance(data, list) and _all_are(list, data):
+    if isinstance(columns, list) and isinstance(data, list) and {*map(type, data)} == {list}:
         return (dict(zip(map(str, columns), row, strict=False)) for row in data)
+    lists = [key for key, value in table.items() if _is_list_of_rows(value)]
+    wrappers = [key for key in lists if key in _WRAPPERS]
     is_label_studio_task = isinstance(data, dict) and "annotations" in table
     if is_label_studio_task or isinstance(value_at(table, options.text_column or ""), str):
         return [table]
-    lists = [key for key, value in table.items() if _is_list_of_rows(value)]
-    if wrappers := [key for key in lists if key in _WRAPPERS]:
-        lists = wrappers
-    elif _is_row(table, options) and lists[:1] != list(table)[:1]:
+    if not wrappers and _is_row(table, options) and lists[:1] != list(table)[:1]:
         return [table]
-    if len(lists) > 1:
+    if len(lists := wrappers or lists) > 1:
         raise SanaError(
             f"{name} has rows under {quote_all(lists)}; keep one of these keys, or name them "
             "train, validation and test."
         )
-    if lists:
-        return table[lists[0]]
-    if wrappers := [key for key in _WRAPPERS if isinstance(table.get(key), list)]:
-        return table[wrappers[0]] if len(table) == 1 else _by_columns(table, name, options)
-    if table and all(map(str.isdecimal, table)) and not _has_columns(table):
-        return table.values()
-    if _has_columns(table) or (table and _all_are(list, table.values())):
-        return _by_columns(table, name, options)
-    if len(table) > 1 and _all_are(dict, table.values()):
-        is_even = len({tuple(column) for column in table.values()}) == 1
-        has_text = any(names.suggests(key, "text") for key in table)
-        if not (is_even and has_text) and all(_is_row(row, options) for row in table.values()):
-            return ({"id": key} | row for key, row in table.items())
-        if is_even:
-            return _by_columns(table, name, options)
-    return [table]
+    if lists or (len(table) == 1 and isinstance(data, list)):
+        return table[(lists or ["data"])[0]]
+    if not all(isinstance(cells, list | dict) for cells in table.values()):
+        return table.values() if all(map(str.isdecimal, table)) else [table]
+    rows = {k: row for k, row in table.items() if isinstance(row, dict) and _is_row(row, options)}
+    if rows == table and not any(names.suggests(key, "text") for key in table):
+        return (({} if key.isdecimal() else {"id": key}) | row for key, row in rows.items())
+    return _by_columns(table, name, options)
 
 
 def _by_columns(table: dict[str, Any], name: str, options: ReadOptions) -> Iterable[Any]:
     """Reads {"text": [...], "label": [...]}, or the same with a key for each row."""
-    columns = {
-        key: dict(enumerate(cells)) if isinstance(cells, list) else cells
-        for key, cells in table.items()
-        if isinstance(cells, list | dict)
-    }
-    is_named = any(_names_a_column(key, options) for key in columns)
-    is_keyed = _all_are(dict, table.values()) or len(columns) == 1
+    columns = {key: dict(enumerate(c)) if isinstance(c, list) else c for key, c in table.items()}
     lengths = {len(cells) for cells in table.values() if isinstance(cells, list)}
-    if len(lengths) > 1 or not (is_named or is_keyed):
+    is_named = len(columns) == 1 or any(_names_a_column(key, options) for key in columns)
+    if len(lengths) > 1 or (lengths and not is_named):
         raise SanaError(
             f"{name}: {quote_all(columns)} are not columns of one length with a usual name; give "
             '--text-column, or write [{"text": ..., "label": ...}, ...].'
@@ -81,12 +67,6 @@ def _by_columns(table: dict[str, Any], name: str, options: ReadOptions) -> Itera
     check_columns(name, len(columns))
     check_expansion(name, sum(map(len, columns.values())), CELL_BYTES * len(keys) * len(columns))
     return ({column: cells.get(key) for column, cells in columns.items()} for key in keys)
-
-
-def _has_columns(table: dict[str, Any]) -> bool:
-    """pandas numbers the rows within each column."""
-    cells = table.values()
-    return bool(table) and all(isinstance(c, dict) and all(map(str.isdecimal, c)) for c in cells)
 
 
 def _names_a_column(key: str, options: ReadOptions) -> bool:
@@ -101,7 +81,3 @@ def _is_row(values: dict[str, Any], options: ReadOptions) -> bool:
 
 def _is_list_of_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-def _all_are(kind: type, values: Iterable[Any]) -> bool:
-    return all(isinstance(value, kind) for value in values)

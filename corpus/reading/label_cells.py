@@ -8,12 +8,13 @@ from sana.core.errors import count, quote, quote_all
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading import label_lists
 from sana.corpus.reading.limits import MAX_CLASSES, MAX_LABEL_CELL_CHARACTERS, MAX_LABEL_CHARACTERS
-from sana.corpus.reading.names import flag_value
+from sana.corpus.reading.names import flag_value, is_number
 from sana.corpus.reading.table import WITHHELD, CellError, as_text, shown
 
 _BIT = re.compile(r"[01](\.0*)?|true|false", re.IGNORECASE)
 _SCORE = re.compile(r"0?[.,]0*[1-9]\d*|\d(\.\d+)?e-\d+")
 _MINUS_ONE = {"-1", "-1.0"}
+_QUALIFIERS = {"score", "confidence", "probability", "selected", "checked", "start", "start_offset"}
 
 
 class LabelCells:
@@ -43,7 +44,7 @@ class LabelCells:
         if long := next((name for name in names if len(name) > MAX_LABEL_CHARACTERS), None):
             raise _too_long(long, MAX_LABEL_CHARACTERS)
         if self.several:
-            self._blanks += not names and all(map(_is_blank, cells))
+            self._blanks += not names and (cells in ([[]], ["[]"]) or all(map(_is_blank, cells)))
             return tuple(sorted(names))
         if len(names) > 1:
             raise CellError(
@@ -64,13 +65,13 @@ class LabelCells:
                 yield f"if {self._separators!r} is part of a class's name, give --no-multi-label."
         if self._blanks:
             yield (
-                f"no label is taken to apply to {count(self._blanks, 'row')} with a blank cell; "
-                "give texts that are not labelled yet with --unlabelled."
+                f"no label is taken to apply to {count(self._blanks, 'row')} with a blank cell or "
+                "an empty list; give texts that are not labelled yet with --unlabelled."
             )
         if self._given is None and (joined := label_lists.joined_looking(sorted(self._classes))):
             yield (
-                f"each of {quote_all(joined, 3)} is read as one class; give --multi-label to part "
-                "them, or --no-multi-label to confirm it."
+                f"each of {quote_all(joined, 3)} is read as one class; keep only the name in "
+                "each cell, give --multi-label to part them, or --no-multi-label to confirm it."
             )
 
     def _learn_flags(self, rows: list[list[str]]) -> None:
@@ -90,13 +91,11 @@ class LabelCells:
             or (None not in inner and any(re.search(r"[,;|]|\d\.? ", str(v)) for v in inner))
         )
         values = [self._unwrapped(cell) for cell in cells if _fits(cell) and not _is_blank(cell)]
-        vectors = list(map(_bits, values))
-        if values and all(vectors) and len({len(bits) for bits in vectors}) == 1:
-            # With a decimal comma, "1,0" and "0,0" are numbers.
-            if len(vectors[0]) > 1 and not (texts and texts <= {"1,0", "0,0", "1,00", "0,00"}):
-                self._width = len(vectors[0])
-            if self._width:
-                return
+        widths = {len(_bits(value)) for value in values}
+        is_decimal = bool(texts) and texts <= {"1,0", "0,0", "1,00", "0,00"}
+        if len(widths) == 1 and min(widths) > 1 and not is_decimal:
+            self._width = min(widths)
+            return
         bare = {value for value in values if isinstance(value, str)}
         is_list = self._unwraps or any(text.count("__label__") > 1 for text in bare)
         self._separators = label_lists.choose_separators(bare, is_list)
@@ -122,9 +121,8 @@ class LabelCells:
             if len(bits := _bits(value)) != self._width:
                 raise _uneven(value)
             return {str(index) for index, bit in enumerate(bits) if bit}
-        if isinstance(value, dict) and "choices" not in value:
+        if isinstance(value := _by_name(value), dict):
             return _flagged((str(name), as_text(flag)) for name, flag in value.items())
-        value = value["choices"] if isinstance(value, dict) else value  # From Label Studio.
         if isinstance(value, str):
             value = label_lists.split_labels(value, self._separators)
         items = [as_text(item).strip() for item in (value if isinstance(value, list) else [value])]
@@ -144,6 +142,24 @@ class LabelCells:
             return cell
         inner = label_lists.unwrapped(cell.strip()) if self._unwraps else None
         return cell.strip() if inner is None else inner
+
+
+def _by_name(value: Any) -> Any:
+    """Turns an object such as {"id": 3, "name": "spam"}, or a list of them, into the name."""
+    if isinstance(value, list):
+        objects = [item for item in value if isinstance(item, dict)]
+        if value[1:] and any(_QUALIFIERS.intersection(item) for item in objects):
+            raise CellError(
+                f"holds labels with scores or spans ({quote(value)}); add a dotted path to "
+                "--label-column, such as .label for all of them or .0.label for the first."
+            )
+        return [_by_name(item) if isinstance(item, dict) else item for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "choices" in value:  # From Label Studio.
+        return value["choices"]
+    found = (shown(value.get(key)) for key in ("name", "label", "category", "title"))
+    return next((n for n in found if n and flag_value(n) is None and not is_number(n)), value)
 
 
 def _bits(value: Any) -> list[bool]:

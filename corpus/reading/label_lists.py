@@ -4,10 +4,14 @@ import ast
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
+from sana.corpus.labels import label_key
+
 _SEPARATORS = "|;；\n,，、"
+_PIECE_END = re.compile(r"[|;；\n,，、#]| \(| [-–—] |[.:] | is ")
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _QUOTED = r"""u?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _QUOTED_ITEMS = re.compile(rf"(?:[\s,]*{_QUOTED})+[\s,]*")
@@ -21,6 +25,7 @@ def unwrapped(cell: str) -> list[Any] | dict[str, Any] | str | None:
 
     Items without quotation marks come back as one text. A cell without brackets gives None.
     """
+    cell = re.sub(r"\A```\w*\s|```\Z", "", cell).strip()
     if cell.startswith("array(") and (array := _NUMPY_ARRAY.fullmatch(cell)):
         cell = array[1]
     if cell == "set()":
@@ -80,16 +85,13 @@ def parts(cell: str, separator: str) -> list[str]:
 
 
 def joined_looking(classes: Collection[str]) -> list[str]:
-    """Returns the classes that look like several, because they share a part with another."""
-    first_holder: dict[str, str] = {}
-    shared = set()
-    pieces = {
-        name: set(map(str.strip, re.split(r"[|;；\n,，、#]", name))) - {""} for name in classes
-    }
-    for name, own in pieces.items():
-        shared |= {piece for piece in own if first_holder.setdefault(piece, name) != name}
+    """Returns the classes that share a part with another, as `a|b` and `a (so I think)` may."""
+    pieces = {name: set(map(label_key, _PIECE_END.split(name))) - {""} for name in classes}
+    holders = Counter(piece for own in pieces.values() for piece in own)
     return [
         name
         for name, own in pieces.items()
-        if len(own) > 1 and own & shared and not re.fullmatch(r"-?\d+,\d+", name)
+        if len(own) > 1
+        and any(holders[piece] > 1 for piece in own)
+        and not re.fullmatch(r"-?\d+,\d+", name)
     ]

@@ -1,6 +1,7 @@
 """The names that people give to text, label and id columns."""
 
 import re
+from collections.abc import Sequence
 
 from sana.corpus.labels import label_key
 
@@ -28,6 +29,7 @@ _SPLITS = {
     "测试 测试集 テスト",
 }
 _SPLIT_OF = {name: split for split, names in _SPLITS.items() for name in names.split()}
+_VERDICTS = {"correct", "verdict", "approved", "accepted", "rejected", "discarded"}
 _SPLIT_COLUMNS = {"split", "splits", "set", "subset", "partition"}
 _YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui", "sí", "sim", "да", "是"}
 _NO = {"false", "f", "no", "n", "falsch", "nein", "faux", "non", "não", "нет", "否"}
@@ -36,6 +38,7 @@ _SIDES = {
     "target": {"target", "tgt", "trg", "target_text", "output", "output_text", "translation"},
 }
 _NOT_CONTENT = NAMES["id"] | {"date", "time", "length", "count", "url", "confidence", "author"}
+_REMARKS = _NOT_CONTENT | {"reason", "why", "guess", "guesses", "path"}
 # No digit can match in two ways, or a long run of them would take quadratic time.
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
@@ -65,13 +68,11 @@ def suggests(name: str, role: str) -> bool:
 
 def is_remark(name: str) -> bool:
     """Says whether a column is about a row, such as a date or a reason, and no part of its text."""
-    remarks = (
-        _NOT_CONTENT
-        | NAMES["label"]
-        | NAMES["rationale"]
-        | {"reason", "why", "guess", "guesses", "path"}
-    )
-    return not remarks.isdisjoint(_words(name))
+    return not _REMARKS.union(NAMES["label"], NAMES["rationale"]).isdisjoint(_words(name))
+
+
+def is_verdict(name: str) -> bool:
+    return not _VERDICTS.isdisjoint(_words(name))
 
 
 def is_split(name: str) -> bool:
@@ -100,6 +101,10 @@ def flag_value(cell: str) -> bool | None:
     if re.fullmatch(r"[01]([.,]0*)?", cell):
         return cell[0] == "1"
     return normal(cell) in _YES or (False if normal(cell) in _NO else None)
+
+
+def holds_labels(cells: Sequence[str]) -> bool:
+    return len(set(cells)) < len(cells) and len(set(cells)) <= (len(cells) + 2) / 2
 
 
 def is_number(cell: str) -> bool:

@@ -147,12 +147,13 @@ class Reader:
     def _records(self) -> Records:
         name, options = self._path, self._options
 
-        def read() -> Records:
+        def as_stored() -> Records:
             if self._frame is not None:
-                records = frame_records(self._frame)
-            else:
-                records = source_records(name, options, self._labelled, self._split, self._notify)
-            return plain_records(records, name, options, self._labelled, self._notify)
+                return frame_records(self._frame)
+            return source_records(name, options, self._labelled, self._split, self._notify)
+
+        def read() -> Records:
+            return plain_records(as_stored, name, options, self._labelled, self._notify)
 
         if self._is_whole:
             return read()
@@ -208,7 +209,7 @@ class Reader:
             )
 
     def _is_prose(self, sample: list[Record]) -> bool:
-        is_plain = self._options == ReadOptions() and self._frame is None
+        is_plain = replace(self._options, lexicon_column=None) == ReadOptions()
         return is_plain and "column 1" in sample[0].values and is_prose(Path(self._path))
 
     def _notify(self, message: str) -> None:

@@ -11,8 +11,8 @@ from typing import Any
 from sana.core.errors import quote
 from sana.corpus.reading.names import is_number, normal
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.source import is_unicode
 from sana.corpus.reading.table import Notify, Record, shown
+from sana.corpus.reading.text import is_unicode
 
 GUESS, GUESSES = "sana_guess", "sana_guesses"  # The second makes a sheet multi-label.
 ORIGINAL = "original "  # Goes before a column whose name the sheet needs for one of its own.
@@ -35,7 +35,8 @@ def is_multi_label_sheet(record: Record) -> bool:
 def as_written(options: ReadOptions, path: Path) -> ReadOptions:
     """Drops the flags about a file's form. Given with a sheet, they are for other files."""
     encoding = None if options.encoding and is_unicode(path) else options.encoding
-    return replace(options, encoding=encoding, format=None, delimiter=None, header=None)
+    form: dict[str, Any] = dict.fromkeys(["format", "delimiter", "header", "header_rows"])
+    return replace(options, encoding=encoding, **form)
 
 
 def with_own_columns(options: ReadOptions, sample: list[Record], notify: Notify) -> ReadOptions:

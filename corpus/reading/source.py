@@ -43,22 +43,6 @@ def first_bytes(path: Path, size: int = 4096) -> bytes:
         return stream.read(size)
 
 
-def is_unicode(path: Path) -> bool:
-    """Says whether a file, or a folder's first, is marked as UTF-16 or is mostly UTF-8."""
-    files = sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
-    if not (first := next(filter(Path.is_file, files), None)):
-        return False
-    if first_bytes(first, 2) in (b"\xff\xfe", b"\xfe\xff"):
-        return True
-    wrong = right = 0
-    with open_bytes(first) as stream:
-        decoded = io.TextIOWrapper(stream, "utf-8", "replace")
-        while text := decoded.read(1 << 20):
-            wrong += text.count("\ufffd") + text.count("\0")
-            right += len(text.replace("\ufffd", "")) - len(text.encode("ascii", "ignore"))
-    return wrong <= right
-
-
 def extension(path: Path) -> str:
     """Returns the extension that lies under any compression suffix."""
     return (Path(path.stem) if path.suffix.lower() in _PACKED_SUFFIXES else path).suffix.lower()

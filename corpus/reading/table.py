@@ -38,6 +38,8 @@ def value_at(values: Any, path: str) -> Any:
     """Returns a column's value, or follows a dotted path such as `turns.0.text`."""
     if isinstance(values, dict) and path in values:
         return values[path]
+    if isinstance(values, list) and not path[:1].isdigit():  # As `name` is in `labels.name`.
+        return [found for item in values if (found := value_at(item, path)) is not None] or None
     if isinstance(values, list):
         values = {str(index): value for index, value in enumerate(values)}
     if not isinstance(values, dict):

@@ -18,6 +18,7 @@ from sana.corpus.reading.table import Notify
 
 _SAMPLE_BYTES = 1 << 16
 _MIN_CONFIDENCE = 0.01
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # With the code pages of DOS and mainframes, short files in Windows' are often mistaken.
 _ERAS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC | EncodingEra.LEGACY_ISO
 
@@ -29,7 +30,7 @@ class TextFile:
         self.path = path
         self._errors = errors
         start = first_bytes(path, _SAMPLE_BYTES)
-        self.encoding = encoding or detect_encoding(_sample(path, start), path, notify)
+        self.encoding = encoding or detect_encoding([path], path, notify)
         if codecs.lookup(self.encoding).name == "utf-8":
             self.encoding = "utf-8-sig"
         self.head = start.decode(self.encoding, "replace").lstrip("\ufeff")
@@ -42,7 +43,11 @@ class TextFile:
             with open_bytes(self.path) as stream:
                 yield io.TextIOWrapper(stream, self.encoding, self._errors, self._newline)
         except UnicodeError:
-            raise not_decodable(f"{self.path} line {self._bad_line()}", self.encoding) from None
+            name = self.encoding.lower().removesuffix("-sig")
+            raise SanaError(
+                f"{self.path} line {self._bad_line()} is not valid {name}; "
+                "correct it, name the encoding with --encoding, or save it as UTF-8."
+            ) from None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yields each line, with its ending, and its number."""
@@ -62,50 +67,49 @@ class TextFile:
         return 1
 
 
-def detect_encoding(pieces: Iterable[bytes], place: object, notify: Notify) -> str:
-    """Names the encoding of the pieces taken together, and announces a guess."""
-    sample = bytearray()
-    for piece in pieces:
-        sample += piece
-        if len(sample) > _SAMPLE_BYTES:
-            break
-    found = _detect(bytes(sample))
+def detect_encoding(paths: Iterable[Path], place: object, notify: Notify) -> str:
+    """Names the encoding of the files taken together, and announces a guess."""
+    if _is_utf8(sample := _sample(paths)):
+        return "utf-8"
+    found = chardet.detect(sample, encoding_era=_ERAS, prefer_superset=True)
     encoding = found["encoding"]
     if encoding is None or found["confidence"] < _MIN_CONFIDENCE:
         raise SanaError(
             f"{place} is not a text file, or its encoding is unclear or mixed; name it with "
             "--encoding, such as utf-8, or save the data as CSV, JSON Lines, xlsx or Parquet."
         )
-    if encoding.lower() not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+    if not sample.startswith(_WIDE_MARKS):
         notify(
             f"{place} is not UTF-8 and was read as {encoding}; if that is wrong, give --encoding."
         )
     return encoding
 
 
-def unicode_form(content: bytes) -> str | None:
-    """Names the encoding of a whole small file, if it is a form of Unicode."""
-    encoding = "utf-8" if content.isascii() else _detect(content)["encoding"] or ""
-    return encoding if encoding.lower().startswith("utf") else None
+def is_unicode(path: Path) -> bool:
+    """Says whether a file, or a folder's files, are UTF-8 or marked as UTF-16 or UTF-32."""
+    files = filter(Path.is_file, sorted(path.rglob("[!.]*")) if path.is_dir() else [path])
+    return (sample := _sample(files)).startswith(_WIDE_MARKS) or _is_utf8(sample)
 
 
-def not_decodable(place: object, encoding: str) -> SanaError:
-    return SanaError(
-        f"{place} is not valid {encoding.lower().removesuffix('-sig')}; correct it, name the "
-        "encoding with --encoding, or save it as UTF-8."
-    )
+def _is_utf8(sample: bytes) -> bool:
+    """Damaged UTF-8 counts, so that it is refused at its line and not read as a code page."""
+    runs = re.findall(r"[^\0-\x7f]+", text := sample.decode("utf-8", "replace"))
+    sound = sum("\ufffd" not in run for run in runs)
+    is_mostly_sound = 3 * text.count("\ufffd") <= sum(map(len, runs))
+    return not _is_wide(sample) and (is_mostly_sound or 5 * sound >= len(runs))
 
 
-def _detect(sample: bytes) -> chardet.DetectionDict:
-    return chardet.detect(sample, encoding_era=_ERAS, max_bytes=_SAMPLE_BYTES, prefer_superset=True)
+def _is_wide(start: bytes) -> bool:
+    return start.startswith(_WIDE_MARKS) or start.count(0) > max(4, len(start) // 50)
 
 
-def _sample(path: Path, start: bytes) -> Iterator[bytes]:
-    """Yields the blocks that are not all ASCII, since the others say nothing of the encoding."""
-    if start.count(0) > max(4, len(start) // 50):  # Wide characters cannot be cut at a byte.
-        yield start
-        return
-    with open_bytes(path) as stream:
-        while block := stream.read(1 << 13) + stream.readline(_SAMPLE_BYTES):
-            if not block.isascii():
-                yield block.replace(b"\0", b" ")
+def _sample(paths: Iterable[Path]) -> bytes:
+    """Joins the first blocks that are not ASCII, since the others say nothing of the encoding."""
+    sample = b""
+    for path in paths:
+        with open_bytes(path) as stream:
+            while block := stream.read(1 << 13) + stream.readline(_SAMPLE_BYTES):
+                sample += block if _is_wide(block) or not block.isascii() else b""
+                if len(sample) > _SAMPLE_BYTES:
+                    return sample
+    return sample

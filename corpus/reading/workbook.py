@@ -12,6 +12,7 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import openpyxl
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from sana.core.errors import SanaError, quote, quote_all
@@ -21,6 +22,7 @@ from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.table import GridRow, Notify
 
 _LAST_ROW = 1 << 20
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, OSError, EOFError)
 
 
@@ -35,7 +37,8 @@ def sheet_rows(path: Path, options: ReadOptions, notify: Notify) -> Iterator[Gri
                 warnings.simplefilter("ignore")
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
             packed, unpacked = path.stat().st_size, 0
-            for number, cells in _rows(_choose_sheet(book, path, options, notify)):
+            sheet = _choose_sheet(book, path, options, notify)
+            for number, cells in _with_merged_cells(_rows(sheet), sheet):
                 # A workbook stores a repeated text once, and blank cells not at all.
                 unpacked += sum(map(len, cells)) + CELL_BYTES * len(cells)
                 check_expansion(str(path), packed, unpacked)
@@ -76,6 +79,23 @@ def _rows(sheet: Any) -> Iterator[GridRow]:
         if number > _LAST_ROW:
             raise ValueError(f"a sheet goes past row {_LAST_ROW:,}")
         yield number, [_shown(cell) for cell in cells]
+
+
+def _with_merged_cells(rows: Iterator[GridRow], sheet: Any) -> Iterator[GridRow]:
+    """A cell that is merged down several rows has its value in each of them."""
+    with sheet._get_source() as stream:  # A read-only sheet has no `merged_cells`.
+        bounds = [range_boundaries(found.decode()) for found in _MERGED.findall(stream.read())]
+    waiting = sorted(((top, column, bottom) for column, top, _, bottom in bounds), reverse=True)
+    above: dict[int, tuple[str, int]] = {}  # Each column's merged value, and its last row.
+    for number, cells in rows:
+        above = {column: merged for column, merged in above.items() if merged[1] >= number}
+        for column, (value, _) in above.items():
+            cells += [""] * (column - len(cells))
+            cells[column - 1] = value
+        while waiting and waiting[-1][0] <= number:
+            _, column, bottom = waiting.pop()
+            above[column] = "".join(cells[column - 1 : column]), bottom
+        yield number, cells
 
 
 def _shown(cell: Any) -> str:

@@ -28,6 +28,30 @@ def test_full_width_invisible_and_dotted_spellings_are_joined(check):
     assert check([("text", label) for label in labels])["labels"] == {"ham": 5, "other": 1}
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "**{}**",
+        '"{}".',
+        "`{}`",
+        "“{}”",
+        "_{}_",
+        "Label: {}",
+        "**Category:** '{}'",
+        "<label>{}</label>",
+    ],
+)
+def test_what_a_language_model_puts_around_a_label_is_no_class(check, form):
+    labels = ["spam", form.format("spam"), form.format("spam"), "*", "**", "A*", "A"]
+    report = check([(f"text {index}", label) for index, label in enumerate(labels)])
+    assert report["labels"] == {"spam": 3, "*": 1, "**": 1, "A*": 1, "A": 1}
+
+
+@pytest.mark.parametrize("wordy", ["spam (I think)", "The label is spam", "spam - it sells pills"])
+def test_a_label_with_a_remark_is_named(check, wordy):
+    assert f'"{wordy}" is read as one class' in check([("a", "spam"), ("b", wordy)])["said"]
+
+
 def test_one_class_is_named_before_training(check, tmp_path):
     assert 'only one class, "a"' in check([("x", "a"), ("y", "a")])["errors"][0]
     with pytest.raises(sana.SanaError, match='only one class, "a"'):

@@ -98,6 +98,119 @@ def test_doccano(read, name):
     assert read([record] * 2) == read([record | {"label": "a#b"}] * 2, "csv") == expected
 
 
+@pytest.mark.parametrize(("form", "some", "none"), [("lines", ["a", "b"], []), ("csv", "a#b", "")])
+def test_doccano_texts_that_nobody_annotated_are_unlabelled(read, form, some, none):
+    records = [{"text": "so", "label": label, "Comments": []} for label in (some, none)]
+    assert read(records, form) == [("so", ("a", "b")), ("so", "")]
+
+
+def test_taxonomy_leaves_of_one_name_keep_their_branches(read):
+    paths = [["Pay", "Card"]] * 1000 + [["Pay", "Other"], ["Post", "other"]]
+    results = ({"result": [{"from_name": "q", "value": {"taxonomy": [path]}}]} for path in paths)
+    labels = [label for _, label in read([task("so", result) for result in results])]
+    assert labels[-3:] == ["Card", "Pay > Other", "Post > other"]
+
+
+def test_prodigy_options_that_are_numbered_give_their_texts(read):
+    options = [{"id": 0, "text": "Pay"}, {"id": "post", "text": "📦 Post"}]
+    records = [
+        {"text": "so", "options": options, "accept": [n], "answer": "accept"} for n in (0, "post")
+    ]
+    assert read(records) == [("so", "Pay"), ("so", "post")]
+
+
+@pytest.mark.parametrize("form", ["columns", "csv", "objects"])
+def test_only_submitted_argilla_responses_count(read, form):
+    done, dropped = "submitted", "discarded"
+    responses = [
+        [("a", done), ("b", dropped)],
+        [("b", dropped)],
+        [("b", "draft")],
+        [],
+        [("a", done), ("b", done)],
+    ]
+
+    def cells(own):
+        if form == "objects":
+            return {"q.responses": [{"user_id": 1, "value": v, "status": s} for v, s in own]}
+        return {"q.responses": [v for v, _ in own], "q.responses.status": [s for _, s in own]}
+
+    records = [{"text": "so"} | cells(own) for own in responses]
+    found = read(records, "csv" if form == "csv" else "lines", label_column="q.responses")
+    assert found == [("so", "a"), ("so", "")]
+    assert [entry["reason"].split()[0] for entry in read.reader.skipped] == [
+        "discarded",
+        "discarded",
+        "conflict",
+    ]
+
+
+def test_label_sleuth_verdicts_are_not_pooled(read):
+    verdicts = [("pay", True), ("post", True), ("post", False)]
+    records = [
+        {"workspace_id": "w", "category_name": c, "text": "so", "label": y} for c, y in verdicts
+    ]
+    assert read(records, "csv") == [("so", "pay"), ("so", "post")]
+    assert len(read.reader.skipped) == 1
+    assert read(records[1:], "csv") == [("so", "True"), ("so", "False")]
+
+
+@pytest.mark.parametrize(
+    "cells", [{"label": 1, "label_text": "pay"}, {"label": "pay", "is_correct": 0}]
+)
+def test_a_column_that_bears_on_the_label_is_named(read, cells):
+    read([{"text": "so"} | cells])
+    assert f'"{list(cells)[1]}" is left out' in read.reader.notices[0]
+
+
+def test_labels_that_are_objects_go_by_their_names(read):
+    tags = [{"id": 7, "name": "bug", "default": False}, {"id": 8, "name": "ui"}]
+    records = [{"body": "one", "labels": tags}, {"body": "two", "labels": []}]
+    expected = [("one", ("bug", "ui")), ("two", ())]
+    assert read(records) == read(records, label_column="labels.name") == expected
+    assert "1 row with a blank cell or an empty list" in read.reader.notices[-1]
+    answers = ['{"label": "bug", "why": "It fails"}', '```json\n{"label": "ui"}\n```', "ui"]
+    assert [y for _, y in read([{"text": "so", "label": a} for a in answers])] == [
+        "bug",
+        "ui",
+        "ui",
+    ]
+    ranked = [{"text": "so", "label": [{"label": name, "score": 0.5} for name in "ab"]}]
+    with pytest.raises(SanaError, match=r"scores or spans .* \.0\.label"):
+        read(ranked)
+    assert read(ranked, label_column="label.0.label") == [("so", "a")]
+
+
+CHATS = {
+    "messages": lambda role, text: {"role": role, "content": [{"type": "text", "text": text}]},
+    "conversations": lambda role, text: {
+        "from": {"user": "human", "assistant": "gpt"}.get(role, role),
+        "value": text,
+    },
+    "contents": lambda role, text: {
+        "role": role.replace("assistant", "model"),
+        "parts": [{"text": text}],
+    },
+}
+
+
+@pytest.mark.parametrize("key", CHATS)
+def test_chats(read, key):
+    def chat(*turns):
+        return {key: [CHATS[key](*turn) for turn in turns]}
+
+    asked, answered = ("user", "so late"), ("assistant", "post")
+    chats = [chat(("system", "Sort it"), asked, answered), chat(asked, answered), chat(asked)]
+    assert read(chats) == [("so late", "post")] * 2 + [("so late", "")]
+    assert read(chats, mode={"pairs": True}) == [("so late", "post")] * 2
+    assert read([chats[0] | {"intent": "moan"}] * 2) == [("so late", "moan")] * 2
+    shots = [chat(("user", "an example"), ("assistant", "pay"), asked, answered)] * 2
+    with pytest.raises(SanaError, match="2 turns of the user; give --text-column last_turn"):
+        read(shots)
+    assert read(shots, text_column="last_turn") == [("so late", "post")] * 2
+    assert read(shots, text_column="all_turns") == [("an example\nso late", "post")] * 2
+
+
 def test_spacy_cats(read):
     cats = [{name: float(name == label) for _, name in ROWS} for _, label in ROWS]
     pairs = [[text, {"cats": scores}] for (text, _), scores in zip(ROWS, cats, strict=True)]

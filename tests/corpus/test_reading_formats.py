@@ -1,17 +1,22 @@
 """Formats other than delimited text, and round trips through all of them."""
 
+import contextlib
 import csv
 import json
+import pickle
 import re
+import sqlite3
 
 import openpyxl
 import pyarrow
+import pyarrow.feather
 import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sana import ReadOptions, SanaError
+from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.reader import Reader
 
 
@@ -139,6 +144,64 @@ def test_a_workbook_with_a_title_numbers_and_several_sheets(tmp_path):
     assert len(pairs(tmp_path / "data.xlsx", sheet="Data")) == 2
 
 
+def test_a_merged_cell_has_its_value_in_every_row(tmp_path):
+    rows = [("one", "a"), ("two", "a"), ("three", "a"), ("four", None), ("five", "b"), ("six", "b")]
+    book = openpyxl.Workbook()
+    for row in [["Tickets"], ("text", "label"), *rows]:
+        book.active.append(row)
+    for cells in ("A1:B1", "B3:B5", "B7:B8"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "data.xlsx")
+    assert pairs(tmp_path / "data.xlsx") == [row for row in rows if row[1]]
+
+
+def test_files_of_other_programs_are_named(tmp_path):
+    table = pyarrow.Table.from_pylist(objects([("fine", "pos")]))
+    for part in ("train", "test"):
+        (tmp_path / "saved" / part).mkdir(parents=True)
+        with pyarrow.ipc.new_stream(tmp_path / f"saved/{part}/data-0.arrow", table.schema) as out:
+            out.write(table)
+    pyarrow.feather.write_feather(table, tmp_path / "feather")
+    (tmp_path / "pickle").write_bytes(pickle.dumps(table.to_pylist()))
+    with contextlib.closing(sqlite3.connect(tmp_path / "sqlite")) as database:
+        database.execute("CREATE TABLE texts (text)")
+    for name, cause in [
+        ("saved", "save_to_disk"),
+        ("feather", "Arrow"),
+        ("pickle", "a Python"),
+        ("sqlite", "SQLite"),
+    ]:
+        with pytest.raises(SanaError, match=cause):
+            pairs(tmp_path / name)
+
+
+def test_splits_and_tables_are_not_taken_for_classes_and_texts(tmp_path):
+    write_folders(tmp_path / "splits", [("one", "train"), ("two", "test")])
+    with pytest.raises(SanaError, match="no class folders"):
+        pairs(tmp_path / "splits")
+    write_folders(tmp_path / "tables", [("one", "a"), ("two", "b")])
+    (tmp_path / "tables/a/more.csv").write_text("text\nthree\nfour\n")
+    with pytest.raises(SanaError, match=r"more\.csv is a table"):
+        pairs(tmp_path / "tables")
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_long_json_array_is_streamed_whatever_a_block_ends_in(tmp_path, indent):
+    rows = [(f'{"é" * (n % 50)}\\ "{n}"', "ab"[n % 2]) for n in range(6000)]
+    items = [item | {"score": float("nan"), "seen": [True, None, -1e-9]} for item in objects(rows)]
+    (path := tmp_path / "data").write_text(text := json.dumps(items, indent=indent))
+    assert pairs(path) == rows
+    path.write_text(text[:-1])
+    with pytest.raises(SanaError, match=rf"line {len(text.splitlines())} is not valid JSON"):
+        pairs(path)
+
+
+def test_arrow_columns_are_lists_of_texts():
+    column = pyarrow.chunked_array([["one"], ["two"]])
+    for texts in (column, column.combine_chunks(), pyarrow.table({"text": column})):
+        assert text_list(texts) == ["one", "two"]
+
+
 def test_the_aclimdb_and_newsgroups_shapes(tmp_path):
     write_folders(tmp_path / "train", [("bad", "neg"), ("good", "pos"), ("hmm", "unsup")])
     write_folders(tmp_path / "test", [("poor", "neg")])
@@ -161,7 +224,7 @@ def test_class_folders_share_one_code_page_beside_unicode_files(tmp_path):
     reader = Reader(tmp_path)
     assert [row.text for row in reader] == texts
     assert "Windows-1251" in reader.notices[0]
-    with pytest.raises(SanaError, match=r"c0/1.txt is not valid utf-8"):
+    with pytest.raises(SanaError, match=r"c0/1.txt line 1 is not valid utf-8"):
         pairs(tmp_path, encoding="utf-8")
 
 

@@ -76,10 +76,15 @@ def test_one_bad_line_in_utf8_is_never_passed_in_silence(read):
         read(table(rows=ROWS * 1000).encode() + bad)
     with pytest.raises(SanaError, match="line 8 is not valid utf-8"):
         read(table().encode() + bad, encoding="utf-8")
-    with pytest.raises(SanaError, match="unclear or mixed"):
+    with pytest.raises(SanaError, match="line 20 is not valid utf-8"):
         read(table(rows=[(text, "pos") for text in CODE_PAGES["cp1251"]] * 9).encode() + bad)
-    read(table().encode() + bad)
-    assert "line 2 looks garbled" in read.reader.notices[-1]
+    for damaged in (
+        table().encode() + bad,
+        table().encode() + bad * 4,
+        "text\n好好好好".encode()[:-1],
+    ):
+        with pytest.raises(SanaError, match=r"line \d is not valid utf-8"):
+            read(damaged)
 
 
 @pytest.mark.parametrize("text", ["Le colis est déjà là", "Очень хорошо", "It’s fine 😀"])
@@ -115,6 +120,39 @@ def test_titles_above_the_header(read, above):
 
 def test_a_table_pasted_from_markdown(read):
     assert read(f"```csv\n{table()}```\n") == ROWS
+
+
+def test_a_markdown_table(read):
+    lines = [("text", "label"), ("---", ":---:"), *ROWS]
+    assert read("".join(f"|{text}|{label}|\n" for text, label in lines), "data.md") == ROWS
+
+
+QUESTIONS = ("How was it?", "What do you think of the film, in your own words.")
+SURVEYS = {
+    "Qualtrics": [
+        ("StartDate", "Q7", "Q8"),
+        ("Start Date", *QUESTIONS),
+        ("{'ImportId': 'a'}",) * 3,
+    ],
+    "SurveyMonkey": [("Start Date", *QUESTIONS), ("", "Response", "Open-Ended Response")],
+    "Google Forms": [("Timestamp", *QUESTIONS)],
+}
+ANSWERS = [(f"2024/05/0{day} 9:30:00 AM", y, text) for day, (text, y) in enumerate(ROWS, 1)]
+
+
+@pytest.mark.parametrize("columns", [("3", "2"), QUESTIONS[::-1]])
+@pytest.mark.parametrize("tool", SURVEYS)
+def test_a_survey_is_read_without_its_header_rows(read, tool, columns):
+    content = table(header=None, rows=SURVEYS[tool] + ANSWERS)
+    assert read(content, text_column=columns[0], label_column=columns[1]) == ROWS
+
+
+def test_a_second_header_row_of_no_known_tool_asks_for_a_flag(read):
+    content = table(header=("sent", "label", "text"), rows=[("Date", *QUESTIONS), *ANSWERS])
+    with pytest.raises(SanaError, match="give --header-rows 2 or --header-rows 1"):
+        read(content)
+    assert read(content, header_rows=2) == ROWS
+    assert read(content, header_rows=1) == [QUESTIONS[::-1], *ROWS]
 
 
 def test_blank_rows_and_a_repeated_header(read):
