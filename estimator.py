@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -208,6 +209,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return loaded
 
     def _list_source(self, y: Any, given: list) -> str | ListSource | WordList:
+        if not isinstance(self.lexicon, str | PathLike | Mapping | WordList | None):
+            raise BadInputError(
+                f"The lexicon is a {type(self.lexicon).__name__}; give a path, {{word: weight}} or "
+                '{class: [words]}, as table.groupby("category")["word"].apply(list).to_dict() does.'
+            )
         if isinstance(lexicon := self.lexicon or "none", WordList):
             return lexicon
         if isinstance(lexicon, Mapping):

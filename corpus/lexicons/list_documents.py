@@ -13,15 +13,16 @@ from typing import Any
 import yaml
 
 from sana.core.errors import SanaError, quote
-from sana.corpus.lexicons.list_cells import CATEGORY, ENTRY, WEIGHT, is_weight, read_weight, role_of
+from sana.corpus.lexicons.list_cells import holds_amounts, is_weight, read_weight, role_of
 from sana.corpus.lexicons.list_columns import ColumnReader
-from sana.corpus.lexicons.list_headers import under_header
 from sana.corpus.lexicons.list_tables import table_entries
-from sana.corpus.lexicons.word_list import IGNORE, Entry
+from sana.corpus.lexicons.word_list import Entry
+from sana.corpus.reading.json_records import json_values
 from sana.corpus.reading.source import extension
 
+DOCUMENT_EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml")
 _JSON_START = re.compile(r"""\{\s*["']|\[\s*["'{]|\[\s*\[""")
-_YAML_ITEM, _YAML_PAIR = re.compile(r"\s*- +\S"), re.compile(r"\w[^:,;|\t]*:( .*)?")
+_YAML_LINE = re.compile(r"\s.*|- +\S.*|\w[^:,;|\t]*:( .*)?")
 _WRAPPERS = {"lexicon", "categories", "classes", "data"}
 _SPACY_TEXTS = {"lower", "text", "orth", "norm", "lemma"}
 _MAX_PATTERN_PHRASES = 1000
@@ -30,42 +31,17 @@ _MAX_PATTERN_PHRASES = 1000
 def parse_document(lines: list[str], path: Path) -> Any:
     """Returns None if the lines are neither JSON nor YAML."""
     text, kind = "\n".join(lines), extension(path)
-    content = [line.rstrip() for line in lines if line.strip() and line.lstrip()[0] != "#"]
-    try:
-        if kind in (".json", ".jsonl") or _JSON_START.match(text.lstrip()):
-            return _json(text, path)
-        if kind in (".yaml", ".yml") or _looks_like_yaml(content):
-            return _yaml(text, path)
-    except RecursionError:
-        raise _too_deep(path) from None
+    content = [line.rstrip() for line in lines if not re.match(r"#|---|\s*$", line)]
+    is_yaml = all(map(_YAML_LINE.fullmatch, content)) and not all(c.endswith(":") for c in content)
+    if kind in (".json", ".jsonl") or _JSON_START.match(text.lstrip()):
+        decoder = json.JSONDecoder(
+            object_pairs_hook=lambda pairs: _mapping(pairs, path), parse_int=str, parse_float=str
+        )
+        values = list(json_values(text, str(path), decoder))
+        return _as_text(values[0] if len(values) == 1 else values)
+    if kind in DOCUMENT_EXTENSIONS or (is_yaml and content[1:] and not content[0][0].isspace()):
+        return _yaml(text, path)
     return None
-
-
-def _looks_like_yaml(lines: list[str]) -> bool:
-    lines = [line for line in lines if line != "---"]
-    outer = [line for line in lines if not line[0].isspace() and not _YAML_ITEM.match(line)]
-    has_values = len(outer) < len(lines) or not any(line.endswith(":") for line in outer)
-    has_items = bool(outer) or all(map(_YAML_ITEM.match, lines[:1]))
-    return len(lines) > 1 and has_values and has_items and all(map(_YAML_PAIR.fullmatch, outer))
-
-
-def _json(text: str, path: Path) -> Any:
-    decoder = json.JSONDecoder(
-        object_pairs_hook=lambda pairs: _mapping(pairs, path),
-        parse_int=str,
-        parse_float=str,
-        parse_constant=str,
-    )
-    values, at, space = [], 0, re.compile(r"\s*")
-    try:
-        while (at := space.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = decoder.raw_decode(text, at)
-            values.append(value)
-    except json.JSONDecodeError as error:
-        raise SanaError(
-            f"{path} line {error.lineno} is not valid JSON ({error.msg}); correct that place."
-        ) from None
-    return _as_text(values[0] if len(values) == 1 else values)
 
 
 def _as_text(value: Any) -> Any:
@@ -78,24 +54,21 @@ def _as_text(value: Any) -> Any:
 
 
 def _yaml(text: str, path: Path) -> Any:
-    seen = set[int]()
-
-    def plain(node: yaml.Node) -> Any:
-        if id(node) in seen:  # A few aliases can stand for more entries than memory holds.
-            raise SanaError(f"{path} uses a YAML alias; write its entries out.")
-        seen.add(id(node))
-        if isinstance(node, yaml.MappingNode):
-            return _mapping(((plain(key), plain(item)) for key, item in node.value), path)
-        if isinstance(node, yaml.SequenceNode):
-            return [plain(item) for item in node.value]
-        return node.value
+    class Loader(yaml.BaseLoader):
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            return _mapping(self.construct_pairs(node, deep=True), path)
 
     if tag := re.search(r"(?m)^[ \t]*- +(#\w+)", text):
         raise SanaError(
             f"{path}: YAML takes {tag[1]} for a comment; put quotation marks around it."
         )
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
+        # A few aliases can stand for more entries than memory holds.
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            raise SanaError(f"{path} uses a YAML alias; write its entries out.")
+        return _as_text(yaml.load(text, Loader))
+    except RecursionError:
+        raise _too_deep(path) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         raise SanaError(
@@ -103,7 +76,6 @@ def _yaml(text: str, path: Path) -> Any:
             f"({quote(getattr(error, 'problem', error), 100)}); correct it, or put quotation marks "
             "around an entry that holds punctuation."
         ) from None
-    return _as_text(plain(root)) if root else []
 
 
 def _mapping(pairs: Iterable[tuple[Any, Any]], path: Path) -> dict[str, Any]:
@@ -125,16 +97,11 @@ def document_entries(document: Any, reader: ColumnReader) -> list[Entry]:
         return _from_list(document, reader)
     roles = {role_of(key, loosely=True) for key in document}
     nested = [key for key, value in document.items() if not isinstance(value, str)]
-    if document.keys() >= {"columns", "data"} and _is_flat(document["columns"]):  # From pandas.
-        return _from_list([document["columns"], *document["data"]], reader)
-    if ENTRY in roles and roles & {CATEGORY, WEIGHT} and not _has_weights_only(document):
-        if len(nested) < len(document):
-            return _from_records([document], reader)
-        columns = ([*c.values()] if isinstance(c, dict) else c for c in document.values())
-        if len({len(column) for column in document.values()}) == 1:
-            rows = zip(*columns, strict=True)
-            return _from_records([dict(zip(document, row, strict=True)) for row in rows], reader)
-    if len(nested) == 1 and (role_of(nested[0]) == ENTRY or nested[0].casefold() in _WRAPPERS):
+    if "entry" in roles and roles & {"category", "weight"} and not _has_weights_only(document):
+        if len(nested) == len(document):  # Columns, which would pass for categories.
+            raise _too_deep(reader.path)
+        return _from_records([document], reader)
+    if len(nested) == 1 and (role_of(nested[0]) == "entry" or nested[0].casefold() in _WRAPPERS):
         return document_entries(document[nested[0]], reader)
     return _from_mapping(document, reader)
 
@@ -142,16 +109,14 @@ def document_entries(document: Any, reader: ColumnReader) -> list[Entry]:
 def _from_list(items: list, reader: ColumnReader) -> list[Entry]:
     if _is_flat(items):
         return [Entry(item) for item in items if item]
-    if all(isinstance(item, dict) and ENTRY in (role_of(k, True) for k in item) for item in items):
-        return _from_records(items, reader)
     if all(map(_is_flat, items)):
         return table_entries(reader, list(enumerate(items, 1)))
-    if any(isinstance(item, list) for item in items):
+    if not all(isinstance(item, dict) for item in items):
         raise _too_deep(reader.path)
-    # As in YAML's "- good: 0.5", perhaps among plain entries.
-    pairs = (pair for item in items if isinstance(item, dict) for pair in item.items())
-    plain = [Entry(item) for item in items if item and isinstance(item, str)]
-    return plain + _from_mapping(_mapping(pairs, reader.path), reader)
+    if all("entry" in (role_of(key, loosely=True) for key in item) for item in items):
+        return _from_records(items, reader)
+    pairs = (pair for item in items for pair in item.items())  # As in YAML's "- good: 0.5".
+    return _from_mapping(_mapping(pairs, reader.path), reader)
 
 
 def _from_records(records: list[dict], reader: ColumnReader) -> list[Entry]:
@@ -162,24 +127,22 @@ def _from_records(records: list[dict], reader: ColumnReader) -> list[Entry]:
         cells = []
         for key in header:
             value, role = record.get(key, ""), role_of(key, loosely=True)
-            if isinstance(value, str) or role not in (ENTRY, CATEGORY):
+            if isinstance(value, str) or role not in ("entry", "category"):
                 cells.append([value if isinstance(value, str) else ""])
             elif _is_flat(value):
                 cells.append(value or [""])
-            elif role == ENTRY and isinstance(value, list):
+            elif role == "entry" and isinstance(value, list):
                 cells.append(_spacy_phrases(value, f"{reader.path} item {number}"))
             else:
                 raise _too_deep(reader.path)
         rows += [(number, list(row)) for row in islice(product(*cells), 1_000_000)]
-    return under_header(reader, header, rows)
+    return reader.under_header(header, rows)
 
 
 def _from_mapping(document: dict, reader: ColumnReader) -> list[Entry]:
     """The keys may be entries or categories, and the values the other or weights."""
     if _has_weights_only(document):
-        return table_entries(
-            reader, [(n, list(pair)) for n, pair in enumerate(document.items(), 1)]
-        )
+        return table_entries(reader, list(enumerate(map(list, document.items()), 1)))
     triples: list[tuple[str, str, float]] = []
     for key, value in document.items():
         if isinstance(value, str):
@@ -187,19 +150,20 @@ def _from_mapping(document: dict, reader: ColumnReader) -> list[Entry]:
         elif isinstance(value, dict) and _has_weights_only(value):
             where = f"{reader.path}, under {quote(key)}"
             triples += [(key, name, read_weight(cell, where)) for name, cell in value.items()]
-        elif isinstance(value, list) or ENTRY in map(role_of, value):
+        elif isinstance(value, list) or "entry" in map(role_of, value):
             inner = document_entries(value, reader)
             if any(entry.category for entry in inner):
                 raise _too_deep(reader.path)
             triples += [(key, entry.text, entry.weight) for entry in inner]
         else:
             raise _too_deep(reader.path)
-    place = reader.category_place([t[0] for t in triples], [t[1] for t in triples])
-    is_flat = _is_flat([*document.values()])
-    if place == 1 or (place is None and is_flat):
+    keys, values = [key for key, _, _ in triples], [value for _, value, _ in triples]
+    is_one_to_one = _is_flat([*document.values()]) and len(keys) == len(document)
+    is_by_word = is_one_to_one or reader.name_classes(values) or len({*values}) < len({*keys})
+    if is_by_word and not reader.name_classes(keys):
         reader.note("took the keys for entries, and their values for categories.")
-        return reader.with_signs([Entry(*triple) for triple in triples if triple[0]])
-    return reader.with_signs([Entry(text, key, weight) for key, text, weight in triples])
+        return [Entry(*triple) for triple in triples if triple[0]]
+    return [Entry(text, key, weight) for key, text, weight in triples]
 
 
 def _spacy_phrases(tokens: list, place: str) -> list[str]:
@@ -233,12 +197,8 @@ def _is_flat(value: Any) -> bool:
 
 
 def _has_weights_only(mapping: dict) -> bool:
-    """A mistyped weight among numbers counts as one, so that it is reported."""
     cells = [*mapping.values()]
-    if not _is_flat(cells):
-        return False
-    cells = [cell for cell in cells if cell.casefold() != IGNORE]
-    return 2 * sum(map(is_weight, cells)) > len(cells)
+    return _is_flat(cells) and holds_amounts(cells) and any(map(is_weight, cells))
 
 
 def _too_deep(path: Path) -> SanaError:

@@ -1,23 +1,30 @@
 """Opens a word list's file, and gives it to the reader of its form."""
 
+import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sana.core.errors import SanaError
+from sana.core.errors import SanaError, count, quote
+from sana.corpus.lexicons.dictionaries import dictionary_entries
 from sana.corpus.lexicons.list_columns import ColumnReader
-from sana.corpus.lexicons.list_documents import document_entries, parse_document
+from sana.corpus.lexicons.list_documents import (
+    DOCUMENT_EXTENSIONS,
+    document_entries,
+    parse_document,
+)
 from sana.corpus.lexicons.list_lines import line_rows
 from sana.corpus.lexicons.list_tables import table_entries
-from sana.corpus.lexicons.liwc import is_liwc, liwc_entries
-from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.lexicons.word_list import Entry, WordList
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.source import first_bytes
+from sana.corpus.reading.source import extension, first_bytes
 from sana.corpus.reading.table import GridRow, Notify
-from sana.corpus.reading.text import TextFile
+from sana.corpus.reading.text import TextFile, is_unicode
 
 MAX_CHARACTERS = 20_000_000
+_PARTS_OF_SPEECH = r"[|/_]((NN|VB|JJ|RB|ADJ|ADV)[A-Z]?|NOUN|VERB)| \((n|v|adj|adv|noun|verb)\.?\)"
+# As in gain|VB, gain_NOUN, gain (verb), gain#v#1, gain.v.01 and GAIN#2.
+_TAG = re.compile(rf"(?<=\w)({_PARTS_OF_SPEECH}|#[nvars](#\d+)?|\.[nvars]\.\d\d|#\d)$")
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class ListSource:
     """A `--lexicon` value, with what helps to read it if it is a file."""
 
     name: str
-    read: ReadOptions = field(default_factory=ReadOptions)  # Only `encoding` and `sheet` count.
+    read: ReadOptions = field(default_factory=ReadOptions)  # Its encoding, sheet and columns.
     classes: Iterable[str] = ()  # They tell a table's categories from its entries.
 
     @classmethod
@@ -39,18 +46,36 @@ class ListSource:
 def read_word_list(file: Path | ListSource, notify: Notify) -> WordList:
     source = ListSource.of(file)
     path = Path(source.name)
-    reader = ColumnReader(path, source.classes, notify)
+    reader = ColumnReader(path, source.classes, notify, source.read.lexicon_column)
     if _is_workbook(path):
-        entries = table_entries(reader, _sheet_rows(path, source.read, notify))
-    elif is_liwc(lines := _lines(path, source.read, notify)):
-        entries = liwc_entries(lines, path, notify)
-    elif (document := parse_document(lines, path)) is not None:
+        return _checked(table_entries(reader, _sheet_rows(path, source.read, notify)), reader)
+    lines, entries = _lines(path, source.read, notify), None
+    if extension(path) not in DOCUMENT_EXTENSIONS:
+        entries = dictionary_entries(lines, path, notify)
+    if entries is None and (document := parse_document(lines, path)) is not None:
         entries = document_entries(document, reader)
-    else:
+    if entries is None:
         entries = table_entries(reader, line_rows(lines, path, notify))
+    return _checked(entries, reader)
+
+
+def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
+    tagged = sum(bool(_TAG.search(entry.text)) for entry in entries)
+    if tagged > 1 and 4 * tagged > len(entries):
+        entries = [entry._replace(text=_TAG.sub("", entry.text)) for entry in entries]
+        reader.note(f"took a part of speech or a sense number off {tagged:,} entries.")
+    positive = {entry.category for entry in entries if entry.weight > 0} - {""}
+    if mixed := next((e for e in entries if e.weight < 0 and e.category in positive), None):
+        raise SanaError(
+            f"{reader.path}: {quote(mixed.text)} has a negative weight in the category "
+            f"{quote(mixed.category)}, where others are positive; keep only the entries that speak "
+            "for their category, or name only the words and weights with --lexicon-column."
+        )
     word_list = WordList.of(entries)
     if not word_list.weights and not word_list.ignored:
-        raise SanaError(f"{path} has no entries; put one word or phrase on each line.")
+        raise SanaError(f"{reader.path} has no entries; put one word or phrase on each line.")
+    if unused := {entry.text for entry in entries} - {*word_list.weights, *word_list.ignored}:
+        reader.note(f"left out {count(len(unused), 'word')} with a weight of 0 or no mark.")
     return word_list
 
 
@@ -82,15 +107,7 @@ def _sheet_rows(path: Path, read: ReadOptions, notify: Notify) -> list[GridRow]:
 
 def _lines(path: Path, read: ReadOptions, notify: Notify) -> list[str]:
     """`--encoding` may be meant for the data, so a list in UTF-8, such as an audit, stays so."""
-    if read.encoding:
-        with suppress(SanaError):
-            lines = _decoded(TextFile(path, "utf-8", notify))
-            if not any("\0" in line or "\x1b" in line for line in lines):
-                return lines
-    return _decoded(TextFile(path, read.encoding, notify))
-
-
-def _decoded(file: TextFile) -> list[str]:
+    file = TextFile(path, None if read.encoding and is_unicode(path) else read.encoding, notify)
     lines, size = [], 0
     for _, line in file.lines():
         # A list that was pasted from a chat comes between Markdown fences.

@@ -1,148 +1,138 @@
-"""Reads a list's table by its header, by cells that name classes, or by those that recur."""
+"""Finds the header of a list's table, or the one that its cells imply."""
 
 import re
+from itertools import zip_longest
 
 from sana.core.errors import SanaError, count, quote, quote_all
-from sana.corpus.labels import label_key
-from sana.corpus.lexicons.list_cells import (
-    is_weight,
-    whole_numbers,
-)
-from sana.corpus.lexicons.list_columns import (
-    ColumnReader,
-    columns_of,
-    filled_cells,
-    first_wide_row,
-    holds_amounts,
-    is_ignored,
-    parts_of,
-    repeats,
-)
-from sana.corpus.lexicons.list_headers import header_index, under_header
+from sana.corpus.lexicons.list_cells import holds_amounts, is_amount, is_weight, repeats, role_of
+from sana.corpus.lexicons.list_columns import ColumnReader
 from sana.corpus.lexicons.word_list import IGNORE, Entry
+from sana.corpus.reading.grid import MARKDOWN_RULE
 from sana.corpus.reading.source import extension
 from sana.corpus.reading.table import GridRow
 
+_MAX_TITLE_ROWS = 5
+
 
 def table_entries(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
-    rows = [row for row in rows if any(row[1])]
-    if not rows:
+    rows = [row for row in rows if any(row[1]) and not MARKDOWN_RULE.fullmatch("|".join(row[1]))]
+    if not (table := [cells for _, cells in rows]):
         return []
-    if (start := header_index(reader, rows)) is not None:
-        return under_header(reader, rows[start][1], _below(reader, rows, start))
-    if (start := _class_row_index(reader, rows)) is not None:
-        return _column_for_each_class(reader, rows[start][1], _below(reader, rows, start))
-    filled = [(line, filled_cells(cells)) for line, cells in rows]
-    ignored = [Entry(cells[0], IGNORE) for _, cells in filled if is_ignored(cells)]
-    listed = [row for row in filled if not is_ignored(row[1])]
-    if all(len(cells) == 1 for _, cells in listed):
-        return ignored + [Entry(cells[0]) for _, cells in listed]
-    found = _without_header(reader, _entry_first(listed))
-    return ignored + (
-        found or _grid(reader, [r for r in rows if not is_ignored(filled_cells(r[1]))])
-    )
-
-
-def _class_row_index(reader: ColumnReader, rows: list[GridRow]) -> int | None:
-    if (first := first_wide_row(rows)) is None:
-        return None
-    named = {label_key(_heading(cell)) for cell in rows[first][1]} & reader.classes
-    seconds = [cells[1] for _, cells in rows[first + 1 :] if cells[1:]]
-    is_heading = len(named) > 1 and rows[first + 1 :] and not reader.name_classes(seconds)
-    return first if is_heading else None
-
-
-def _below(reader: ColumnReader, rows: list[GridRow], start: int) -> list[GridRow]:
+    top = range(min(len(table), _MAX_TITLE_ROWS + 1))
+    first_wide = next((index for index in top if sum(map(bool, table[index])) > 1), 0)
+    start = next((index for index in top if _has_names(reader, table[index:])), first_wide)
+    header, below = table[start], [row for row in rows[start + 1 :] if row[1] != table[start]]
+    if _has_names(reader, table[start:]) or _is_header(reader, table[start:]):
+        entries = reader.under_header(header, below)
+    elif _heads_classes(reader, table[start:]):
+        entries = _column_for_each_class(reader, [header, *(cells for _, cells in below)])
+    else:
+        return _without_header(reader, [(line, list(filter(None, cells))) for line, cells in rows])
     if start:
         reader.note(f"{count(start, 'title row')} above line {rows[start][0]} left out.")
-    return [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
-
-
-def _without_header(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
-    """Takes filled cells. Returns nothing if no column is of weights or categories."""
-    pairs = {i: cells for i, (_, cells) in enumerate(rows) if cells[1:]}
-    first, second = ({i: cells[at] for i, cells in pairs.items()} for at in (0, 1))
-    third = {i: cells[2] for i, cells in pairs.items() if cells[2:]}
-    third = third if 2 * len(third) > len(pairs) and holds_amounts(third) else {}
-    texts = {i: cells[:1] for i, (_, cells) in enumerate(rows)}
-    words = [cell for cell in second.values() if not is_weight(cell)]
-    if len(words) < len(second) and (holds_amounts(second) or not repeats(words)):
-        if reader.are_weights(second, ""):
-            return reader.joined(texts, {}, second, rows)
-        return reader.joined(texts, second, {}, rows)
-    place = reader.category_place([*first.values()], [*second.values()])
-    values = [*(second if place else first).values()]
-    is_whole = len(pairs) == len(rows)
-    is_clear = reader.name_classes(values) or (is_whole and place) or repeats(values)
-    if place is None or not is_clear:
-        return []
-    order = ("second", "first") if place == 0 else ("first", "second")
-    reader.note("took the entries from the {} column, and categories from the {}.".format(*order))
-    if place == 0:
-        texts |= {i: cells[1 : 2 if third else None] for i, cells in pairs.items()}
-        texts = {i: parts_of(",".join(own)) for i, own in texts.items()}
-        return reader.with_signs(reader.joined(texts, first, third, rows))
-    known = {value.casefold() for value in values} | reader.classes
-    further = [
-        Entry(cells[0], cell)
-        for cells in pairs.values()
-        for cell in cells[2:]
-        if not third and cell.casefold() in known
-    ]
-    return reader.with_signs(reader.joined(texts, second, third, rows)) + further
-
-
-def _grid(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
-    """Reads cells that are all text: entries typed side by side, or a column for each class."""
-    top, width = rows[0][1], len(filled_cells(rows[0][1]))
-    is_grid = len(rows) > 2 and width > 1 and all(len(cells) == len(top) for _, cells in rows)
-    is_grid |= extension(reader.path) == ".xlsx" and len(rows) > 2 and width > 1
-    if is_grid and not reader.classes:
-        columns = columns_of(rows)
-        is_stacked = all(max(column) + 1 == len(column) for column in columns.values())
-        is_uneven = len(set(map(len, columns.values()))) > 1
-        if not (is_stacked and is_uneven and len(rows) > width):
-            raise SanaError(
-                f"{reader.path} line {rows[0][0]} ({quote_all(filled_cells(top))}) could be "
-                "entries or categories; name the classes with --classes, or write one entry a line "
-                'under the header "word,category" if they have categories.'
-            )
-        reader.note(f"took each column for a category: {quote_all(filled_cells(top))}.")
-        return _column_for_each_class(reader, top, rows[1:])
-    if len(rows) > 1:
-        reader.note(
-            "took every cell for an entry; if some are categories, name them like the classes, "
-            'or write one entry a line under the header "word,category".'
-        )
-    return [Entry(cell) for _, cells in rows for cell in cells if cell]
-
-
-def _column_for_each_class(
-    reader: ColumnReader, header: list[str], rows: list[GridRow]
-) -> list[Entry]:
-    entries = []
-    for index, column in sorted(columns_of(rows).items()):
-        if name := "".join(header[index : index + 1]):
-            entries += [Entry(text, _heading(name)) for text in column.values()]
-        elif not whole_numbers(column.values()):  # Which would be the rows' numbers.
-            raise SanaError(
-                f"{reader.path} line {rows[min(column)][0]}: {quote(column[min(column)])} is in "
-                "a column with no heading; give it its class, or delete it."
-            )
     return entries
+
+
+def _columns(table: list[list[str]]) -> dict[str, list[str]]:
+    """Returns the cells under each filled cell of the first row."""
+    columns = zip_longest(table[0], *(row for row in table if row != table[0]), fillvalue="")
+    return {name: own for name, *own in columns if name}
+
+
+def _has_names(reader: ColumnReader, table: list[list[str]]) -> bool:
+    """Says whether the first row's names leave no doubt that it is the header."""
+    if reader.wanted:
+        wanted = reader.wanted.split(",")[0].strip().casefold()
+        return wanted.isdigit() or wanted in map(str.casefold, table[0])
+    roles = {role_of(name, loosely=True) for name in table[0]}
+    is_named = "entry" in roles and ("category" in roles or "weight" in roles)
+    return is_named and not any(_is_category_of(reader, *c) for c in _columns(table).items())
+
+
+def _is_header(reader: ColumnReader, table: list[list[str]]) -> bool:
+    columns = _columns(table)
+    starts_with_entries = role_of(next(iter(columns))) == "entry"
+    if len(columns) == 1:
+        return starts_with_entries and extension(reader.path) in (".csv", ".tsv", ".xlsx")
+    if not table[1:] or any(_is_category_of(reader, *column) for column in columns.items()):
+        return False
+    if amounts := list(filter(is_amount, columns)):  # Of numbers, only class ids may head columns.
+        are_ids = all(map(reader.is_class, filter(is_weight, amounts)))
+        return starts_with_entries and len(columns) > 2 and are_ids
+    over_categories = (repeats(own) for name, own in columns.items() if role_of(name) == "category")
+    over_weights = (holds_amounts(own) and len(own) > 1 for own in columns.values())
+    return starts_with_entries or any(over_categories) or any(over_weights)
+
+
+def _is_category_of(reader: ColumnReader, top: str, column: list[str]) -> bool:
+    """A category comes again down its column. A column's name does so only as a tick."""
+    if set(column) == {top, ""} or holds_amounts(column):
+        return top.casefold() == IGNORE
+    recurs = top.casefold() in map(str.casefold, column) and role_of(top, True) != "entry"
+    return recurs or reader.is_class(top) or top.casefold() == IGNORE
+
+
+def _heads_classes(reader: ColumnReader, table: list[list[str]]) -> bool:
+    named = {name for name in table[0] if reader.is_class(_heading(name))}
+    seconds = [row[1] for row in table[1:] if row[1:]]
+    return len(named) > 1 and bool(table[1:]) and not reader.name_classes(seconds)
 
 
 def _heading(cell: str) -> str:
     return re.sub(r"(?i)[ _](words|terms|keywords)$", "", cell)
 
 
-def _entry_first(rows: list[GridRow]) -> list[GridRow]:
-    """Drops a first column that numbers the rows, and moves one of other numbers to the second."""
-    if not all(cells[1:] and is_weight(cells[0]) for _, cells in rows):
-        return rows
-    if all(is_weight(cells[1]) for _, cells in rows):
-        return rows
-    numbers = whole_numbers([cells[0] for _, cells in rows])
-    if numbers[1:] and numbers[0] < 2 and numbers == sorted(set(numbers)):
-        return [(line, cells[1:]) for line, cells in rows]
-    return [(line, [cells[1], cells[0], *cells[2:]]) for line, cells in rows]
+def _column_for_each_class(reader: ColumnReader, table: list[list[str]]) -> list[Entry]:
+    entries = []
+    for name, *cells in zip_longest(*table, fillvalue=""):
+        if name:
+            entries += [Entry(text, _heading(name)) for text in cells if text]
+        elif stray := [cell for cell in cells if cell and not cell.isdigit()]:  # Not rows' numbers.
+            raise SanaError(
+                f"{reader.path}: {quote(stray[0])} is in a column with no heading; give it its "
+                "class, or delete it."
+            )
+    return entries
+
+
+def _without_header(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
+    """Takes filled cells."""
+    is_ignored = {line for line, cells in rows if "".join(cells[1:2]).casefold() == IGNORE}
+    ignored = [Entry(cells[0], IGNORE) for line, cells in rows if line in is_ignored]
+    rows = [row for row in rows if row[0] not in is_ignored]
+    pairs = [cells for _, cells in rows if cells[1:]]
+    known = {cells[1] for cells in pairs}
+    if pairs and (header := _implied_header(reader, pairs, len(pairs) == len(rows))):
+        if header == ["word", "category"] and all(known.issuperset(cells[2:]) for cells in pairs):
+            rows = [(line, [cells[0], "|".join(cells[1:])]) for line, cells in rows]
+        return ignored + reader.under_header(header, rows)
+    is_numbered = bool(pairs) and all(is_weight(cells[0]) for cells in pairs)
+    if is_numbered or (len(rows) > 2 and pairs[1:] and not reader.classes):
+        raise SanaError(
+            f"{reader.path} line {rows[0][0]} ({quote_all(rows[0][1])}) could be entries or "
+            "categories; name the classes with --classes, or add a header with the names word, "
+            "category and weight."
+        )
+    if pairs and rows[1:]:
+        reader.note(
+            "took every cell for an entry; if some are categories, name them like the classes, "
+            'or write one entry a line under the header "word,category".'
+        )
+    return ignored + [Entry(cell) for _, cells in rows for cell in cells]
+
+
+def _implied_header(reader: ColumnReader, pairs: list[list[str]], is_whole: bool) -> list[str]:
+    """Returns nothing if no column is of weights or categories."""
+    first, second = ([cells[place] for cells in pairs] for place in (0, 1))
+    third = [cells[2] for cells in pairs if cells[2:]]
+    weight = ["weight"] if 2 * len(third) > len(pairs) and holds_amounts(third) else []
+    words = [cell for cell in second if not is_weight(cell)]
+    if len(words) < len(second) and (holds_amounts(second) or not repeats(words)):
+        return ["word", "weight" if reader.are_weights(second) else "category"]
+    if all(map(is_weight, first)) and not reader.name_classes(first):
+        return []
+    if reader.name_classes(second) or (is_whole and len(set(second)) < len(set(first))):
+        return ["word", "category", *weight]
+    if reader.name_classes(first) or repeats(first):
+        return ["category", "words", *weight]
+    return ["word", "category", *weight] if repeats(second) else []

@@ -5,12 +5,13 @@ import json
 import random
 
 import openpyxl
+import pandas as pd
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sana import ReadOptions, SanaError
+from sana import Classifier, ReadOptions, SanaError
 from sana.corpus.lexicons import list_file
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource, read_word_list
@@ -41,7 +42,6 @@ FORMS = {
     "titles": lines("{w},{c}", "sep=,\nPet words, 2nd draft\n,\nKeywords,\nword,category"),
     "blank rows": lines("{w},{c}\n,"),
     "a blank column": lines(";{w};{c}", ";word;category"),
-    "row numbers": lines("{n},{w},{c}"),
     "pandas' index": lines("{n},{w},{c}", ",word,category"),
     "many columns": lines("K{n}\tn\t{c}\tyes\t{w}\tcore", "id\tpos\ttopic\tseen\tlemma\tlevel"),
     "notes over lines": lines('{w},{c},"one\ntwo"', "word,category,note"),
@@ -52,7 +52,6 @@ FORMS = {
     "wide": ticks("word,cat,dog", 1, 0) + "\nthe,0,0",
     "wide, ticked": ticks("DicTerm,cat,dog", "X", ""),
     "wide, from pandas": ticks(",cat,dog", 1.0, 0.0),
-    "a column for each": "cat,dog\npurr,bark\nlitter box,leash\nmeow,\n",
     "a row for each": 'category,keywords\ncat,"purr, litter box, meow"\ndog,bark,leash\n',
     "merged cells": "category,word\ncat,purr\n,litter box\n,meow\ndog,bark\n,leash\n",
     "JSON": json.dumps(PETS, indent=1),
@@ -62,13 +61,23 @@ FORMS = {
     "JSON weights": json.dumps({name: dict.fromkeys(words, 1) for name, words in PETS.items()}),
     "JSON pairs": json.dumps(PAIRS),
     "JSON records": json.dumps([{"label": name, "terms": words} for name, words in PETS.items()]),
-    "JSON columns": json.dumps({"word": [w for w, _ in PAIRS], "class": [c for _, c in PAIRS]}),
-    "JSON split": json.dumps({"columns": ["word", "class"], "data": PAIRS}),
     "JSON Lines": lines('{{"word": "{w}", "category": "{c}"}}'),
     "YAML": "# Pets\n---\n" + yaml.safe_dump(PETS),
     "YAML inline": "cat: [purr, litter box, meow]\ndog: bark, leash\n",
     "YAML, a key twice": "cat:\n- purr\ndog:\n- bark\n- leash\ncat:\n- litter box\n- meow\n",
     "YAML nested": yaml.safe_dump({name: {"words": words} for name, words in PETS.items()}),
+    "WordStat": "cat\n\tpurr (1)\n\tlitter_box (1)\n\tcalls\n\t\tmeow (1)\n"
+    "dog\n\tbark (1)\n\tleash (1)",
+    "indented": "cat:\n  purr\n  litter box\n  meow\n\ndog:\n  bark\n  leash\n",
+    "Markdown headings": "Sure:\n## cat\n- purr\n- litter box\n- meow\n## dog\n- bark\n- leash",
+    "numbered": "**cat:**\n1. purr\n2. litter box\n3. meow\n\n**dog:**\n1. bark\n2. leash\n",
+    "a Markdown table": lines("| {w} | {c} |", "| Word | Category |\n|---|:---:|"),
+    "parts of speech": lines("{w}|NN\t{c}"),
+    "parts of speech, in brackets": lines("{w} (noun),{c}"),
+    "WordNet senses": lines("{w}#n#1,{c}", "word,category"),
+    "a yes or no that is no weight": lines("{w},{c},no", "word,category,slang") + "meow,cat,yes",
+    "wide, ticked by name": ticks("Entry,cat,dog", "cat", "").replace(",,cat", ",,dog"),
+    "wide, by year": ticks("Word,cat,dog", 2011, 0) + "\nhiss,-2020,0",
     "LIWC": "%\n01\tcat (Cats)\n2\tdog\n%\npurr\t1\nlitter box\t01\nmeow 1\nbark\t2\t\nleash\t2\n",
     "spaCy": '{"label": "cat", "pattern": [{"LOWER": {"IN": ["purr", "meow"]}}]}\n'
     '{"label": "cat", "pattern": [{"lower": "litter"}, {"IS_PUNCT": true, "OP": "?"}, '
@@ -109,6 +118,7 @@ def test_every_form_gives_the_same_list(read, form, classes):
     "content",
     [
         "cat,dog\npurr,bark\nmeow,leash\n",
+        "cat,dog\npurr,bark\nmeow,\n,leash\n",
         "Cat words,Dog words\npurr,bark\nmeow,leash\n",
         "cat,purr,meow\ndog,bark,leash\ndog,bark,leash\n",
     ],
@@ -146,8 +156,6 @@ def test_whole_numbers_are_class_ids_or_weights(read):
         "ord,vikt\ngood,1\nno,-2\n",
         "word,sentiment\ngood,1\nno,-2\n",
         "id,word,count,score\n1,good,7,1\n2,no,9,-2\n",
-        "word,weight,type\ngood,1,a\nno,-2,a\n",
-        "1,good\n-2,no\n",
         '{"good": 1, "no": -2}',
         "good: 1\nno: -2\n",
         "- good: 1\n- no: -2\n",
@@ -170,6 +178,65 @@ def test_an_entry_may_have_several_categories(read, content):
     found = read(content, "xy")
     assert (list(found.weights), found.categories()) == (["a", "b"], {"x": 2, "y": 1})
     assert WordList.from_json(json.loads(json.dumps(vars(found)))) == found
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "sides"),
+    [
+        ("word,mean,spread\na,1,0.5\nb,-0.5,0.2\n", "word,mean", {"a": ("+", 1), "b": ("-", 0.5)}),
+        ("word,weight,type\na,1,t\nb,-1,t\n", "Word, Weight", {"a": ("+", 1), "b": ("-", 1)}),
+        ("word,uses,x,y\na,7,1,0\nb,9,0,1\n", "1,3,4", {"a": ("x", 1), "b": ("y", 1)}),
+        ("word,gloss,field\na,one,p\nb,two,q\n", "word,field", {"a": ("p", 1), "b": ("q", 1)}),
+        ("word,class,on,seen\na,x,1,0\na,y,0,1\n", "word,class,on", {"a": ("x", 1)}),
+    ],
+)
+def test_unclear_columns_are_refused_until_the_flag_names_them(read, content, columns, sides):
+    with pytest.raises(SanaError, match="--lexicon-column"):
+        read(content)
+    assert read(content, lexicon_column=columns).sides == sides
+
+
+def test_statistics_beside_the_classes_are_named_and_unmarked_words_are_counted(read):
+    rows = ["word,share,cat,dog", "purr,0.1,1,0", "bark,0.2,0,1", "the,0.7,0,0", "zax,0,0,0"]
+    found = read("\n".join([*rows, "of,0.3,0,0", "to,0.2,0,0"]), PETS)
+    assert found == word_list_of({"cat": ["purr"], "dog": ["bark"]})
+    assert 'and not "share"' in read.notices[0]
+    assert "left out 4 words" in read.notices[1]
+
+
+@pytest.mark.parametrize(
+    ("header", "classes"),
+    [("word,category\n", []), ("word,label\n", ["3.1", "3.2"]), ("", ["3.1", "3.2"])],
+)
+def test_decimal_codes_are_categories_where_the_header_or_the_classes_say_so(read, header, classes):
+    assert read(f"{header}a,3.1\nb,3.2\nc,3.1\n", classes).categories() == {"3.1": 2, "3.2": 1}
+
+
+def test_mpqa_clues(read):
+    clue = "type=weaksubj len=1 word1={} pos1=adj stemmed1=n priorpolarity={}\n"
+    found = read(clue.format("calm", "positive") + clue.format("grim", "negative"))
+    assert found == word_list_of({"positive": ["calm"], "negative": ["grim"]})
+
+
+def test_entries_that_only_resemble_tagged_or_indented_ones_stay_whole(read):
+    entries = ["AC/DC", "C#", "issue#1", "snake_case", "and/or"]
+    assert list(read("\n ".join(entries)).weights) == entries
+
+
+def test_a_category_in_merged_cells(read):
+    book = openpyxl.Workbook()
+    for row in [("word", "category"), *PAIRS]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B4")
+    book.active.merge_cells("B5:B6")
+    book.save(stream := io.BytesIO())
+    assert read(stream.getvalue()) == word_list_of(PETS)
+
+
+@pytest.mark.parametrize("lexicon", [pd.DataFrame(PAIRS), pd.Series(["a", "b"]), ["a", "b"]])
+def test_the_estimator_says_what_to_give_for_a_list_in_memory(lexicon):
+    with pytest.raises(SanaError, match=rf"is a {type(lexicon).__name__}; .*class: .words"):
+        Classifier(lexicon).fit(["purr", "bark"], ["cat", "dog"])
 
 
 def test_hashtags_and_winks_are_not_comments(read):
@@ -209,7 +276,7 @@ def test_sheets(read):
     # The flag may be the data's.
     assert read(workbook(Only=PAIRS), sheet="Data") == word_list_of(PETS)
     columns = [["cat", "dog"], ["purr", "bark"], ["litter box", "leash"], ["meow"]]
-    assert read(workbook(Only=columns), name="a.xlsx") == word_list_of(PETS)
+    assert read(workbook(Only=columns), PETS, name="a.xlsx") == word_list_of(PETS)
 
 
 @pytest.mark.parametrize(
@@ -236,6 +303,9 @@ def test_the_named_encoding_applies_unless_the_list_is_utf8(read, tmp_path, save
         ("%\n1\ta\nb\t1\n", "line 3: .* not a number and a category"),
         ("a,x,1\na,y,n/a\nb,x,0\nb,y,1\nc,y,1\n", 'line 2: the weight "n/a"'),
         ("word,x,y\na,1,0\nb,0,?\nc,0,1\n", 'line 3: the weight "."'),
+        ("0,a,x\n1,b,x\n2,c,y\n", "line 1 .* add a header"),
+        ("x,y\na,b\nc,d\ne,\n", "line 1 .* --classes"),
+        ('{"word": ["a", "b"], "class": ["x", "y"]}', "nested"),
         ("word,class,weight\na,x,1\nb,x,-1\n", '"b" has a negative weight'),
     ],
     ids=lambda value: value[:30],
