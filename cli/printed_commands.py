@@ -1,6 +1,7 @@
 """Commands that we print, with the paths and flags that they need to run as they stand."""
 
 import json
+import re
 from argparse import Namespace
 from collections.abc import Mapping
 from itertools import count
@@ -10,7 +11,11 @@ from typing import Any
 from sana.analysis.reports.verdict import Step
 from sana.cli import flags
 from sana.core import events
-from sana.core.run_folder import RunFolder
+from sana.core.config import Config
+from sana.core.earlier_run import inherited_settings
+from sana.core.encoders import PRETRAINED
+from sana.core.presets import FROZEN
+from sana.core.run_folder import AUDITS, REPORT_PAGE, RunFolder
 from sana.core.wording import shell_path, shell_word
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.reader import path_and_split
@@ -18,8 +23,6 @@ from sana.runs.reading import trained_reading
 from sana.runs.recipe import FILE_OPTIONS, Recipe
 
 _STUDY_OPTIONS = ("test", "vectors", "preset", "seed", "config", "settings", "start_from")
-# What `--from` brings with it.
-_MODEL_OPTIONS = ("lexicon", "lexicon_column", "vectors", "config", "preset", "start_from")
 
 
 def step_command(step: Step, arguments: Namespace, audit: Path | None) -> str:
@@ -55,24 +58,43 @@ def step_command(step: Step, arguments: Namespace, audit: Path | None) -> str:
 def next_training(run: RunFolder, version: int, sheet: str, data: str) -> str:
     """Returns the command that trains on a sheet, made from `data`, as `version` was trained."""
     options = dict(Recipe.read(run.record_folder(version)).options)
-    is_repeatable = bool(options)  # The estimator, and formats 1 and 2, store no options.
+    is_complete = bool(options)  # The estimator, and formats 1 and 2, store no options.
     for name in options.keys() & FILE_OPTIONS:
         source = options[name]
         if source in BUILT_IN or source.startswith("tfds:"):
             continue
         if not Path(path_and_split(source)[0]).exists():
             events.warn(f"{source}, which version {version} was trained with, is gone.")
-            is_repeatable &= name not in _MODEL_OPTIONS
+            is_complete = False
             del options[name]
         elif name == "unlabelled" and Path(source).resolve() == Path(data).resolve():
             del options[name]  # The sheet holds those texts.
         else:
             options[name] = _shortened(Path(source))
-    if not is_repeatable:
-        options = {name: options[name] for name in options if name not in _MODEL_OPTIONS}
-        options["start_from"] = run.path
+    if not is_complete:
+        options["settings"] = _unusual_settings(run, version)
+        if "lexicon" not in options:
+            options |= {"lexicon": _audit_with_entries(run, version), "lexicon_column": None}
     options |= {k: v for k, v in vars(trained_reading(run, version)).items() if v is not None}
     return " ".join(["sana train", shell_path(sheet), *_flags(options | {"out": run.path})])
+
+
+def _unusual_settings(run: RunFolder, version: int) -> dict[str, object]:
+    """Returns those of a version's settings that a training would not choose by itself."""
+    settings, usual = inherited_settings(run.path, version), Config().flat()
+    if settings["model.encoder"] in PRETRAINED:
+        usual = {key: usual[key] for key in usual.keys() - FROZEN.keys()}
+    return {key: value for key, value in settings.items() if value != usual.get(key)}
+
+
+def _audit_with_entries(run: RunFolder, version: int) -> Path | None:
+    """A version's report names its audit, which holds its whole list."""
+    page = (run.record_folder(version) / REPORT_PAGE).read_text("utf-8")
+    for name in re.findall(rf"{AUDITS}/[0-9a-f]+\.txt", page):
+        lines = (run.path / name).read_bytes().splitlines() if (run.path / name).is_file() else []
+        if sum(not line.startswith(b"#") for line in lines if line.strip()) > 1:  # One is a header.
+            return run.path / name
+    return None
 
 
 def _flags(options: Mapping[str, Any]) -> list[str]:

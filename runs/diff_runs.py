@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from sana.core import events
 from sana.core.errors import BadInputError, SanaError, quote
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions
@@ -28,7 +29,9 @@ def diff_runs(
         require_classifier(info, place, "diff")
     classes = list(dict.fromkeys(name for info in infos for name in info["classes"]))
     multi_label = any(info["thresholds"] for info in infos)
-    old_reading, reading = (model_reading(folder, data, read, multi_label) for folder in folders)
+    with events.without("note"):
+        old_reading = model_reading(folders[0], data, read, multi_label)
+    reading = model_reading(folders[1], data, read, multi_label)
     if not run_of(folders[1]):  # A copied SavedModel does not say how it reads.
         reading = old_reading
     rows = old_rows = read_rows(model_reader(data, reading, classes), classes, multi_label)

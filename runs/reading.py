@@ -53,6 +53,7 @@ def reading_for(model: Path, data: Source, given: ReadOptions, **kind: Any) -> R
 def fitted_reading(
     trained: ReadOptions, data: Source, given: ReadOptions, **kind: Any
 ) -> ReadOptions:
+    """A note names the flags that are taken, and a warning any column that `data` lacks."""
     stored = {k: v for k, v in asdict(trained).items() if v is not None and vars(given)[k] is None}
     if not stored:
         return given
@@ -70,12 +71,13 @@ def fitted_reading(
     if any(map(is_sheet, sample(flags))):
         return replace(given, **flags)
     is_lines = not (given.format or given.delimiter) and is_prose(path)
-    layout, records = _layout(stored, trained, lambda more: sample(flags | more), is_lines)
+    every = replace(given, **stored)
+    layout, records = _layout(stored, every, lambda more: sample(flags | more), is_lines)
     flags |= layout
     for role in _ROLES if kind.get("labelled", True) else ("text", "id"):
         if not (wanted := stored.get(f"{role}_column")) or not records:
             continue
-        if _fits(wanted, role, records, trained.header, source):
+        if _fits(wanted, role, records, every.header, source):
             flags[f"{role}_column"] = wanted
         elif role == "text" or (role == "label" and "label" in records[0].values):
             events.warn(
@@ -89,20 +91,21 @@ def fitted_reading(
 
 
 def _layout(
-    stored: Flags, trained: ReadOptions, sample: Callable[[Flags], list[Record]], is_lines: bool
+    stored: Flags, every: ReadOptions, sample: Callable[[Flags], list[Record]], is_lines: bool
 ) -> tuple[Flags, list[Record]]:
-    """Returns the stored flags that find the file's columns, and its records. Lines have none."""
-    layout, columns = _only(stored, *_LAYOUT), _only(stored, "text_column", "label_column")
-    if trained.names_given("text") or trained.names_given("label"):
-        for flags in ({}, layout):
-            records = sample(flags | columns)
-            if any(_has_columns(records, wanted) for wanted in columns.values()):
-                return flags, records
+    """Returns the stored flags that it takes to find the file's columns, and its first records.
+
+    `every` has all the flags, stored and given. Plain lines have no columns, and so no records.
+    """
+    layout, columns = _only(stored, *_LAYOUT), _only(vars(every), "text_column", "label_column")
+    for flags in {}, layout:
+        records = sample(flags | columns)
+        if any(_has_columns(records, wanted) for wanted in columns.values()):
+            return flags, records
     own = [] if is_lines else sample({})
-    if trained.names_given("text") or _named_columns(own, "text"):
-        return {}, own
-    records = sample(layout | columns)
-    if is_lines and trained.format != "lines" and not _is_table(records):
+    if every.names_given("text") or _named_columns(own, "text"):
+        return {}, own  # It is laid out in another way than the training data.
+    if is_lines and every.format != "lines" and not _is_table(records):
         return {}, []
     return (layout, records) if records else ({}, own)
 
@@ -149,4 +152,4 @@ def _is_table(records: list[Record]) -> bool:
 
 
 def _only(flags: Flags, *wanted: str) -> Flags:
-    return {name: flags[name] for name in wanted if name in flags}
+    return {name: flags[name] for name in wanted if flags.get(name) is not None}

@@ -47,11 +47,8 @@ def find_transfers(
     threat: TextClassifier, rows: Iterable[Row], synonyms: Synonyms, wanted: int, seed: int = 0
 ) -> Transfers:
     """Attacks the rows that `threat` gets right, in order, until `wanted` attacks succeed."""
-    predictor, known, random = (
-        LivePredictor(threat),
-        set(threat.encoder.blueprint.words),
-        np.random.default_rng(seed),
-    )
+    predictor, known = LivePredictor(threat), set(threat.encoder.blueprint.words)
+    random = np.random.default_rng(seed)
     pairs: list[tuple[str, str, str]] = []
     attacked, rows = 0, list(rows)
 

@@ -1,6 +1,5 @@
 """Accuracy from no labels to all of them, with the other rows as unlabelled texts."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +14,6 @@ from sana.corpus.labels import UNLABELLED, names_in
 from sana.corpus.reading.reader import Row
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.studies.arms import Arms, Run
-from sana.studies.trials import NamedLexicon
 
 # Each control switches off one part, and keeps all else.
 ARMS: dict[str, tuple[str, dict[str, object]]] = {
@@ -57,15 +55,14 @@ def label_curve(arms: Arms, seeds: Sequence[int]) -> Iterator[dict[str, Any]]:
 
 
 def _saved_answers(arms: Arms, run: Run, arm: str) -> list[bool]:
-    found = arms.materials
-    title = f"{ARMS[arm][0]}, {run.size:,} labels a class, seed {run.seed}"
-    work = functools.partial(_answers, arms, run, ARMS[arm][1], found.lexicon)
-    return arms.saved(title, arms.scores_name(run, {"test": found.tests["test"]}), work)
+    title, changes = ARMS[arm]
+    name = arms.scores_name(run, {"test": arms.materials.tests["test"]})
+    step = f"{title}, {run.size:,} labels a class, seed {run.seed}"
+    return arms.saved(step, name, lambda: _answers(arms, run, changes))
 
 
-def _answers(
-    arms: Arms, run: Run, changes: dict[str, object], lexicon: NamedLexicon | None
-) -> list[bool]:
+def _answers(arms: Arms, run: Run, changes: dict[str, object]) -> list[bool]:
+    lexicon = arms.materials.lexicon
     assert lexicon
     rows, trials = arms.materials.rows, arms.trials(len(arms.materials.rows), run.seed)
     data = {

@@ -178,7 +178,7 @@ def _unmeasured_list(outcome: Outcome) -> Iterator[Step]:
     can_study = outcome.validation and outcome.validation["rows"] >= _STUDY_ROWS
     if can_study and outcome.has_list and "list" not in outcome.gains:
         yield _step(
-            "Measure whether the list helps.",
+            "Measure whether the list helps, with this training's other options.",
             "sana study DATA --lexicon LIST --out study",
         )
 

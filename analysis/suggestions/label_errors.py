@@ -13,9 +13,9 @@ from sana.training.classification.calibration import Truth
 
 _FOLDS, _FEW_FOLDS, _MANY_TEXTS = 20, 4, 10_000
 _STATE_PENALTY, _NGRAM_PENALTY = 10.0, 4.0
-# The mean and deviation of these judges' weights, which decide when the rows are few.
+# The prior mean and deviation of these judges' weights. With few rows, the priors decide.
 _STORED, _MODEL = (0.5, 1.0), (1.0, 0.3)
-# What is learned from the rows themselves has half of its deviation at this many rows.
+# The prior deviations of the ridges' weights and the offsets, times rows / (rows + _HALF_ROWS).
 _RIDGE_SPREAD, _OFFSET_SPREAD, _HALF_ROWS = 15.0, 2.0, 50
 _MIN_ODDS = 1.5  # How much likelier another answer must be than the label.
 _MIXTURE_WEIGHT, _NEIGHBOURS = 0.5, 5
@@ -78,15 +78,15 @@ def _held_out_probabilities(pool: Pool, given: Labelled, ridges: list[np.ndarray
     own = np.pad(own, [(0, 0), (0, len(given.classes) - own.shape[1])])
     stored = given.stored - 0.5 * given.stored.any(1, keepdims=True)
     ridges = [ridge - ridge.mean(0) for ridge in ridges]
-    say = len(own) / (len(own) + _HALF_ROWS)
+    shrinkage = len(own) / (len(own) + _HALF_ROWS)
     shares = np.zeros(given.labels.shape)
     for rows, last, prior in (given.is_learned, stored, _STORED), (~given.is_learned, own, _MODEL):
         if rows.any():
             ones = np.ones(len(given.classes))
             truth = Truth(given.labels[rows], ones, pool.model.outline.multi_label)
             scores = np.stack([judge[rows] for judge in (*ridges, last)])
-            priors = [(0, say * _RIDGE_SPREAD)] * len(ridges) + [prior]
-            priors += [(0, say * _OFFSET_SPREAD)] * len(ones)
+            priors = [(0, shrinkage * _RIDGE_SPREAD)] * len(ridges) + [prior]
+            priors += [(0, shrinkage * _OFFSET_SPREAD)] * len(ones)
             shares[rows] = _weighed(scores, np.array(priors), truth)
     return shares
 
@@ -124,7 +124,9 @@ def _weighed(scores: np.ndarray, priors: np.ndarray, truth: Truth) -> np.ndarray
         return losses.sum() + standard @ standard / 2, gradient
 
     lowest = np.where(np.arange(len(means)) < judges, -means / spreads, -np.inf)
-    found = optimize.minimize(objective, 0 * means, jac=True, bounds=optimize.Bounds(lowest))
+    found = optimize.minimize(
+        objective, np.zeros_like(means), jac=True, bounds=optimize.Bounds(lowest)
+    )
     return truth.probabilities(logits(found.x))
 
 

@@ -9,9 +9,9 @@ from sana.analysis.suggestions.pool import Pool
 from sana.core.errors import count, quote
 
 _CANDIDATES, _ANCHORS = 1000, 2000
-# A text's weight falls by a factor of e over this share of its class, from the least sure text on.
+# A text weighs exp(-rank / _DOUBT_WIDTH). In a class, ranks run from 0, the least sure, to 1.
 _DOUBT_WIDTH = 0.4
-_TORN = 0.3
+_TORN = 0.3  # The model is torn if its two best probabilities are closer than this.
 
 
 def texts_to_label(pool: Pool, is_open: np.ndarray, most: int) -> Iterator[tuple[int, str]]:
@@ -40,7 +40,7 @@ def texts_to_label(pool: Pool, is_open: np.ndarray, most: int) -> Iterator[tuple
     sizes = np.bincount(owners[owners >= 0], minlength=len(texts))
     for index in [*chosen, *range(len(similarity), min(most, len(texts)))]:
         like = f" It stands for {count(sizes[index], 'other unlabelled text')}."
-        yield int(texts[index]), _doubt(pool, texts[index]) + like * bool(sizes[index])
+        yield int(texts[index]), _doubt(pool, texts[index]) + (like if sizes[index] else "")
 
 
 def _by_doubt(pool: Pool, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -63,9 +63,10 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     yield from (f"  {title}: {', '.join(words)}" for title, words in sorted(by_class.items()))
     for kind in ("broken", "fixed", "changed"):
         examples = [example for example in found["examples"] if example["kind"] == kind]
-        yield from ("", f"{kind.title()}, for example:") if examples else ()
+        if examples:
+            yield from ("", f"{kind.title()}, for example:")
         for example in examples[:_EXAMPLES]:
-            words = f", through: {', '.join(example['words'])}" * bool(example["words"])
+            words = f", through: {', '.join(example['words'])}" if example["words"] else ""
             yield f"  Row {example['row']}: {excerpt(example['text'])}"
             yield f"    Was {answer(example['before'])}, is {answer(example['after'])}{words}"
 

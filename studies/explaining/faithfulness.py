@@ -22,7 +22,7 @@ def deletion_scores(case: Case, scores: np.ndarray) -> tuple[float, float]:
     """
     count = len(scores)
     order = np.lexsort([np.random.default_rng(count).random(count), -scores])
-    top = np.argsort(order) < -(-_PERCENTS[:, None] * count // 100)
+    top = np.argsort(order) < np.ceil(_PERCENTS[:, None] * count / 100)  # (percents, words)
     found = case.probabilities(np.vstack([np.ones(count, bool), ~top, top]))
     without, only = np.split(found[0] - found[1:], 2)
     return float(without.mean()), float(only.mean())

@@ -3,14 +3,21 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import sana
-from sana.cli.main import main
+from sana.analysis.reports import next_steps
+from sana.cli.flags import training_options
+from sana.cli.main import _parse, main
+from sana.cli.printed_commands import step_command
+from sana.core.config import Config
 from sana.core.run_folder import RunFolder
+from sana.core.settings import resolve_config
+from sana.corpus.lexicons.sources import load_word_list
 from sana.runs.recipe import Recipe
 from support import CUES, TINY, reviews, run_job, set_flags, write_csv, write_cues
 
@@ -106,8 +113,11 @@ def test_a_list_that_is_gone_comes_from_the_run(paper_run, tmp_path, capsys):
     moved = cues.rename(tmp_path / "moved.txt")
     main(["suggest", str(run), str(data), "--output", str(tmp_path / "sheet.csv")])
     moved.rename(cues)
-    command = capsys.readouterr().out.splitlines()[-1]
-    assert (f"--from {run}" in command, "--lexicon" in command) == (True, False)
+    arguments = _parse(shlex.split(capsys.readouterr().out.splitlines()[-1])[1:])
+    listed = load_word_list(arguments.lexicon, print)
+    assert listed.weights == load_word_list(str(cues), print).weights
+    again = resolve_config(overrides=training_options(arguments)["settings"])
+    assert again.flat() == Config.model_validate(RunFolder(run).record(2)["config"]).flat()
 
 
 @pytest.mark.parametrize("command", ["evaluate", "predict", "suggest"])
@@ -118,3 +128,20 @@ def test_latest_is_looked_up_once(paper_run, monkeypatch, tmp_path, command):
     more = {"predict": ["--input", data], "suggest": [data, "--output", tmp_path / "s.csv"]}
     assert main(list(map(str, [command, run, *more.get(command, [data])]))) == 0
     assert len(calls) == 1
+
+
+def test_the_verdicts_other_commands_run(paper_run, monkeypatch, tmp_path):
+    run, _, cues = paper_run
+    monkeypatch.chdir(tmp_path)
+    for name in "-odd; data.csv", "new.csv":
+        write_csv(Path(name), titled(reviews(100, seed=2)), HEADER)
+    shutil.copytree(run, RUN)
+    flags = ["--text-column", "title,text", "--label-column", "mood", *set_flags(QUICK)]
+    arguments = _parse(["train", "./-odd; data.csv", f"--out={RUN}", f"--lexicon={cues}", *flags])
+    templates = set(re.findall(r'"(sana \w+ .*?)"', Path(next_steps.__file__).read_text()))
+    assert len(templates) == 9
+    for template in sorted(templates - {"sana serve RUN"}):
+        command = step_command({"advice": "", "command": template}, arguments, None)
+        more = ["--estimate-only"] if "study" in template else []
+        more += flags[:4] if "new.csv" in template else []  # This run stores no such flags.
+        assert main([*shlex.split(command)[1:], *more]) == 0, command

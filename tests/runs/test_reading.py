@@ -76,6 +76,8 @@ def test_a_header_is_not_taken_for_one_column_with_a_comma_in_its_name(tmp_path)
 def test_the_users_flag_wins_and_a_missing_column_is_named(tmp_path, caplog):
     content = "title,text,label\nGood,film,a\n"
     assert read(tmp_path, JOINED, content, given={"text_column": "title"}) == [("Good", "a")]
+    found = read(tmp_path, ODD, "gold~other\na~Good, film\n", given={"text_column": "other"})
+    assert found == [("Good, film", "a")]
     assert "does not fit" not in caplog.text
     read(tmp_path, JOINED, PLAIN)
     assert '--text-column "title,text", which does not fit' in caplog.text
