@@ -183,7 +183,8 @@ class Bundle:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Bundle":
         """A copy stays in this process, so it is whole."""
-        return Bundle(**copy.deepcopy(vars(self) | {"_predictor": None}, memo))
+        fields: dict[str, Any] = vars(self) | {"_predictor": None}
+        return Bundle(**copy.deepcopy(fields, memo))
 
     def _report_files(self) -> dict[str, bytes]:
         if isinstance(inputs := self._report, _ReportInputs):
