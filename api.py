@@ -191,7 +191,7 @@ def study(
             vectors=job.vectors,
             earlier=job.earlier,
             config=checked.config,
-            read=job.read,
+            read=checked.read,
             seeds=seeds,
             learning_curve=learning_curve,
             other_domain=_text(other_domain),

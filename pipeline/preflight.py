@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +12,14 @@ import numpy as np
 
 from sana.core import events
 from sana.core.earlier_run import KINDS, require_same_kind
-from sana.core.errors import SanaError, count, quote_all
+from sana.core.errors import SanaError, count, quote, quote_all
 from sana.core.files import digest, file_digest
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus import checks
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
-from sana.corpus.reading.options import for_test_rows
+from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Source
 from sana.corpus.sources import save_test, save_training, saved_splits
 from sana.corpus.splits import assign_folds
@@ -28,6 +28,7 @@ from sana.corpus.vector_files import read_entries
 from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
+from sana.runs.reading import reading_for
 from sana.runs.recipe import Recipe
 from sana.serving.model_info import has_pairs, read_info
 from sana.training.checks import checked_classes
@@ -60,7 +61,7 @@ def prepared(job: Job, sources: Sources) -> Iterator[Job]:
                 "--task, give another --out, or give --force to replace it."
             )
     if run.versions() and not job.earlier:
-        _warn_of_dropped_list(job, run)
+        _warn_of_what_is_dropped(job, run, sources.data)
     # No run folder is made until the input has passed.
     with tempfile.TemporaryDirectory() as scratch:
         checked, _ = checked_inputs(job, sources, Path(scratch))
@@ -80,6 +81,8 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     The job comes back with absolute paths, and the digests that make caching follow content.
     """
     pairs, seen = job.config.has_pairs, set[int]()
+    if job.earlier:
+        job = replace(job, read=_reading_as_in(RunFolder(job.earlier), job, sources.data))
     data, held = save_training(
         sources.data, sources.validation, sources.unlabelled, job.read, pairs, folder / "train"
     )
@@ -138,16 +141,31 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     return checked, data
 
 
-def _warn_of_dropped_list(job: Job, run: RunFolder) -> None:
+def _reading_as_in(run: RunFolder, job: Job, data: Source) -> ReadOptions:
+    """Adds the flags that a run's data was read with, where they fit the new data."""
+    kind = {"pairs": job.config.has_pairs, "keep_unlabelled": True}
+    return reading_for(run.model(run.latest()), data, job.read, **kind)
+
+
+def _warn_of_what_is_dropped(job: Job, run: RunFolder, data: Source) -> None:
     """Without --from, a training takes nothing from the run that it is published in."""
-    if "lexicon" in job.options:
+    try:
+        source = Recipe.read(run.record_folder(run.latest())).source
+        with events.without("note", "warning"):
+            column = _reading_as_in(run, job, data).text_column
+    except SanaError:  # --force can replace a version whose records are damaged.
         return
-    with suppress(SanaError):  # --force replaces a version whose records are damaged.
-        if (source := Recipe.read(run.record_folder(run.latest())).source) != "none":
-            events.warn(
-                f"Version {run.latest()} was trained with the lexicon {source}, and this training "
-                "has none. Give it again with --lexicon, or give --lexicon none."
-            )
+    before = f"Version {run.latest()} was trained with"
+    if source != "none" and "lexicon" not in job.options:
+        events.warn(
+            f"{before} the lexicon {source}, and this training has none. Give it again with "
+            "--lexicon, or give --lexicon none."
+        )
+    if column != job.read.text_column:
+        events.warn(
+            f"{before} --text-column {quote(column)}, and this training is not. Give that flag "
+            "again, or name the column that you want."
+        )
 
 
 def _earlier_classes(job: Job, multi_label: bool) -> list[str]:

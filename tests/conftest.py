@@ -54,7 +54,7 @@ def shared_folder(factory, worker_id, name):
 
 @pytest.fixture(scope="session")
 def reference(tmp_path_factory, worker_id):
-    """One real `sana train`, shared by every test process. Copy it before changing it.
+    """One real `sana train` through TFX, shared by every test process. Copy it before changing it.
 
     It has two classes, held-out rows and the paper's rule.
     """
@@ -80,7 +80,7 @@ def reference(tmp_path_factory, worker_id):
 def signed(tmp_path_factory, worker_id):
     """Another shared run, with five unequal classes, cross-validation and the default rule.
 
-    It is trained from DataFrames. Its `options` give the same rows to the command, as files.
+    The direct runner trains it from DataFrames. Its `options` give the same rows as files.
     """
     import pandas as pd
 
@@ -99,7 +99,9 @@ def signed(tmp_path_factory, worker_id):
                 pd.DataFrame(part, range(len(part), 0, -1), ["text", "label"])
                 for part in (rows, test_rows)
             )
-            result = train(frame, run, test=test_frame, lexicon=cues, settings=settings)
+            result = train(
+                frame, run, test=test_frame, lexicon=cues, settings=settings, runner="direct"
+            )
             output.write_text(json.dumps(vars(result), default=str))
     return SimpleNamespace(
         run=run,

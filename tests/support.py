@@ -282,7 +282,7 @@ def assert_same_run(path, other, texts):
         return {
             "model": read_info(run.model(1)),
             "record": run.record(1),
-            "recipe": Recipe.read(records),
+            "recipe": vars(Recipe.read(records)) | {"options": None},  # They name the runner.
             "data": VersionData.read(records),
             "audits": {audit.name: audit.read_text() for audit in run.path.glob("audits/*")},
             "logs": sorted(

@@ -29,7 +29,7 @@ def test_results_come_in_order_and_nothing_is_left(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_one_worker_and_several_give_the_same_model(tmp_path, monkeypatch):
+def test_several_workers_give_the_direct_runners_model(tmp_path, monkeypatch):
     use_small_shards(monkeypatch)
     names, pipeline = set(), beam_workers.beam.Pipeline.run
 
@@ -56,11 +56,13 @@ def test_one_worker_and_several_give_the_same_model(tmp_path, monkeypatch):
         "adaptation.keep": "last",
     }
     found = []
-    for name, options in {"one": "", "several": os.getenv("SANA_TEST_BEAM_ARGS", SEVERAL)}.items():
+    for runner, options in {"direct": "", "tfx": os.getenv("SANA_TEST_BEAM_ARGS", SEVERAL)}.items():
         state_cache._recent.clear()
         settings["runtime.beam_args"] = shlex.split(options)
-        result = run_job(data, tmp_path / name, "tfx", lexicon=cues, settings=settings, force=True)
-        found.append((sana.load(tmp_path / name).predict(TEXTS), result["lexicon"]))
+        result = run_job(
+            data, tmp_path / runner, runner, lexicon=cues, settings=settings, force=True
+        )
+        found.append((sana.load(tmp_path / runner).predict(TEXTS), result["lexicon"]))
     assert found[0] == found[1]
     assert {"Ingest", "Encode", "Counterfactuals"} <= names
     if "SANA_TEST_BEAM_ARGS" not in os.environ:

@@ -17,8 +17,8 @@ sys.addaudithook(
 """
 
 
-def start(reference, run, env=None):
-    arguments = [SANA, "train", *reference.options, "--out", run]
+def start(reference, run, env=None, runner="tfx"):
+    arguments = [SANA, "train", *reference.options, "--out", run, "--runner", runner]
     return subprocess.Popen(
         arguments,
         stderr=subprocess.PIPE,
@@ -72,20 +72,22 @@ def test_kills_in_training_adaptation_and_publishing(reference, tmp_path):
     assert not run.checkpoints.exists()
 
 
-def test_kills_in_cross_validation_with_the_default_rule(signed, tmp_path):
+def test_kills_of_the_direct_runner_in_cross_validation(signed, tmp_path):
     run = tmp_path / "run"
-    with start(signed, run) as process:
+    with start(signed, run, runner="direct") as process:
         read_until(process, "Training, epoch 1 of")
         process.kill()
-    with start(signed, run) as process:
+    with start(signed, run, runner="direct") as process:
         seen = read_until(process, "Round 1, epoch 1 of")
         process.kill()
     assert "Resuming training after epoch" in seen
 
-    done = command("train", *signed.options, "--out", run)
+    done = command("train", *signed.options, "--out", run, "--runner", "direct")
+    assert "Runner: direct" in done.stderr
     assert "Resuming round 1 after epoch" in done.stderr
     assert sana.load(run).predict(signed.texts) == sana.load(signed.run).predict(signed.texts)
     assert RunFolder(run).record(1)["validation"] == signed.result["validation"]
+    assert not RunFolder(run).checkpoints.exists()
 
 
 def test_a_write_that_fails_gives_one_message(reference, tmp_path):

@@ -14,9 +14,11 @@ import sana
 from sana.cli.main import main
 from sana.components.artifacts import reading, writing
 from sana.core.config import Config
+from sana.core.run_folder import RunFolder
 from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import MODELS_VARIABLE
-from support import ROOT
+from sana.runs.recipe import stored_word_list
+from support import ROOT, TEXTS, run_job, tickets, write_csv
 
 
 @pytest.fixture
@@ -45,19 +47,33 @@ def accelerators(spec):
     }
 
 
-def test_replaying_the_spec_gives_the_local_runners_model(compiled, either_run, store, tmp_path):
-    paths = either_run.data, either_run.test, either_run.cues
+def test_replaying_the_spec_gives_the_local_runners_model(compiled, reference, store, tmp_path):
+    paths = reference.data, reference.test, reference.cues
     uris = {path: store.upload(path, f"{OURS}/{path.name}") for path in paths}
-    (spec,) = compiled(*(uris.get(option, option) for option in either_run.options), "--gpus", 0)
+    (spec,) = compiled(*(uris.get(option, option) for option in reference.options), "--gpus", 0)
     assert spec["schemaVersion"] == "2.1.0"
     assert all(re.fullmatch("[a-z-]+", name) for name in spec["root"]["dag"]["tasks"])
 
     produced = replay(spec, store, tmp_path / "pods")
     run = store.download(produced["publisher"]["pushed_model"]["uri"], tmp_path / "run")
-    assert sana.load(run).predict(either_run.texts) == sana.load(either_run.run).predict(
-        either_run.texts
-    )
+    assert sana.load(run).predict(TEXTS) == sana.load(reference.run).predict(TEXTS)
     assert (store.download(produced["scorer"]["metrics"]["uri"], tmp_path) / "report.json").exists()
+
+
+def test_from_inherits_the_list_and_the_settings_on_a_cluster(compiled, signed, store, tmp_path):
+    rows = [(*row, "train") for row in tickets(150, seed=2)] + [("lawyer", "billing", "dev")]
+    data = write_csv(tmp_path / "new.csv", rows, ("text", "label", "split"))
+    earlier = store.upload(signed.run, f"{OURS}/earlier")
+    source = store.upload(data, f"{OURS}/new.csv") + "@train"
+    flags = ["--from", earlier, "--gpus", 0, "--set", "words.max_words=40"]
+    produced = replay(compiled(source, *flags)[0], store, tmp_path / "pods")
+    run = store.download(produced["publisher"]["pushed_model"]["uri"], tmp_path / "run")
+
+    run_job(f"{data}@train", tmp_path / "local", start_from=signed.run)
+    ours, local = RunFolder(run), RunFolder(tmp_path / "local")
+    assert stored_word_list(ours, 1) == stored_word_list(RunFolder(signed.run), 1)
+    assert ours.record(1)["config"] == local.record(1)["config"]
+    assert sana.load(run).predict(signed.texts) == sana.load(local.path).predict(signed.texts)
 
 
 def test_a_step_that_asked_for_a_gpu_and_sees_none_fails(compiled):

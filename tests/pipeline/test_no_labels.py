@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
     write_csv(inputs / "texts.csv", zip(TEXTS[:80]), ["text"])
     (inputs / "more.txt").write_text("\n".join(TEXTS[80:]))
     write_list(inputs / "words.tsv")
-    done = command("train", *options(inputs), "--out", folder / "run")
+    done = command("train", *options(inputs), "--out", folder / "run", "--runner", "direct")
     (folder / "printed").write_text(done.stderr + done.stdout)
     return folder
 
@@ -42,7 +42,7 @@ def test_the_command_publishes_the_estimators_model_and_shows_no_accuracy(folder
     printed = (folder / "printed").read_text()
     assert "Encoder: sentence-transformers/all-MiniLM-L6-v2, frozen." in printed
     assert "Validation: nothing could be measured" in printed
-    assert "accuracy" not in printed.partition("Trainer: done")[0].partition("Ingest:")[2]
+    assert "accuracy" not in printed.partition("Trainer: done")[0].partition("Runner:")[2]
     record = RunFolder(folder / "run").record(1)
     assert (record["config"]["model"]["encoder"], record["validation"]) == ("bert", {"rows": 0})
     classifier = sana.Classifier(LIST, settings=QUICK).fit(TEXTS[::-1])

@@ -57,7 +57,13 @@ def site(tmp_path_factory):
 def two_rows(site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("two_rows")
     data = write_csv(folder / "train.csv", [("a good film", "pos"), ("a bad film", "neg")])
-    flags = ["--lexicon", write_cues(folder / "cues.txt"), *set_flags(SETTINGS)]
+    flags = [
+        "--runner",
+        "direct",
+        "--lexicon",
+        write_cues(folder / "cues.txt"),
+        *set_flags(SETTINGS),
+    ]
     done = command("train", data, "--out", folder / "run", *flags, env=environment_with(site))
     return SimpleNamespace(run=RunFolder(folder / "run"), stdout=done.stdout, stderr=done.stderr)
 
