@@ -101,7 +101,7 @@ def recipe_from_model(facts: Json) -> Json:
 
 def upgrade_bundle(fields: Json) -> Json:
     """For the attributes of a pickled estimator's `Bundle`."""
-    vars(fields["data"]).setdefault("labels", {})
+    fields["data"].__dict__.setdefault("labels", {})
     added: Json = {"recipe": None, "rows": [], "_hashed_answers": {}}
     return added | fields | {"record": upgrade_record(fields["record"])}
 

@@ -51,6 +51,15 @@ def test_a_run_answers_as_it_did(kind):
     assert contents(f"runs/{kind}") == before
 
 
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_a_run_loads_as_an_estimator_with_its_splitter_and_list(kind):
+    classifier, released = sana.Classifier.load(f"runs/{kind}"), expected(kind)
+    answers = released["answers"][max(released["answers"])]["default"]
+    assert_same([answer.to_dict() for answer in classifier.explain(released["texts"])], answers)
+    assert classifier.settings["words.splitter"] == 1
+    assert (classifier.lexicon is not None) == ("lexicon" in released["options"])
+
+
 def test_an_earlier_version_opens_in_its_run_and_alone():
     assert_answers(sana.load("runs/one_label", version=1), "one_label", version=1)
     shutil.copytree("runs/one_label/serving/1", "copied")

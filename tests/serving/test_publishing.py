@@ -78,7 +78,7 @@ def test_batching_follows_the_model_until_it_is_edited(exported, tmp_path):
     write_server_config(tmp_path, read_info(exported))
     assert batching(tmp_path)["max_batch_size"] == 1024
     write_server_config(tmp_path, {"operations": 70e9})
-    write_server_config(tmp_path, {})
+    write_server_config(tmp_path, {"operations": None})
     assert batching(tmp_path)["max_batch_size"] == 4
     (tmp_path / "batching.config").write_text("max_batch_size { value: 7 }")
     write_server_config(tmp_path, read_info(exported))
