@@ -1,5 +1,7 @@
 """Times `sana train --runner direct` against TFX on 3,000 AG News texts, and compares the models.
 
+Both train the default model, with the set's word list.
+
 Usage: python benchmarks/runners.py DATA_FOLDER [RUNS]
 It exits with 1 if the models differ, or if the direct runner takes over 0.7 of TFX's time.
 """
@@ -28,6 +30,7 @@ def main(data: Path, runs: int) -> bool:
     rows = sample(list(Reader(data / "agnews/train.jsonl.gz")), ROWS, 0)
     seconds: dict[str, list[float]] = {"tfx": [], "direct": []}
     model_ids = set()
+    words = data / "agnews/words.tsv"
     with tempfile.TemporaryDirectory() as scratch:
         train = Path(scratch, "train.jsonl")
         train.write_text(
@@ -36,7 +39,8 @@ def main(data: Path, runs: int) -> bool:
         for number in range(runs):
             for runner, times in seconds.items():
                 run = RunFolder(Path(scratch, f"{runner}-{number}"))
-                taken, peak = measure(SANA, "train", train, "--out", run.path, "--runner", runner)
+                flags = "--lexicon", words, "--out", run.path, "--runner", runner
+                taken, peak = measure(SANA, "train", train, *flags)
                 times.append(taken)
                 model_ids.add(read_info(run.model(1))["model_id"])
                 print(f"{runner}: {taken:.1f} s, {peak:.1f} GB", flush=True)
