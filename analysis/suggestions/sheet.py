@@ -157,13 +157,18 @@ def _label_cell(label: Label | list[str]) -> str:
     return "|".join(label) if is_plain else json.dumps(list(label), ensure_ascii=False)
 
 
+def _lines(table: Table) -> list[list[Any]]:
+    """Returns the header, and then each row's cells."""
+    return [list(table[0]), *(list(cells.values()) for cells in table)]
+
+
 def _write_delimited(table: Table, stream: BinaryIO, delimiter: str) -> None:
-    lines = [list(table[0]), *(list(cells.values()) for cells in table)]
+    lines = _lines(table)
     # Excel needs the mark to read UTF-8; other programs do better without it.
     is_ascii = all(str(cell).isascii() for cells in lines for cell in cells)
     text = codecs.getwriter("utf-8" if is_ascii else "utf-8-sig")(stream)
     # Quoting keeps a cell whole in spreadsheets that split on semicolons too.
-    quoting = csv.QUOTE_ALL if ";" in "".join(lines[0]) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if ";" in "".join(lines[0]) else csv.QUOTE_MINIMAL
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerow(lines[0])
     csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC).writerows(lines[1:])
 
@@ -175,7 +180,7 @@ def _write_workbook(table: Table, stream: BinaryIO) -> None:
         raise SanaError(f"{count(len(table), 'row')} do not fit in a workbook; write a .csv file.")
     book = openpyxl.Workbook()
     sheet = book.active
-    for line, values in enumerate([table[0].keys(), *(cells.values() for cells in table)], 1):
+    for line, values in enumerate(_lines(table), 1):
         for column, value in enumerate(values, 1):
             if isinstance(value, str):
                 cell = sheet.cell(line, column, _escaped(value) or None)
