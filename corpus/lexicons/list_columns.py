@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate, chain, zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from sana.core.errors import SanaError, count, quote_all
@@ -71,7 +71,8 @@ class ColumnReader:
         if category and (place := names.index(entry)) > names.index(category):
             if len({*categories} - {""}) == sum(map(bool, categories)) < len(rows):
                 self.note("a blank category was read as the one above it, as in merged cells.")
-                categories = list(accumulate(categories, lambda above, cell: cell or above))
+                for index in range(1, len(rows)):
+                    categories[index] = categories[index] or categories[index - 1]
             if entry.casefold().endswith("s"):  # As in: billing,"invoice, refund",fee
                 end = None if place + 1 == len(header) else place + 1
                 texts = [_parts(",".join(cells[place:end])) for _, cells in rows]
@@ -125,12 +126,9 @@ class ColumnReader:
         if not chosen or not marks.keys() >= set(chosen):
             raise self._unclear("categories or weights", [entry, *columns])
         self._announce([entry, *chosen], columns)
-        return [
-            Entry(text, name, read_weight(cell, f"{self.path} line {line}"))
-            for name in chosen
-            for text, cell, line in zip(texts, marks[name], lines, strict=True)
-            if text and cell.casefold() != IGNORE
-        ]
+        own = [[text] if text else [] for text in texts]
+        found = (self._joined(own, [name] * len(own), marks[name], lines) for name in chosen)
+        return list(chain.from_iterable(found))
 
     def _joined(
         self, texts: list[list[str]], categories: Column, weights: Column, lines: list[int]

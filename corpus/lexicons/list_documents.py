@@ -20,7 +20,7 @@ from sana.corpus.lexicons.word_list import Entry
 from sana.corpus.reading.json_records import json_values
 from sana.corpus.reading.source import extension
 
-DOCUMENT_EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml")
+SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 _JSON_START = re.compile(r"""\{\s*["']|\[\s*["'{]|\[\s*\[""")
 _YAML_LINE = re.compile(r"\s.*|- +\S.*|\w[^:,;|\t]*:( .*)?")
 _WRAPPERS = {"lexicon", "categories", "classes", "data"}
@@ -39,7 +39,7 @@ def parse_document(lines: list[str], path: Path) -> Any:
         )
         values = list(json_values(text, str(path), decoder))
         return _as_text(values[0] if len(values) == 1 else values)
-    if kind in DOCUMENT_EXTENSIONS or (is_yaml and content[1:] and not content[0][0].isspace()):
+    if kind in SUFFIXES or (is_yaml and content[1:] and not content[0][0].isspace()):
         return _yaml(text, path)
     return None
 

@@ -1,18 +1,17 @@
 """Opens a word list's file, and gives it to the reader of its form."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sana.core.errors import SanaError, count, quote
+from sana.corpus.labels import group_spellings
 from sana.corpus.lexicons.dictionaries import dictionary_entries
 from sana.corpus.lexicons.list_columns import ColumnReader
-from sana.corpus.lexicons.list_documents import (
-    DOCUMENT_EXTENSIONS,
-    document_entries,
-    parse_document,
-)
+from sana.corpus.lexicons.list_documents import SUFFIXES, document_entries, parse_document
 from sana.corpus.lexicons.list_lines import line_rows
 from sana.corpus.lexicons.list_tables import table_entries
 from sana.corpus.lexicons.word_list import Entry, WordList
@@ -22,6 +21,7 @@ from sana.corpus.reading.table import GridRow, Notify
 from sana.corpus.reading.text import TextFile, is_unicode
 
 MAX_CHARACTERS = 20_000_000
+_BOLD = re.compile(r"^\*\*(\w.*)\*\*$")
 _PARTS_OF_SPEECH = r"[|/_]((NN|VB|JJ|RB|ADJ|ADV)[A-Z]?|NOUN|VERB)| \((n|v|adj|adv|noun|verb)\.?\)"
 # As in gain|VB, gain_NOUN, gain (verb), gain#v#1, gain.v.01 and GAIN#2.
 _TAG = re.compile(rf"(?<=\w)({_PARTS_OF_SPEECH}|#[nvars](#\d+)?|\.[nvars]\.\d\d|#\d)$")
@@ -50,7 +50,7 @@ def read_word_list(file: Path | ListSource, notify: Notify) -> WordList:
     if _is_workbook(path):
         return _checked(table_entries(reader, _sheet_rows(path, source.read, notify)), reader)
     lines, entries = _lines(path, source.read, notify), None
-    if extension(path) not in DOCUMENT_EXTENSIONS:
+    if extension(path) not in SUFFIXES:
         entries = dictionary_entries(lines, path, notify)
     if entries is None and (document := parse_document(lines, path)) is not None:
         entries = document_entries(document, reader)
@@ -60,6 +60,12 @@ def read_word_list(file: Path | ListSource, notify: Notify) -> WordList:
 
 
 def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
+    is_total = entries[2:] and entries[-1].text.casefold() in ("total", "sum")
+    if is_total and math.isclose(2 * entries[-1].weight, sum(e.weight for e in entries)):
+        reader.note(f"left out the last row, {quote(entries.pop().text)}, which sums the others.")
+    spellings = group_spellings(Counter(entry.category for entry in entries if entry.category))
+    name_of = {typed: name for name, group in spellings.items() for typed in group}
+    entries = [Entry(_BOLD.sub(r"\1", t), name_of.get(c, ""), weight) for t, c, weight in entries]
     tagged = sum(bool(_TAG.search(entry.text)) for entry in entries)
     if tagged > 1 and 4 * tagged > len(entries):
         entries = [entry._replace(text=_TAG.sub("", entry.text)) for entry in entries]

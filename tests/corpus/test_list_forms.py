@@ -78,6 +78,8 @@ FORMS = {
     "a yes or no that is no weight": lines("{w},{c},no", "word,category,slang") + "meow,cat,yes",
     "wide, ticked by name": ticks("Entry,cat,dog", "cat", "").replace(",,cat", ",,dog"),
     "wide, by year": ticks("Word,cat,dog", 2011, 0) + "\nhiss,-2020,0",
+    "a total": lines("{w},{c},1", "word,category,weight") + "Total,,5",
+    "spellings": "word,category\n**purr**,cat\nlitter box,_cat_\nmeow,**cat**\nbark,dog\nleash,dog",
     "LIWC": "%\n01\tcat (Cats)\n2\tdog\n%\npurr\t1\nlitter box\t01\nmeow 1\nbark\t2\t\nleash\t2\n",
     "spaCy": '{"label": "cat", "pattern": [{"LOWER": {"IN": ["purr", "meow"]}}]}\n'
     '{"label": "cat", "pattern": [{"lower": "litter"}, {"IS_PUNCT": true, "OP": "?"}, '
