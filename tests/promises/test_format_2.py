@@ -136,6 +136,8 @@ def test_a_study_opens_and_stays_whole():
     released, before = expected("study"), contents("study")
     found = sana.study(released["data"], "study", estimate_only=True, **released["options"])
     assert_has_keys(found, released["estimate"])
+    # Its linear arm learned fewer rows, so none of its results may enter a new verdict.
+    assert found["estimate"]["trainings"] == released["estimate"]["estimate"]["trainings"]
     assert before.items() <= contents("study").items()
     assert json.loads(before["study.json"]) == released["result"]
 
