@@ -116,7 +116,7 @@ def test_a_file_that_cannot_be_fetched_is_never_taken_for_absent(model, tmp_path
     [
         'print("status", main(["train", "rows.csv", "--out", "out"]))',
         'print("status", main(["study", "rows.csv", "--out", "out", "--lexicon", "vader"]))',
-        'sana.Classifier().fit(["good film", "dull film"] * 4, ["pos", "neg"] * 4)',
+        'sana.Classifier().fit(["good", "dull"] * 4, ["pos", "neg"] * 4); print("status 0")',
     ],
     ids=["train", "study", "estimator"],
 )
