@@ -91,6 +91,7 @@ class ColumnReader:
             raise self._unclear("entries", columns)
         entry = min(named, key=list_cells.rank_of) if named else texts[0]
         rest = [name for name in columns if role_of(name, loosely=True) not in ("entry", "other")]
+        rest += ["pos"] if columns.keys() >= {"pos", "neg"} else []  # Then no part of speech.
         return entry, {name: columns[name] for name in rest if name not in {entry, *unnamed}}
 
     def _category_and_weight(self, entries: Sequence[str], columns: Columns) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """Opens a word list's file, and gives it to the reader of its form."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -22,7 +21,7 @@ from sana.corpus.reading.text import TextFile, is_unicode
 
 MAX_CHARACTERS = 20_000_000
 _BOLD = re.compile(r"^\*\*(\w.*)\*\*$")
-_PARTS_OF_SPEECH = r"[|/_]((NN|VB|JJ|RB|ADJ|ADV)[A-Z]?|NOUN|VERB)| \((n|v|adj|adv|noun|verb)\.?\)"
+_PARTS_OF_SPEECH = r"\|[A-Z]+|[/_](NN|VB|JJ|RB|ADJ|ADV|NOUN|VERB)[A-Z]?| \((n|v|adj|noun|verb)\.?\)"
 # As in gain|VB, gain_NOUN, gain (verb), gain#v#1, gain.v.01 and GAIN#2.
 _TAG = re.compile(rf"(?<=\w)({_PARTS_OF_SPEECH}|#[nvars](#\d+)?|\.[nvars]\.\d\d|#\d)$")
 
@@ -51,7 +50,7 @@ def read_word_list(file: Path | ListSource, notify: Notify) -> WordList:
         return _checked(table_entries(reader, _sheet_rows(path, source.read, notify)), reader)
     lines, entries = _lines(path, source.read, notify), None
     if extension(path) not in SUFFIXES:
-        entries = dictionary_entries(lines, path, notify)
+        entries = dictionary_entries(lines, reader)
     if entries is None and (document := parse_document(lines, path)) is not None:
         entries = document_entries(document, reader)
     if entries is None:
@@ -61,7 +60,7 @@ def read_word_list(file: Path | ListSource, notify: Notify) -> WordList:
 
 def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
     is_total = entries[2:] and entries[-1].text.casefold() in ("total", "sum")
-    if is_total and math.isclose(2 * entries[-1].weight, sum(e.weight for e in entries)):
+    if is_total and abs(entries[-1].weight - sum(e.weight for e in entries[:-1])) < 1e-6:
         reader.note(f"left out the last row, {quote(entries.pop().text)}, which sums the others.")
     spellings = group_spellings(Counter(entry.category for entry in entries if entry.category))
     name_of = {typed: name for name, group in spellings.items() for typed in group}

@@ -101,10 +101,7 @@ def _without_header(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
     ignored = [Entry(cells[0], IGNORE) for line, cells in rows if line in is_ignored]
     rows = [row for row in rows if row[0] not in is_ignored]
     pairs = [cells for _, cells in rows if cells[1:]]
-    known = {cells[1] for cells in pairs}
     if pairs and (header := _implied_header(reader, pairs, len(pairs) == len(rows))):
-        if header == ["word", "category"] and all(known.issuperset(cells[2:]) for cells in pairs):
-            rows = [(line, [cells[0], "|".join(cells[1:])]) for line, cells in rows]
         return ignored + reader.under_header(header, rows)
     is_numbered = bool(pairs) and all(is_weight(cells[0]) for cells in pairs)
     if is_numbered or (len(rows) > 2 and pairs[1:] and not reader.classes):
@@ -131,6 +128,8 @@ def _implied_header(reader: ColumnReader, pairs: list[list[str]], is_whole: bool
         return ["word", "weight" if reader.are_weights(second) else "category"]
     if all(map(is_weight, first)) and not reader.name_classes(first):
         return []
+    if len(third) == len(pairs) and reader.name_classes(third) and not reader.name_classes(second):
+        return ["word", "", "category"]
     if reader.name_classes(second) or (is_whole and len(set(second)) < len(set(first))):
         return ["word", "category", *weight]
     if reader.name_classes(first) or repeats(first):

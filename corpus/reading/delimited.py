@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from statistics import mode
 from typing import NamedTuple
@@ -122,7 +123,8 @@ def _parse(lines: Iterable[Line], dialect: _Dialect, name: str = "") -> Iterator
             yield number, _split(text, delimiter)
             continue
         cells, taken = _quoted_row((number, text), source, delimiter)
-        literal = [(line, _split(own, delimiter)) for line, own in taken if own.strip()]
+        doubtful = taken if taken[1:] or not cells else []
+        literal = [(line, _split(own, delimiter)) for line, own in doubtful if own.strip()]
         are_rows = all(width in (0, len(row)) for _, row in literal)
         # In TSV, the stray quotes of two rows may happen to pair up.
         if cells and delimiter == "\t" and width > 1 and literal[1:] and are_rows:
@@ -152,13 +154,12 @@ def _quoted_row(first: Line, rest: Iterator[Line], delimiter: str) -> tuple[list
             size += len(line[1])
             yield line[1]
 
-    # Some writers escape quotes with backslashes, and people put spaces around them.
-    tidied = re.sub(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', text.replace('\\"', '""'))
     is_padded = delimiter != "\t" and text.partition('"')[0].endswith(f"{delimiter} ")
-    for lines in (continued(), [tidied]):
-        with suppress(csv.Error):
-            rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_padded)
-            return next(rows), taken
-        if taken[1:]:
-            break
+    parse = partial(csv.reader, delimiter=delimiter, strict=True, skipinitialspace=is_padded)
+    with suppress(csv.Error):
+        return next(parse(continued())), taken
+    # Some writers escape quotes with backslashes, and people put spaces after them.
+    tidied = re.sub(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)', '"', text.replace('\\"', '""'))
+    with suppress(csv.Error):
+        return [] if taken[1:] else next(parse([tidied])), taken
     return [], taken

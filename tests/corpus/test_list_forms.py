@@ -80,6 +80,7 @@ FORMS = {
     "wide, by year": ticks("Word,cat,dog", 2011, 0) + "\nhiss,-2020,0",
     "a total": lines("{w},{c},1", "word,category,weight") + "Total,,5",
     "spellings": "word,category\n**purr**,cat\nlitter box,_cat_\nmeow,**cat**\nbark,dog\nleash,dog",
+    "SentiWS's tags": lines("{w}|VVINF\t{c}"),
     "LIWC": "%\n01\tcat (Cats)\n2\tdog\n%\npurr\t1\nlitter box\t01\nmeow 1\nbark\t2\t\nleash\t2\n",
     "spaCy": '{"label": "cat", "pattern": [{"LOWER": {"IN": ["purr", "meow"]}}]}\n'
     '{"label": "cat", "pattern": [{"lower": "litter"}, {"IS_PUNCT": true, "OP": "?"}, '
@@ -121,6 +122,9 @@ def test_every_form_gives_the_same_list(read, form, classes):
     [
         "cat,dog\npurr,bark\nmeow,leash\n",
         "cat,dog\npurr,bark\nmeow,\n,leash\n",
+        "[cat]\npurr\nmeow\n\n[dog]\nbark\nleash\n",
+        "Cat:\npurr\nmeow\n**Dog**\nbark\nleash\n",
+        "purr,verb,cat\nmeow,noun,cat\nbark,verb,dog\nleash,noun,dog\n",
         "Cat words,Dog words\npurr,bark\nmeow,leash\n",
         "cat,purr,meow\ndog,bark,leash\ndog,bark,leash\n",
     ],
@@ -212,6 +216,21 @@ def test_statistics_beside_the_classes_are_named_and_unmarked_words_are_counted(
 )
 def test_decimal_codes_are_categories_where_the_header_or_the_classes_say_so(read, header, classes):
     assert read(f"{header}a,3.1\nb,3.2\nc,3.1\n", classes).categories() == {"3.1": 2, "3.2": 1}
+
+
+@pytest.mark.parametrize("content", ["1. purr\n2) litter box\n", "* purr\n* litter box\n"])
+def test_bullets_and_numbers_are_no_part_of_an_entry(read, content):
+    assert read(content) == word_list_of({"purr": 1, "litter box": 1})
+
+
+def test_a_column_of_positive_scores_is_not_taken_for_parts_of_speech(read):
+    assert read("word,pos\ncalm,n\ngrim,n\ngo,v\n").weights == {"calm": 1, "grim": 1, "go": 1}
+    assert read("word,pos,neg\ncalm,1,0\ngrim,0,1\n").categories() == {"neg": 1, "pos": 1}
+
+
+@pytest.mark.parametrize("first", ["# cat", "#cat", "cat*"])
+def test_a_comment_or_an_entry_that_names_a_class_is_no_heading(read, first):
+    assert read(f"{first}\npurr\nmeow\n", PETS).categories() == {}
 
 
 def test_mpqa_clues(read):
