@@ -83,9 +83,7 @@ def _mapping(pairs: Iterable[tuple[Any, Any]], path: Path) -> dict[str, Any]:
     for key, value in pairs:
         if not isinstance(key, str):
             raise _too_deep(path)
-        if isinstance(found.get(key), list) and isinstance(value, list):
-            found[key] += value
-        elif found.setdefault(key, value) != value:
+        if found.setdefault(key, value) != value:
             raise SanaError(f"{path} gives {quote(key)} two values; keep one.")
     return found
 

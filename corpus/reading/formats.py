@@ -19,7 +19,6 @@ _UNREAD = {  # By a file's first bytes.
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as xlsx or CSV",
     b"ARROW1|\xff{4}": "an Arrow file, as from save_to_disk or Feather; write it with to_parquet",
     b"SQLite format 3": "a SQLite database; export its table as CSV",
-    b"[$]FL[23]@|<stata_dta>": "an SPSS or Stata file; export it as CSV, with its value labels",
     b"\x80[\x02-\x05]": "a Python pickle; write it with to_parquet",
 }
 

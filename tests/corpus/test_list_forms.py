@@ -64,7 +64,7 @@ FORMS = {
     "JSON Lines": lines('{{"word": "{w}", "category": "{c}"}}'),
     "YAML": "# Pets\n---\n" + yaml.safe_dump(PETS),
     "YAML inline": "cat: [purr, litter box, meow]\ndog: bark, leash\n",
-    "YAML, a key twice": "cat:\n- purr\ndog:\n- bark\n- leash\ncat:\n- litter box\n- meow\n",
+    "a heading twice": "cat:\n- purr\ndog:\n- bark\n- leash\ncat:\n- litter box\n- meow\n",
     "YAML nested": yaml.safe_dump({name: {"words": words} for name, words in PETS.items()}),
     "WordStat": "cat\n\tpurr (1)\n\tlitter_box (1)\n\tcalls\n\t\tmeow (1)\n"
     "dog\n\tbark (1)\n\tleash (1)",
@@ -313,6 +313,7 @@ def test_the_named_encoding_applies_unless_the_list_is_utf8(read, tmp_path, save
     ("content", "message"),
     [
         ('{"a": ["b"\n"c"]}', "line 2 is not valid JSON"),
+        ('{"a": ["b"], "a": ["c"]}', '"a" two values'),
         ('{"a": 1, "a": 2}', '"a" two values'),
         ('{"a": {"b": {"c": ["d"]}}}', "nested"),
         ("[" * 100_000, "nested"),
