@@ -19,6 +19,9 @@ def _known_encoder(name: str) -> str:
     return name if name == AUTO else find_encoder(name).name
 
 
+SharesByClass = dict[Annotated[str, Field(min_length=1)], Annotated[float, Field(ge=1e-30, lt=1)]]
+
+
 class DataSettings(Section):
     validation_share: float = Field(default=0.1, gt=0, le=0.5)
     # Apart from `seed`, so that models from different seeds share their held-out rows.
@@ -26,6 +29,7 @@ class DataSettings(Section):
     folds: int = Field(default=5, ge=1, le=20)
     classes: list[Annotated[str, Field(min_length=1)]] = Field(default=[], max_length=5000)
     multi_label: bool = False
+    class_shares: SharesByClass = {}
 
 
 class WordSettings(Section):
@@ -38,7 +42,7 @@ class WordSettings(Section):
 class ModelSettings(Section):
     embedding_size: int = Field(default=64, ge=1)
     encoder: Annotated[str, AfterValidator(_known_encoder)] = AUTO
-    pretrained: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    pretrained: str = Field(default="intfloat/e5-small-v2", min_length=1)
     window: int = Field(default=128, ge=3)
     attended_words: int = Field(default=400, ge=1)
     bidirectional: bool = True
@@ -90,6 +94,7 @@ class TrainingSettings(Section):
     schedule: Literal["constant", "linear"] = "constant"
     class_weights: Literal["none", "balanced"] | dict[str, Annotated[float, Field(gt=0)]] = "none"
     calibrate: bool = True
+    encoded_words: int = Field(default=1_200_000, ge=1)
 
 
 class AdaptationSettings(Section):
@@ -108,9 +113,8 @@ class RuntimeSettings(Section):
     beam_args: list[str] = []
 
 
-SharesByClass = dict[Annotated[str, Field(min_length=1)], Annotated[float, Field(ge=1e-30, lt=1)]]
-# The settings that are such tables.
-THRESHOLD_SETTINGS = ("export.thresholds", "export.recall", "export.precision")
+# The settings that give some classes a share each.
+CLASS_TABLES = ("data.class_shares", "export.thresholds", "export.recall", "export.precision")
 
 
 class ExportSettings(Section):
@@ -143,6 +147,12 @@ class Config(Section):
     @property
     def has_pairs(self) -> bool:
         return self.task == "seq2seq"
+
+    @property
+    def has_frozen_encoder(self) -> bool:
+        is_tuned = self.training.pretrained_learning_rate > 0
+        encoder = self.model.encoder
+        return encoder in (AUTO, "static") or (encoder == "bert" and not is_tuned)
 
     @property
     def attended_words(self) -> int:

@@ -21,7 +21,7 @@ _ADDED_SETTINGS: Json = {"words.splitter": FIRST_SPLITTER}
 # By format: the defaults that the next format changed, with the values that they had.
 _FORMER_DEFAULTS: dict[int, Json] = {
     1: {"model.encoder": "gru"},
-    2: {},
+    2: {"model.pretrained": "sentence-transformers/all-MiniLM-L6-v2"},
 }
 # The classes that a pickled estimator names, by their former module, with today's module.
 _MOVED_CLASSES = {
@@ -70,7 +70,7 @@ def upgrade_model(facts: Json) -> Json:
         facts["word_list"] = facts["word_list"] | {"literal": True}
         facts |= {"splitter": FIRST_SPLITTER, "class_of_side": {}}
         facts |= {"centred": False, "frozen": False}
-    return facts
+    return {"spreads": False} | facts if is_classifier else facts
 
 
 def upgrade_model_info(info: Json) -> Json:

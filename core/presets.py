@@ -39,9 +39,9 @@ FROZEN_TRAINING: dict[str, object] = {
     "training.schedule": "linear",
     "adaptation.epochs": 5,
 }
-# About as many words as fill one window.
-FROZEN = FROZEN_TRAINING | {"model.attended_words": 100}
-STATIC = FROZEN_TRAINING | {"training.epochs": 4, "adaptation.epochs": 4}
+# Longer than nearly all reviews, posts and articles.
+FROZEN = FROZEN_TRAINING | {"model.attended_words": 3000}
+STATIC = FROZEN | {"training.epochs": 4, "adaptation.epochs": 4}
 # From this many labelled rows on, a few epochs over frozen states are steps enough.
 _MANY_ROWS, _FEWER_EPOCHS = 1000, {"training.epochs": 4, "adaptation.epochs": 2}
 # Giving one of these without `model.encoder` asks for a recurrent encoder.
@@ -59,7 +59,10 @@ RECURRENT_SETTINGS = {
 
 PRESETS: dict[str, dict[str, object]] = {
     "default": {},
-    "fast": {"model.encoder": "static"},
+    "fast": {
+        "model.encoder": "static",
+        "model.pretrained": "sentence-transformers/all-MiniLM-L6-v2",
+    },
     "offline": {"model.encoder": "gru"},
     "accurate": {
         "data.folds": 3,

@@ -8,7 +8,7 @@ from pathlib import Path
 import tomli
 from pydantic import ValidationError
 
-from sana.core.config import FORMAT_VERSION, THRESHOLD_SETTINGS, Config, flatten, nest
+from sana.core.config import CLASS_TABLES, FORMAT_VERSION, Config, flatten, nest
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import SanaError, nearest, quote, quote_all
 from sana.core.migrations import former_defaults, upgrade_settings
@@ -66,11 +66,11 @@ def resolve_config(
         if key == "training.class_weights":
             remedy = 'it should be "none", "balanced" or weights above 0 such as {spam = 3}'
         origin = origins[key]
-        if key in THRESHOLD_SETTINGS:
+        if key in CLASS_TABLES:
             remedy = f"give a class a fraction above 0 and below 1, as in {key}.spam=0.95"
             key += "".join(f" of {quote(name)}" for name in problem["loc"][2:3])
         raise SanaError(f"{origin}: {key} is {quote(problem['input'])}; {remedy}.") from None
-    if config.has_pairs and (given := next(filter(flat.get, THRESHOLD_SETTINGS), None)):
+    if config.has_pairs and (given := next(filter(flat.get, CLASS_TABLES), None)):
         raise SanaError(f"{given} is for a classifier; drop it for --task seq2seq.")
     return config
 
@@ -93,7 +93,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, object]:
 
 def _with_class(key: str, value: object, earlier: Mapping[str, object]) -> tuple[str, object]:
     """Makes `export.recall.spam` one more entry of its table, and every class name a text."""
-    setting = next((s for s in THRESHOLD_SETTINGS if f"{key}.".startswith(f"{s}.")), None)
+    setting = next((s for s in CLASS_TABLES if f"{key}.".startswith(f"{s}.")), None)
     if setting and key != setting:
         table = earlier.get(setting)
         name = key.removeprefix(f"{setting}.").strip("\"'")

@@ -14,6 +14,8 @@ from sana.corpus.labels import UNLABELLED, Label, names_in
 # Under this many judged rows, their accuracy is too noisy to choose by.
 MIN_RELIABLE_ROWS = 100
 _MIN_ROWS_A_CLASS = 10
+# For a quick model: the most texts that are all judged, and the most whose share is held out.
+_MAX_FOLDED_TEXTS, _MAX_SHARED_TEXTS = 2500, 20_000
 KeysByClass = Mapping[str, set[int]]
 
 
@@ -55,16 +57,25 @@ def keys_by_class(rows: Iterable[tuple[int, Label]]) -> dict[str, set[int]]:
 
 
 def assign_folds(
-    classes: KeysByClass, settings: DataSettings, seen: Set[int] = frozenset()
+    classes: KeysByClass,
+    settings: DataSettings,
+    seen: Set[int] = frozenset(),
+    is_quick: bool = False,
 ) -> Folds:
     """Holds out a share of the texts, or cross-validates where that share is too few to judge by.
 
-    The `seen` texts, which an earlier model trained on, are never judged.
+    The `seen` texts, which an earlier model trained on, are never judged. A model that `is_quick`
+    to fit, once its texts are encoded, is cross-validated on more texts and holds out fewer.
     """
     if not classes:
         return Folds({})
+    texts = len(set().union(*classes.values()))
+    if is_quick and texts > _MAX_SHARED_TEXTS:
+        share = settings.validation_share * _MAX_SHARED_TEXTS / texts
+        settings = settings.model_copy(update={"validation_share": share})
     held = held_out_keys(classes, settings) - seen
-    if settings.folds == 1 or len(held) >= max(MIN_RELIABLE_ROWS, _MIN_ROWS_A_CLASS * len(classes)):
+    is_enough = len(held) >= max(MIN_RELIABLE_ROWS, _MIN_ROWS_A_CLASS * len(classes))
+    if settings.folds == 1 or (is_enough and not (is_quick and texts <= _MAX_FOLDED_TEXTS)):
         folds = dict.fromkeys(held, 0)
     else:
         folds = _stratified(classes, settings, seen)

@@ -126,7 +126,9 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         events.warn(warning)
     rows = f"{count(data.rows, 'row')} in {len(classes):,} classes"
     rows += f", and {count(data.unlabelled, 'unlabelled text')}" * bool(data.unlabelled)
-    judging = assign_folds(data.keys_by_class, job.config.data, seen).describe()
+    judging = assign_folds(
+        data.keys_by_class, job.config.data, seen, job.config.has_frozen_encoder
+    ).describe()
     events.note(
         f"Read {count(data.rows, 'pair') if pairs else rows}; "
         f"{count(held.rows, 'row') + ' given for validation' if held else judging}."

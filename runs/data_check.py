@@ -110,7 +110,9 @@ def _check_rows(
             classes, class_of_side = ties.classes, ties.class_of_side
             warnings += ties.warnings
         if training:
-            report["validation"] = assign_folds(data.keys_by_class, training.data).describe()
+            report["validation"] = assign_folds(
+                data.keys_by_class, training.data, is_quick=training.has_frozen_encoder
+            ).describe()
         if held_back:
             warnings += checks.unseen_label_warnings(classes, data.multi_label, held_back)
     except SanaError as error:

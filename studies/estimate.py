@@ -6,18 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from sana.core.config import Config
 from sana.core.errors import count
 from sana.corpus.dataset import Dataset
 from sana.corpus.splits import MIN_RELIABLE_ROWS
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.studies import extras
 from sana.studies.arms import Arms, Run
 from sana.studies.request import Request
 from sana.studies.trials import sample
 from sana.training.checkpoints import Checkpoints
-from sana.training.classification.ngram_fitting import NgramFitter
+from sana.training.classification.learner import ClassifierLearner
+from sana.training.classification.task import reads_states
+from sana.training.frozen.knowledge import gather
+from sana.training.frozen.refine import refine
+from sana.training.frozen.solve import solve
+from sana.training.frozen.states import encode
 from sana.training.path import annotate, task_for
 from sana.training.plan import Plan
 from sana.training.rounds import untested
+from sana.training.rows import Rows
 
 _TRIAL_ROWS, _TRIAL_BATCHES = 600, 6
 # Rough factors. A run traces its graphs about this many times over a first training step's worth,
@@ -70,7 +78,9 @@ def _trial(arms: Arms) -> tuple[float, float, float, float]:
     )
     model = task.start(annotated.data, annotated.word_list, found.start, config)
     encoded = task.rows(model, annotated.data, plan.order)
-    learner = task.learner(model, encoded, plan, config, Checkpoints(), None)
+    if reads_states(model):
+        return _frozen_trial(model, encoded, plan, config)
+    learner = ClassifierLearner(model, encoded, plan, config, Checkpoints(), None)
     loop, verdicts = learner.loop, untested(learner)
     inputs = learner.inputs(verdicts)[0].train
     order = np.random.default_rng(0).permutation(len(inputs))
@@ -79,9 +89,19 @@ def _trial(arms: Arms) -> tuple[float, float, float, float]:
     )
     tracing = _seconds(lambda: loop.train_epoch(first, (0,), "Timing"))
     epoch = _seconds(lambda: loop.train_epoch(steady, (0,), "Timing")) / len(steady)
-    steering = verdicts[0].steering
-    ngrams = _seconds(lambda: NgramFitter(model.outline, None, encoded, config).fit(steering))
+    ngrams = _seconds(lambda: learner.fitter(0).fit())
     return tracing, epoch, ngrams / len(inputs), float(inputs.lengths.mean())
+
+
+def _frozen_trial(
+    model: TextClassifier, rows: Rows, plan: Plan, config: Config
+) -> tuple[float, float, float, float]:
+    """Encoding is left out: it is done once, and shows its own progress."""
+    states = encode(rows, model)
+    knowledge = gather(states, model, plan, None, config.updated({"training.epochs": 1}))
+    solving, solution = _seconds(lambda: solve(states, knowledge)), solve(states, knowledge)
+    tracing, epoch = (_seconds(lambda: refine(solution, states, knowledge)) for _ in range(2))
+    return tracing, epoch / len(rows), solving / len(rows), float(rows.lengths.mean())
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -221,10 +221,10 @@ def use_small_shards(monkeypatch):
     """Makes a hundred rows enough for several shards of every kind."""
     for name, size in {
         "components.ingest._SHARD_ROWS": 50,
-        "training.state_cache._SHARD_WORDS": 500,
+        "training.frozen.state_cache._SHARD_WORDS": 500,
         "training.sweep._SHARD_WORDS": 500,
-        "training.classification.ngram_fitting._PART_WORDS": 500,
-        "training.classification.list_prior._CHUNK_CELLS": 50,
+        "training.classification.ngram_matrix.PART_WORDS": 500,
+        "training.frozen.counterfactuals._CHUNK_CELLS": 50,
     }.items():
         monkeypatch.setattr(f"sana.{name}", size)
 

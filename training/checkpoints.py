@@ -15,9 +15,8 @@ from sana.training.devices import workers_agree
 class Checkpoints:
     """Named states in a folder that belongs to one set of inputs. With no folder, keeps nothing."""
 
-    def __init__(self, folder: Path | None = None, states: Path | None = None):
+    def __init__(self, folder: Path | None = None):
         self.folder = folder
-        self.states = states  # A frozen encoder's states go here, for every training to use.
 
     def save(self, name: str, state: State) -> None:
         if self.folder:

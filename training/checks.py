@@ -6,7 +6,7 @@ from sana.core.config import Config
 from sana.corpus.labels import named_weights
 from sana.corpus.lexicons.categories import Ties, tie_sides
 from sana.corpus.lexicons.word_list import WordList
-from sana.training.classification.targets import requested
+from sana.training.classification.targets import by_class, requested
 
 
 def checked_classes(
@@ -23,4 +23,5 @@ def checked_classes(
     if isinstance(config.training.class_weights, dict):
         named_weights(config.training.class_weights, ties.classes)
     requested(config.export, ties.classes)
+    by_class("data.class_shares", config.data.class_shares, ties.classes)
     return ties

@@ -23,7 +23,7 @@ def has_cheap_controls(annotated: Annotated, fitted: Fitted, config: Config) -> 
         and annotated.word_list.weights
         and len(plan.judged)
         and config.runtime.strategy != "multi-worker"
-        and not fitted.history.arrays["start"][1].any()  # It went on from an earlier run.
+        and not fitted.history.arrays.get("earlier_weights")  # It went on from an earlier run.
     )
 
 

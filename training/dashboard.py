@@ -40,9 +40,15 @@ class Dashboard:
     def log_epoch(self, epoch: Epoch) -> None:
         for split in filter(epoch.get, ("train", "validation")) if self.folder else ():
             with self._writers[split].as_default(epoch["step"]):
-                for name, description in _SCALARS.items():
-                    tf.summary.scalar(name, epoch[split][name], description=description)
+                for name in _SCALARS.keys() & epoch[split].keys():
+                    tf.summary.scalar(name, epoch[split][name], description=_SCALARS[name])
             self._writers[split].flush()
+
+    def replay(self, rounds: list[dict[str, Any]]) -> None:
+        for entry in rounds:
+            for epoch in entry["epochs"]:
+                self.log_epoch(epoch)
+            self.log_round(entry)
 
     def log_round(self, entry: dict[str, Any]) -> None:
         if not self.folder:

@@ -75,7 +75,7 @@ def replica_share(batch: Batch) -> Batch:
         return batch
     size = tf.shape(batch["weight"])[0] // context.num_replicas_in_sync
     start = size * tf.cast(context.replica_id_in_sync_group, tf.int32)
-    return {k: v if k.startswith("all_") else v[start : start + size] for k, v in batch.items()}
+    return {name: values[start : start + size] for name, values in batch.items()}
 
 
 def compile_forward(

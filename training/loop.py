@@ -9,10 +9,9 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core import events
-from sana.core.config import Config
+from sana.core.config import Config, TrainingSettings
 from sana.core.errors import SanaError
 from sana.core.state import State
-from sana.corpus.splits import MIN_RELIABLE_ROWS
 from sana.training.checkpoints import Checkpoints
 from sana.training.devices import compile_forward, replica_share, strategy_named
 from sana.training.lazy_adam import LazyAdam
@@ -100,7 +99,7 @@ class TrainingLoop:
         steps = len(folds[-1].train.shuffled_batches(settings.batch_size, (0,)))
         while len(history) < epochs and not self._has_stalled(history, plan):
             number, judged = len(history) + 1, []
-            title = f"{_title(round_number)}, epoch {number} of {epochs}"
+            title = epoch_title(round_number, number, epochs)
             seed, stretch = (self.config.seed, round_number, number), (number - 1, epochs)
             for index, fold in enumerate(folds):
                 _assign(variables, states[index])
@@ -130,14 +129,14 @@ class TrainingLoop:
         dropout_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
         totals: Metrics = {}
         for step, batch in enumerate(rows.padded(batches, self.strategy.num_replicas_in_sync)):
-            if settings.schedule == "linear":
+            if settings.schedule != "constant":
                 done = (stretch[0] + (step + 0.5) / len(batches)) / stretch[1]
-                self._adam.learning_rate = settings.learning_rate * _rise_and_fall(done)
+                self._adam.learning_rate = learning_rate(settings, done)
             sums = self.train_step(batch, np.array([dropout_seed, step]))
             totals = {
                 name: totals.get(name, 0.0) + float(value.numpy()) for name, value in sums.items()
             }
-            _require_finite(totals, title)
+            require_finite(totals, title)
             events.progress(title, step + 1, len(batches))
         return {name: total / sum(map(len, batches)) for name, total in totals.items()}
 
@@ -178,7 +177,7 @@ class TrainingLoop:
 
     def _has_stalled(self, history: list[Epoch], plan: Plan) -> bool:
         """Says whether neither accuracy nor loss has set a record for `patience` epochs."""
-        if not history or len(plan.judged) < MIN_RELIABLE_ROWS:
+        if not history or not plan.has_reliable_accuracy:
             return False
         most_accurate = np.argmax([rank(epoch["validation"])[0] for epoch in history])
         least_loss = np.argmin([epoch["validation"]["task_loss"] for epoch in history])
@@ -207,7 +206,7 @@ def _means(parts: list[dict[str, np.ndarray]], title: str) -> Metrics:
     if not parts:
         return {}
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return _require_finite({name: float(v.mean(dtype=float)) for name, v in joined.items()}, title)
+    return require_finite({name: float(v.mean(dtype=float)) for name, v in joined.items()}, title)
 
 
 def _summary(epoch: Epoch) -> str:
@@ -220,8 +219,14 @@ def _assign(variables: list, values: Sequence[np.ndarray]) -> None:
         variable.assign(value)
 
 
-def _rise_and_fall(done: float) -> float:
-    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+def learning_rate(settings: TrainingSettings, done: float) -> float:
+    """Returns the rate when this share of a fit is `done`."""
+    rise_and_fall = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+    return settings.learning_rate * (rise_and_fall if settings.schedule == "linear" else 1)
+
+
+def epoch_title(round_number: int, epoch: int, epochs: int) -> str:
+    return f"{_title(round_number)}, epoch {epoch} of {epochs}"
 
 
 def _values(variables: list) -> list[np.ndarray]:
@@ -232,7 +237,7 @@ def _title(round_number: int) -> str:
     return f"Round {round_number}" if round_number else "Training"
 
 
-def _require_finite(metrics: Metrics, title: str) -> Metrics:
+def require_finite(metrics: Metrics, title: str) -> Metrics:
     if not math.isfinite(metrics["loss"]):
         raise SanaError(
             f"{title}: the loss is not finite, so training stopped; lower "

@@ -28,6 +28,7 @@ from sana.models.seq2seq.pair_model import PairModel
 from sana.training.classification.task import Classification, distil, reads_states
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted, History
+from sana.training.frozen import path as frozen_path
 from sana.training.plan import make_plan, rank
 from sana.training.rounds import calibrate, planned_rounds, run_rounds, untested
 from sana.training.rows import Rows
@@ -116,12 +117,14 @@ def fit(
     rows = task.rows(model, annotated.rows, plan.order)
     keys = np.union1d(plan.learned_keys, np.fromiter(start.seen, np.uint64))
     blank = History(name="", plan=plan, trained_keys=keys, rounds=[], arrays={}, settings=chosen)
-    if not (isinstance(model, TextClassifier) and _is_fine_tuned(model, config)):
+    if not reads_states(model):
         return _train(Fitted(model, blank), rows, config, workspace)
+    if not _is_fine_tuned(cast(TextClassifier, model), config):
+        return frozen_path.fit(Fitted(model, blank), rows, config, workspace)
 
     usual = for_rows(FROZEN_TRAINING, _labelled(annotated))
     blank = replace(blank, settings=chosen | usual)
-    frozen = _train(Fitted(model, blank), rows, config.updated(usual), workspace)
+    frozen = frozen_path.fit(Fitted(model, blank), rows, config.updated(usual), workspace)
     if plan.unlabelled:
         events.note("The encoder stays frozen, since only then are unlabelled texts learned from.")
         return frozen
@@ -143,10 +146,14 @@ def adapt(
     """Tests each annotated word by a counterfactual, changes its annotation and trains on."""
     task, first, plan = task_for(config), fitted.history, fitted.history.plan
     config = first.applied_to(config)
-    rounds = planned_rounds(annotated.data, config, reads_states(fitted.model))
+    rounds = planned_rounds(annotated.data, config)
     if not (annotated.word_list.weights or rounds):
         return Fitted(fitted.model, replace(first, fold_weights=[]))
     rows = task.rows(fitted.model, annotated.rows, plan.order)
+    if reads_states(fitted.model):
+        return frozen_path.adapt(
+            fitted, annotated.data, annotated.word_list, rows, rounds, config, workspace
+        )
     name = workspace.name(__name__, config, fitted.model, rows, plan)
     with workspace.opened(name, config, replacing=first.name) as (checkpoints, board):
         learner = task.learner(
@@ -182,7 +189,7 @@ def _labelled(annotated: Annotated) -> int:
 
 def _is_fine_tuned(model: TextClassifier, config: Config) -> bool:
     rate = config.training.pretrained_learning_rate
-    return model.is_centred and model.encoder.reads_context and rate > 0
+    return model.encoder.reads_context and rate > 0
 
 
 def _train(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Fitted:
@@ -195,10 +202,10 @@ def _train(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> F
             start.model, rows, plan, config, checkpoints, resumed, workspace.workers
         )
         verdicts = untested(learner)
-        weights = learner.start_weights(verdicts, [])
+        weights = [learner.loop.weights()] * len(verdicts)
         if before.rounds:  # Each fold's attention and head come last among the weights.
-            encoder = weights[0][: -len(before.fold_weights[0])]
-            weights = [encoder + own for own in before.fold_weights]
+            own = 2 + len(cast(TextClassifier, start.model).attention.weights)
+            weights = [weights[0][:-own] + fold[-own:] for fold in before.fold_weights]
         epochs, weights = learner.loop.fit(
             learner.inputs(verdicts), weights, plan, on_epoch=board.log_epoch
         )

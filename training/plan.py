@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import tensorflow as tf
 
+from sana.core import events
 from sana.core.config import Config
+from sana.core.errors import count
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.reader import Row
@@ -17,7 +19,8 @@ from sana.corpus.words import encode
 from sana.training.rows import Rows
 
 Entry = TypeVar("Entry", bound=dict[str, Any])  # An epoch or a round, with its `validation`.
-_UNJUDGED, _UNLABELLED = -1, -2
+# Rows that are in no fold. One that is left out is neither learned nor judged.
+_UNJUDGED, _UNLABELLED, _LEFT_OUT = -1, -2, -3
 
 
 class Fold(NamedTuple):
@@ -32,7 +35,7 @@ class Plan:
     """One entry for each row: those of the data, then those of any validation set."""
 
     keys: np.ndarray  # Each text's `text_key`.
-    folds: np.ndarray  # The fold that judges the row; or -1, or -2 for an unlabelled row.
+    folds: np.ndarray  # The fold that judges the row, or one of the codes above.
     order: np.ndarray  # The rows in training order, by fold and then by a hash of their content.
 
     @classmethod
@@ -57,26 +60,43 @@ class Plan:
     @property
     def judged(self) -> np.ndarray:
         """The judged rows, fold after fold."""
-        return self.order[self.folds[self.order] >= 0]
+        return self.order[self.is_judged[self.order]]
+
+    @property
+    def is_judged(self) -> np.ndarray:
+        return self.folds >= 0
+
+    @property
+    def has_reliable_accuracy(self) -> bool:
+        return bool(self.is_judged.sum() >= MIN_RELIABLE_ROWS)
 
     @property
     def trained(self) -> np.ndarray:
         """True for the rows that the published model trains on."""
-        return (self.folds < 0) | self.is_cross_validated
+        return (~self.is_judged | self.is_cross_validated) & (self.folds != _LEFT_OUT)
+
+    def fold_rows(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Returns each fold's training and judged rows, by their places in training order.
+
+        The last fold is the published model's.
+        """
+        folds, last = self.folds[self.order], max(self.folds.max(), 0) + self.is_cross_validated
+        return [
+            (np.flatnonzero((folds != n) & (folds >= _UNJUDGED)), np.flatnonzero(folds == n))
+            for n in range(last + 1)
+        ]
 
     def split(self, rows: Rows) -> list[Fold]:
-        """Cuts rows that are in training order into folds. The last is the published model's."""
-        folds, last = self.folds[self.order], self.folds.max() + self.is_cross_validated
+        return [Fold(rows.take(train), rows.take(judged)) for train, judged in self.fold_rows()]
 
-        def part(mask: np.ndarray) -> Rows:
-            return rows.take(np.flatnonzero(mask & (folds != _UNLABELLED)))
-
-        return [Fold(part(folds != n), part(folds == n)) for n in range(max(last, 0) + 1)]
+    def in_data_order(self, trained: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Takes something for each of the `trained` rows, which come first in training order."""
+        return [trained[place] for place in np.argsort(self.order[self.trained[self.order]])]
 
     @property
     def criterion(self) -> str:
         """What `best` goes by. Few rows give a noisy accuracy, but their loss is steadier."""
-        if len(self.judged) >= MIN_RELIABLE_ROWS:
+        if self.has_reliable_accuracy:
             return "best on validation"
         return "lowest in validation loss" if self.is_cross_validated else "last"
 
@@ -95,7 +115,7 @@ def rank(metrics: dict[str, float]) -> tuple[float, float]:
 def make_plan(
     data: Dataset, validation: Dataset | None, config: Config, seen: Set[int] = frozenset()
 ) -> Plan:
-    """Judges on `validation` if given, and else on rows of `data` that are not among `seen`."""
+    """Judges on `validation` if given, and else on rows of `data`. The `seen` are never judged."""
     keys, labels, hashes, size = list[int](), list[Label](), [], 0
     for part in (data, validation or Dataset()):
         size = len(keys)
@@ -103,14 +123,30 @@ def make_plan(
             keys += [text_key(row.text) for row in chunk]
             labels += [() if config.has_pairs else row.label for row in chunk]
             hashes.append(tf.strings.to_hash_bucket_fast(encode(map(_content, chunk)), 2**63 - 1))
-    if validation:
-        folds = np.where(np.arange(len(keys)) < size, _UNJUDGED, 0)
-    else:
-        classes = keys_by_class(zip(keys, labels, strict=True))
-        of_key = assign_folds(classes, config.data, seen).of_key
-        folds = np.array([of_key.get(key, _UNJUDGED) for key in keys])
-    folds[[label == UNLABELLED for label in labels]] = _UNLABELLED
-    return Plan(np.array(keys, np.uint64), folds, np.lexsort([np.concatenate(hashes), folds]))
+    folds = np.where([label == UNLABELLED for label in labels], _UNLABELLED, _UNJUDGED)
+    all_keys, is_data = np.array(keys, np.uint64), np.arange(len(keys)) < size
+    is_offered = ~is_data & (folds == _UNJUDGED)
+    learned = np.r_[all_keys[is_data & (folds == _UNJUDGED)], np.fromiter(seen, np.uint64)]
+    is_judged = is_offered & ~np.isin(all_keys, learned)
+    # The model must not meet a judged text, even without its label.
+    folds[~is_data | np.isin(all_keys, all_keys[is_judged])] = _LEFT_OUT
+    folds[is_judged] = 0
+    _warn_of_overlap(int(is_offered.sum()), int(is_judged.sum()))
+    if not is_judged.any():
+        classes = keys_by_class(zip(keys[:size], labels[:size], strict=True))
+        of_key = assign_folds(classes, config.data, seen, config.has_frozen_encoder).of_key
+        for row in np.flatnonzero(folds == _UNJUDGED):
+            folds[row] = of_key.get(keys[row], _UNJUDGED)
+    return Plan(all_keys, folds, np.lexsort([np.concatenate(hashes), folds, folds == _LEFT_OUT]))
+
+
+def _warn_of_overlap(offered: int, judged: int) -> None:
+    if judged < offered:
+        instead = f"the other {judged:,} are" if judged else "rows of the training data are"
+        events.warn(
+            f"The model learns {offered - judged:,} of the {count(offered, 'validation row')}, "
+            f"here or in the --from run, so only {instead} judged."
+        )
 
 
 def _content(row: Row) -> str:

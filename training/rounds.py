@@ -8,11 +8,10 @@ from sana.core import events
 from sana.core.config import Config
 from sana.core.state import State
 from sana.corpus.dataset import Dataset
-from sana.corpus.labels import UNLABELLED
 from sana.training.dashboard import Dashboard
 from sana.training.fitted import Fitted
 from sana.training.loop import Epoch, Weights
-from sana.training.rules import Verdict
+from sana.training.rules import Verdict, note_outcomes
 from sana.training.task import Calibrated, Learner
 
 
@@ -44,23 +43,17 @@ def calibrate(
     return Calibrated(entry, arrays)
 
 
-def planned_rounds(data: Dataset, config: Config, self_trains: bool) -> int:
-    """Returns 0 where there is nothing to test or to add, unless the rounds are a control."""
-    has_work = (
-        (self_trains and row.label == UNLABELLED) or (row.marks and row.marks["annotation"].any())
-        for row in data
-    )
-    return config.adaptation.rounds * (config.adaptation.rule == "control" or any(has_work))
+def planned_rounds(data: Dataset, config: Config) -> int:
+    """Returns 0 where there is nothing to test, unless the rounds are a control."""
+    is_marked = (row.marks and row.marks["annotation"].any() for row in data)
+    return config.adaptation.rounds * (config.adaptation.rule == "control" or any(is_marked))
 
 
 def run_rounds(learner: Learner, fitted: Fitted, rounds: int, board: Dashboard) -> Adapted:
     """Runs the rounds, and stops early when a test repeats the verdict of the one before."""
     settings, plan = learner.config.adaptation, learner.plan
     state = _resume(learner, fitted) or Adapted(fitted, untested(learner))
-    for finished in state.fitted.history.rounds:
-        for epoch in finished["epochs"]:
-            board.log_epoch(epoch)
-        board.log_round(finished)
+    board.replay(state.fitted.history.rounds)
     is_control, choosing = settings.rule == "control", settings.keep == "best"
 
     for number in range(len(state.fitted.history.rounds), rounds + 1):
@@ -72,7 +65,7 @@ def run_rounds(learner: Learner, fitted: Fitted, rounds: int, board: Dashboard) 
         step = history.rounds[-1]["epochs"][-1]["step"]
         epochs, weights = learner.loop.fit(
             learner.inputs(verdicts),
-            learner.start_weights(verdicts, history.fold_weights),
+            history.fold_weights,
             plan,
             number,
             step,
@@ -80,7 +73,7 @@ def run_rounds(learner: Learner, fitted: Fitted, rounds: int, board: Dashboard) 
         )
         entry, arrays = calibrate(learner, weights, verdicts, epochs, board)
         entries = [*history.rounds, entry | {"first_step": step}]
-        because = learner.round_criterion if choosing else "last"
+        because = plan.criterion if choosing else "last"
         history = replace(history, rounds=entries, fold_weights=weights, kept_because=because)
         if because == "last" or plan.best(entries) is entries[-1]:
             model, history = (
@@ -98,13 +91,7 @@ def _test(learner: Learner, state: Adapted, number: int) -> list[Verdict]:
     for fold, weights in enumerate(state.fitted.history.fold_weights):
         learner.loop.load(weights)
         verdicts.append(learner.test(fold, state.verdicts[fold], title))
-    last = verdicts[-1]
-    if not last.summary.get("tested_words"):
-        return verdicts
-    events.note(
-        f"{title}: {last.summary['pass_rate']:.2%} of {last.summary['tested_words']:,} "
-        f"tested words passed; lambda is {last.contrast:g}"
-    )
+    note_outcomes(verdicts[-1].summary, verdicts[-1].contrast, number)
     return verdicts
 
 

@@ -27,9 +27,6 @@ class Rows:
     tables: dict[str, np.ndarray] = field(default_factory=dict)
     limit: int | None = None
     sorted_by: str | None = None  # A per-row array that groups batches in place of the length.
-    # Every batch has these whole. Their names start with `all_`.
-    constants: dict[str, np.ndarray] = field(default_factory=dict)
-    epoch_limit: int | None = None  # Each epoch draws at most this many rows afresh.
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -77,14 +74,6 @@ class Rows:
             per_row={name: values[indices] for name, values in self.per_row.items()},
         )
 
-    def limited(self) -> "Rows":
-        """Returns a copy without the words past `limit`."""
-        if self.limit is None:
-            return self
-        shown, lengths = self.within_limit(self.limit), self.lengths.clip(0, self.limit)
-        per_word = {name: values[shown] for name, values in self.per_word.items()}
-        return replace(self, lengths=lengths, per_word=per_word)
-
     def detached(self) -> "Rows":
         """Cuts the looked-up tables down to what these rows use, for sending them elsewhere."""
         per_word, tables = dict(self.per_word), {}
@@ -103,16 +92,12 @@ class Rows:
         return (
             {k: tf.TensorSpec([None, None, *v.shape[1:]], v.dtype) for k, v in per_word.items()}
             | {k: tf.TensorSpec([None, *v.shape[1:]], v.dtype) for k, v in self.per_row.items()}
-            | {k: tf.TensorSpec(v.shape, v.dtype) for k, v in self.constants.items()}
             | {"weight": tf.TensorSpec([None], tf.float32)}
         )
 
     def shuffled_batches(self, size: int, seed: Sequence[int]) -> list[np.ndarray]:
         random = np.random.default_rng(seed)
-        order, lengths = (
-            random.permutation(len(self))[: self.epoch_limit],
-            self.lengths.clip(0, self.limit),
-        )
+        order, lengths = random.permutation(len(self)), self.lengths.clip(0, self.limit)
         if self.sorted_by:
             lengths = self.per_row[self.sorted_by]
         batches = [
@@ -127,7 +112,7 @@ class Rows:
 
     def padded(self, batches: Sequence[np.ndarray], multiple: int = 1) -> Iterator[Batch]:
         """Pads each batch with zeros, and to a `multiple` of rows with rows of `weight` 0."""
-        starts, constants = self.starts, {k: tf.constant(v) for k, v in self.constants.items()}
+        starts = self.starts
         for indices in batches:
             rows = np.resize(indices, len(indices) + -len(indices) % multiple)
             lengths = self.lengths[rows, None].clip(0, self.limit)
@@ -141,7 +126,7 @@ class Rows:
                 found = self.tables[name][found] if name in self.tables else found
                 batch[name] = np.zeros(mask.shape + found.shape[1:], found.dtype)
                 batch[name][mask] = found
-            yield {name: tf.constant(values) for name, values in batch.items()} | constants
+            yield {name: tf.constant(values) for name, values in batch.items()}
 
 
 def _digestible(table: np.ndarray) -> np.ndarray | bytes:

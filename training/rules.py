@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sana.core import events
 from sana.core.config import AdaptationSettings, Config
 from sana.training.rows import Rows
 
@@ -15,7 +16,6 @@ _PRIOR_TEXTS = 5
 # Trust is 0 for a word that passes as often as chance. It is 1 for one that also passes this share
 # of the tests that chance would fail.
 _GOOD_SKILL, _MAX_TRUST = 0.4, 2.0
-_PASSING_TRUST = 0.5
 
 
 class Steering(NamedTuple):
@@ -45,7 +45,6 @@ class Verdict(NamedTuple):
     outcomes: np.ndarray  # Each word's best Outcome so far.
     chances: np.ndarray  # Each word's chance of passing by luck.
     summary: dict[str, Any]
-    margins: np.ndarray = np.zeros(0, np.float32)  # From `trust_rule`, for each entry with a class.
 
     @classmethod
     def untested(cls, annotation: np.ndarray, contrast: float) -> "Verdict":
@@ -54,24 +53,16 @@ class Verdict(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[np.ndarray], contrast: float) -> "Verdict":
-        annotation, steering, unseen, margins, outcomes, chances = arrays
-        return cls(
-            annotation, contrast, Steering(steering, float(unseen)), outcomes, chances, {}, margins
-        )
+        annotation, steering, unseen, outcomes, chances = arrays
+        return cls(annotation, contrast, Steering(steering, float(unseen)), outcomes, chances, {})
 
     def arrays(self) -> list[np.ndarray]:
-        return [
-            self.annotation,
-            *map(np.asarray, self.steering),
-            self.margins,
-            self.outcomes,
-            self.chances,
-        ]
+        return [self.annotation, *map(np.asarray, self.steering), self.outcomes, self.chances]
 
     def repeats(self, previous: "Verdict") -> bool:
         return self.contrast == previous.contrast and all(
-            np.array_equal(*pair, equal_nan=True)
-            for pair in zip(self.arrays()[:4], previous.arrays(), strict=False)
+            np.array_equal(*pair)
+            for pair in zip(self.arrays()[:3], previous.arrays(), strict=False)
         )
 
 
@@ -84,14 +75,13 @@ def paper_rule(previous: Verdict, tvd: np.ndarray, read: np.ndarray, config: Con
     contrast, passed = previous.contrast / settings.decay, tvd[marked] >= settings.threshold
     annotation = previous.annotation.copy()
     annotation[marked[~passed]] *= np.float32(settings.decay)
-    histogram = np.histogram(tvd[marked].clip(0, 1), _HISTOGRAM_BINS, (0, 1))[0]
     raised = annotation * np.float32(contrast / config.supervision.contrast)
     return previous._replace(
         annotation=annotation,
         contrast=contrast,
         steering=Steering(np.where(read, raised, annotation)),
-        outcomes=_with_outcomes(previous, marked, passed),
-        summary=_summary(passed) | {"tvd_histogram": histogram.tolist()},
+        outcomes=with_outcomes(previous.outcomes, marked, passed),
+        summary=describe_outcomes(passed, tvd[marked]),
     )
 
 
@@ -125,25 +115,9 @@ def signed_rule(
     return previous._replace(
         annotation=annotation,
         steering=Steering(trusted, float(_trust(overall))),
-        outcomes=_with_outcomes(previous, marked[tested], passed[tested]),
+        outcomes=with_outcomes(previous.outcomes, marked[tested], passed[tested]),
         chances=pushes.chance.astype(np.float16),
-        summary=_summary(passed[tested]),
-    )
-
-
-def trust_rule(
-    previous: Verdict, margins: np.ndarray, trust: np.ndarray, by_word: np.ndarray, train: Rows
-) -> Verdict:
-    """Scales each entry's annotation by its trust. `by_word` is NaN where no entry was tested."""
-    tested, seen = np.flatnonzero(~np.isnan(by_word)), ~np.isnan(margins)
-    annotation = train.per_word["annotation"].copy()
-    annotation[tested] *= by_word[tested]
-    return previous._replace(
-        annotation=annotation,
-        steering=Steering(annotation, float(trust.mean())),
-        outcomes=_with_outcomes(previous, tested, by_word[tested] >= _PASSING_TRUST),
-        summary=_summary(trust[seen] >= _PASSING_TRUST),
-        margins=margins,
+        summary=describe_outcomes(passed[tested]),
     )
 
 
@@ -157,12 +131,15 @@ def changed_word_rule(
     passed = np.bincount(words, changed[marked]) > 0
     annotation = previous.annotation.copy()
     annotation[marked[~passed[words]]] *= settings.decay
-    outcomes = _with_outcomes(previous, marked, passed[words])
-    return previous._replace(annotation=annotation, outcomes=outcomes, summary=_summary(passed))
+    outcomes = with_outcomes(previous.outcomes, marked, passed[words])
+    return previous._replace(
+        annotation=annotation, outcomes=outcomes, summary=describe_outcomes(passed)
+    )
 
 
-def _with_outcomes(previous: Verdict, tested: np.ndarray, passed: np.ndarray) -> np.ndarray:
-    outcomes = previous.outcomes.copy()
+def with_outcomes(outcomes: np.ndarray, tested: np.ndarray, passed: np.ndarray) -> np.ndarray:
+    """Returns each word's best outcome, after one more test of the words at `tested`."""
+    outcomes = outcomes.copy()
     outcomes[tested] = np.maximum(outcomes[tested], Outcome.FAILED)
     outcomes[tested[passed]] = Outcome.PASSED
     return outcomes
@@ -172,5 +149,17 @@ def _trust(skill: np.ndarray | float) -> np.ndarray:
     return np.clip(skill / _GOOD_SKILL, 0, _MAX_TRUST)
 
 
-def _summary(passed: np.ndarray) -> dict[str, Any]:
-    return {"tested_words": len(passed), "pass_rate": int(passed.sum()) / max(len(passed), 1)}
+def describe_outcomes(passed: np.ndarray, tvd: np.ndarray | None = None) -> dict[str, Any]:
+    found: dict[str, Any] = {"tested_words": len(passed)}
+    found["pass_rate"] = int(passed.sum()) / max(len(passed), 1)
+    if tvd is not None:
+        found["tvd_histogram"] = np.histogram(tvd.clip(0, 1), _HISTOGRAM_BINS, (0, 1))[0].tolist()
+    return found
+
+
+def note_outcomes(found: dict[str, Any], contrast: float, round_number: int) -> None:
+    if found.get("tested_words"):
+        events.note(
+            f"Round {round_number}, counterfactuals: {found['pass_rate']:.2%} of "
+            f"{found['tested_words']:,} tested words passed; lambda is {contrast:g}"
+        )

@@ -76,16 +76,6 @@ class Learner(ABC, Generic[Model]):
         """Returns how each entry of the list fared in the last fold's tests."""
         return {}
 
-    def start_weights(
-        self, verdicts: Sequence[Verdict], previous: Sequence[Weights]
-    ) -> list[Weights]:
-        """Returns the weights that each fold's fit starts from. A first fit has no `previous`."""
-        return list(previous) or [self.loop.weights()] * len(self.folds)
-
-    @property
-    def round_criterion(self) -> str:
-        return self.plan.criterion
-
     @property
     def trained(self) -> Rows:
         """The unlabelled rows, and then the last fold's training rows."""
@@ -105,11 +95,6 @@ class Learner(ABC, Generic[Model]):
     def samples(self) -> list[list[tuple[str, float]]]:
         """Returns a few texts' words with their attention, for TensorBoard."""
         return []
-
-    def by_trained_row(self, values: np.ndarray) -> list[np.ndarray]:
-        """Cuts values for the words of `trained` into rows, in the data's own order."""
-        parts, order = self.trained.split(values), self.plan.order
-        return [parts[index] for index in np.argsort(order[self.plan.trained[order]])]
 
 
 class Task(Protocol[Model]):

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from sana.core.code_digest import code_digest
 from sana.core.config import Config
@@ -24,6 +25,11 @@ class Workspace:
     logs: bool = True
     workers: Workers = Workers()
 
+    @property
+    def states(self) -> Path | None:
+        """A frozen encoder's states go here, for every training of the run to use."""
+        return RunFolder(self.run_dir).states if self.run_dir else None
+
     def name(self, module: str, config: Config, model: TextModel, rows: Rows, plan: Plan) -> str:
         """Names a piece of training by everything that decides its result."""
         if not self.run_dir:
@@ -41,7 +47,7 @@ class Workspace:
         if self.run_dir:
             run = RunFolder(self.run_dir)
             run.create()
-            checkpoints, logs = Checkpoints(run.checkpoints / name, run.states), str(run.logs(name))
+            checkpoints, logs = Checkpoints(run.checkpoints / name), str(run.logs(name))
             if replacing:
                 shutil.rmtree(run.logs(replacing), ignore_errors=True)
         with closing(Dashboard(logs if self.logs else None, config)) as board:

@@ -1,9 +1,10 @@
 """The distinct texts that suggestions are drawn from, as the model reads them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -13,11 +14,13 @@ from sklearn.preprocessing import normalize
 
 from sana.analysis.audit.passages import Passages
 from sana.core import events
-from sana.corpus.words import split_texts
+from sana.corpus.words import Words, split_texts
 from sana.models.classifier.text_classifier import TextClassifier
-from sana.models.encoders.encoder import Encoder, word_mask
-from sana.training.rows import Rows
-from sana.training.state_cache import word_states
+from sana.training.classification.task import reads_states
+from sana.training.classification.text_rows import word_rows
+from sana.training.frozen.score import evidence, score
+from sana.training.frozen.solution import Solution
+from sana.training.frozen.states import encode
 
 _BATCH_CHARACTERS, _BATCH_TEXTS = 300_000, 4000
 _CHARACTERS_A_WORD = 6
@@ -73,48 +76,38 @@ def read_pool(
     Words push toward a text's likeliest class among its `labels`, which are (texts, classes), or
     else toward the model's answer.
     """
-    encode, numbers = _encoding(model.encoder, folder), dict[bytes, int]()
-    means: list[np.ndarray] = []
-
-    def states(ids: tf.Tensor) -> tf.Tensor:
-        found, mask = encode(ids), tf.cast(word_mask(ids), tf.float32)
-        means.append(
-            tf.matmul(mask[:, None], found)[:, 0].numpy() / mask.numpy().sum(1).clip(1)[:, None]
-        )
-        return found
-
-    parts, max_words, splitter = [], model.outline.max_words, model.outline.splitter
-    for batch in _batches(texts, _CHARACTERS_A_WORD * max_words):
-        words = split_texts([texts[index] for index in batch], max_words, splitter)
-        reading = model.read(words, states)
-        logits = reading.logits.numpy()
-        columns = (logits if labels is None else logits + 1e4 * labels[batch]).argmax(1)
-        pushes = model.evidence(reading, tf.constant(columns[:, None]))[1].numpy()[:, 0]
+    read = partial(_scored, folder=folder) if reads_states(model) else _read
+    parts, numbers, outline = [], dict[bytes, int](), model.outline
+    for batch in _batches(texts, _CHARACTERS_A_WORD * outline.max_words):
+        words = split_texts([texts[index] for index in batch], outline.max_words, outline.splitter)
+        logits, means, pushes = read(model, words, 0 if labels is None else 1e4 * labels[batch])
         distinct, positions = tf.unique(words.folded.values)
         ids = np.array([numbers.setdefault(word, len(numbers)) for word in distinct.numpy()], "i4")
-        parts.append((batch, logits, ids[positions], pushes, words.folded.row_lengths().numpy()))
+        parts.append((batch, logits, means, ids[positions], pushes, words.folded.row_lengths()))
         events.progress("Reading", sum(len(part[0]) for part in parts), len(texts))
-    order, logits, ids, pushes, lengths = map(np.concatenate, zip(*parts, strict=True))
+    order, logits, means, ids, pushes, lengths = map(np.concatenate, zip(*parts, strict=True))
     spellings, ranks = np.unique(np.array(list(numbers), object), return_inverse=True)
-    passages = Passages(list(map(bytes.decode, spellings)), ranks[ids], pushes, lengths, splitter)
-    back, pooled = np.argsort(order), np.concatenate(means)
-    return Pool(model, logits[back], normalize(pooled - pooled.mean(0))[back], passages.take(back))
+    passages = Passages(
+        list(map(bytes.decode, spellings)), ranks[ids], pushes, lengths, outline.splitter
+    )
+    back = np.argsort(order)
+    return Pool(model, logits[back], normalize(means - means.mean(0))[back], passages.take(back))
 
 
-def _encoding(encoder: Encoder, folder: Path | None) -> Callable[[tf.Tensor], tf.Tensor]:
-    if not encoder.is_costly:
-        return tf.function(lambda ids: encoder(ids), autograph=False, reduce_retracing=True)
+def _scored(model: TextClassifier, words: Words, lead: Any, folder: Path | None) -> tuple:
+    """Returns the logits, the mean states, and the pushes toward the best of logits + `lead`."""
+    solution, states = Solution.of(model), encode(word_rows(model, words), model, cache=folder)
+    logits, kept = score(solution, states).logits, model.ignored.kept(words.folded).numpy()
+    pushes = np.zeros(len(kept), np.float32)
+    pushes[kept] = evidence(solution, states, (logits + lead).argmax(1))
+    return logits, states.pooling(0 * solution.scorer).pooled, pushes
 
-    def cached(ids: tf.Tensor) -> tf.Tensor:
-        mask = word_mask(ids).numpy()
-        places = {"word_ids": np.arange(mask.sum())}
-        rows = Rows(mask.sum(1), places, {}, {"word_ids": ids.numpy()[mask]})
-        states = word_states(encoder, rows, folder if encoder.is_frozen else None)
-        padded = np.zeros((*mask.shape, encoder.features), states.dtype)
-        padded[mask] = states
-        return tf.cast(padded, tf.float32)
 
-    return cached
+def _read(model: TextClassifier, words: Words, lead: Any) -> tuple:
+    """As `_scored`, for a model whose states are not cached."""
+    reading = model.read(words)
+    columns = tf.constant((reading.logits.numpy() + lead).argmax(1)[:, None])
+    return reading.logits, reading.attended["mean_state"], model.evidence(reading, columns)[1][:, 0]
 
 
 def _batches(texts: Sequence[str], read: int) -> Iterator[np.ndarray]:

@@ -1,8 +1,7 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -19,7 +18,7 @@ from sana.models.classifier.list_path import ListPath, ListScorer
 from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
-from sana.models.layers.equations import dropout, split_seed
+from sana.models.layers.equations import direction_from, dropout, masked_softmax, split_seed
 from sana.models.layers.supervised_attention import LinearAttention, SupervisedAttention
 from sana.models.text_model import TextModel
 
@@ -36,6 +35,21 @@ class Outline:
     word_list: WordList  # Its sides and ignored words.
     class_of_side: dict[str, str] = field(default_factory=dict)
     splitter: int = LATEST_SPLITTER
+    spreads: bool = False  # See `is_attended`.
+
+
+def is_attended(place: Any, length: Any, limit: int, spreads: bool) -> Any:
+    """Says whether attention reads the word at `place` in a text of `length` words.
+
+    It reads at most `limit` words. If it `spreads`, a third of those come from each of a longer
+    text's start, middle and end. Otherwise they are the first. It takes arrays or tensors.
+    """
+    if not spreads or limit < 3:
+        return place < limit
+    third = limit // 3
+    in_middle = place - (length - third) // 2
+    at_an_end = (place < third) | (place >= length - third)
+    return (length <= limit) | at_an_end | ((in_middle >= 0) & (in_middle < third))
 
 
 class Reading(NamedTuple):
@@ -85,7 +99,7 @@ class TextClassifier(TextModel):
         bias = bias + listed.bias if listed else bias
         self.bias = self._centred(bias).astype(np.float32)  # The logits of a text with no words.
         # One trace serves every signature.
-        self._attention_path = tf.function(self._calibrated, autograph=False)
+        self._attention_path = tf.function(self._calibrated, autograph=False, reduce_retracing=True)
 
     def call(
         self,
@@ -115,10 +129,8 @@ class TextClassifier(TextModel):
         context, kernel = attended["context"], self.head.kernel.value
         word_logits = tf.tensordot(states, kernel, 1)  # (batch, words, classes)
         if self.is_centred:
-            centre = self.centre.value[None]
-            context -= centre * tf.reduce_sum(attended["attention"], 1, keepdims=True)
-            scale = tf.math.rsqrt(tf.reduce_sum(tf.square(context), 1, keepdims=True) + 1e-12)
-            context, word_logits = context * scale, (word_logits - centre @ kernel) * scale[:, None]
+            context, scale = direction_from(self.centre.value, attended)
+            word_logits = (word_logits - self.centre.value[None] @ kernel) * scale[:, None]
         else:
             context = dropout(context, self.settings.dropout, split_seed(dropout_seed, 3)[1])
         outputs = {
@@ -131,17 +143,14 @@ class TextClassifier(TextModel):
         }
         return outputs if salience is None else outputs | {"attention_loss": attended["loss"]}
 
-    def read(self, words: Words, encode: Callable | None = None) -> Reading:
-        """Runs every path on at most `max_words` words a text.
-
-        `encode` stands in for the encoder, to give states that are already known.
-        """
+    def read(self, words: Words) -> Reading:
+        """Runs every path on at most `max_words` words a text."""
         folded, typed, kept = words.folded, words.typed(), None
         if self.outline.word_list.ignored:
             kept = self.ignored.kept(folded)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
         ids = self.word_ids(folded, typed)
-        attended = self._calibrated(ids, encode(ids)) if encode else self._attention_path(ids)
+        attended = self._attention_path(ids)
         logits, features = attended["logits"] + self.bias, None
         if self._scorer:
             features = self._scorer.features(folded)
@@ -159,8 +168,10 @@ class TextClassifier(TextModel):
         chosen = tf.gather(reading.attended["word_logits"], columns, axis=2, batch_dims=1)
         dense = tf.concat([attention, attention * chosen], 2)
         # Words that attention did not reach read a last column of zeros.
-        places = tf.range(count) - tf.gather(reading.words.row_starts(), rows)
-        places = tf.minimum(places, tf.shape(dense, tf.int64)[1])
+        is_read = self._is_attended(reading.words)
+        read_before = tf.cumsum(tf.cast(is_read, tf.int64), exclusive=True)
+        places = read_before - tf.gather(read_before, tf.gather(reading.words.row_starts(), rows))
+        places = tf.where(is_read, places, tf.shape(dense, tf.int64)[1])
         values = tf.gather_nd(tf.pad(dense, [[0, 0], [0, 1], [0, 0]]), tf.stack([rows, places], 1))
         if self._scorer and reading.features:
             shares = self._scorer.word_scores(reading.features, count, columns)
@@ -226,7 +237,7 @@ class TextClassifier(TextModel):
             word_list=WordList.from_json(facts["word_list"]),
             class_of_side=facts["class_of_side"],
             splitter=facts["splitter"],
-            **{name: facts[name] for name in ("classes", "multi_label", "max_words")},
+            **{name: facts[name] for name in ("classes", "multi_label", "max_words", "spreads")},
         )
         model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)
         model.set_weights(arrays["weights"])
@@ -235,11 +246,14 @@ class TextClassifier(TextModel):
         model.complete(ngrams, Calibration(**facts["calibration"]), listed)
         return model
 
-    def _calibrated(self, word_ids: tf.Tensor, states: tf.Tensor | None = None) -> Tensors:
+    def _calibrated(self, word_ids: tf.Tensor) -> Tensors:
         """Runs the attention path at its calibrated scale, without the bias."""
-        outputs = self(word_ids) if states is None else self.attend(states, word_mask(word_ids))
-        scale = self.calibration.attention
+        states, mask = self.encoder(word_ids), word_mask(word_ids)
+        outputs, scale = self.attend(states, mask), self.calibration.attention
         return outputs | {
+            "mean_state": tf.matmul(masked_softmax(0 * outputs["scores"], mask)[:, None], states)[
+                :, 0
+            ],
             "logits": scale * self._centred(outputs["logits"] - outputs["bias"]),
             "word_logits": scale * self._centred(outputs["word_logits"]),
         }
@@ -251,10 +265,17 @@ class TextClassifier(TextModel):
         mean = np.mean if isinstance(values, np.ndarray) else tf.reduce_mean
         return values - mean(values, axis=-1, keepdims=True)
 
+    def _is_attended(self, words: tf.RaggedTensor) -> tf.Tensor:
+        rows = words.value_rowids()
+        places = tf.range(tf.size(rows, tf.int64)) - tf.gather(words.row_starts(), rows)
+        lengths = tf.gather(words.row_lengths(), rows)
+        return is_attended(places, lengths, self.settings.attended_words, self.outline.spreads)
+
     def word_ids(self, folded: tf.RaggedTensor, typed: tf.RaggedTensor) -> tf.Tensor:
         """Returns the padded ids of the words that attention reads."""
-        if (limit := self.settings.attended_words) < self.outline.max_words:
-            folded, typed = folded[:, :limit], typed[:, :limit]
+        if self.settings.attended_words < self.outline.max_words:
+            is_read = self._is_attended(folded)
+            folded, typed = keep_words(folded, is_read), keep_words(typed, is_read)
         ids = folded.with_values(self.encoder.inputs(folded.values, typed.values)).to_tensor()
         # The encoder needs one step even when no text has a word.
         missing = tf.maximum(1 - tf.shape(ids)[1], 0)

@@ -12,12 +12,13 @@ from sana.corpus.splits import text_key
 from sana.models.encoders.transformer.checkpoint import checkpoint_shape
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# The English encoder takes about three minutes over this many words on two cores.
-_MAX_WORDS = 1_200_000
-_BYTES_A_WORD = 5
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 1000
 # An English vocabulary holds most of an English text's longer words, and few of another language's.
 _MIN_KNOWN_SHARE = 0.6
+_FEWEST_WORDS, _MAX_FOREIGN_SHARE = 3, 0.05
+_SMALL_ENGLISH_WORD = re.compile(
+    r"\b(?:the|and|of|is|are|it|its|this|that|with|for|from|by|you|she|they|not|but|has|have)\b"
+)
 _LONGER_WORD = re.compile(r"[^\W\d_]{4,}|[^\W\d_\x00-\u052f]")
 _NOT_PROSE = re.compile(r"\S*[@#/_]\S*")
 
@@ -38,27 +39,26 @@ def encoder_settings(config: Config, texts: Iterable[str], labelled: int) -> dic
 
 
 def _choose(config: Config, texts: Iterable[str]) -> dict[str, object]:
-    name, given = config.model.pretrained, config.given()
-    if "model.pretrained" in given:
+    name = config.model.pretrained
+    if "model.pretrained" in config.given():
         return {"model.encoder": "bert"}
-    limit, words = given.get("model.attended_words", FROZEN["model.attended_words"]), 0.0
-
-    def counted(text: str) -> str:
-        nonlocal words
-        words += min(len(text.encode("utf-8", "replace")) / _BYTES_A_WORD, int(str(limit)))
-        return text[:_SAMPLE_CHARACTERS]
-
-    sample = heapq.nsmallest(_SAMPLE_TEXTS, map(counted, texts), text_key)
-    if not _is_english(sample, checkpoint_shape(name).pieces):
-        name, words = MULTILINGUAL, 2 * words  # It has twice the layers.
-    if words > _MAX_WORDS:
-        events.note(f"Encoder: a static table from {name}, since the texts are many.")
-        return {"model.encoder": "static", "model.pretrained": name}
+    sample = heapq.nsmallest(_SAMPLE_TEXTS, (text[:_SAMPLE_CHARACTERS] for text in texts), text_key)
+    if not is_english(sample, checkpoint_shape(name).pieces):
+        name = MULTILINGUAL
     events.note(f"Encoder: {name}, frozen.")
     return {"model.encoder": "bert", "model.pretrained": name}
 
 
-def _is_english(texts: list[str], pieces: list[str]) -> bool:
-    words = _LONGER_WORD.findall(_NOT_PROSE.sub(" ", " ".join(texts).lower()))
-    known = {piece for piece in pieces if piece.isascii()}
-    return sum(word in known for word in words) >= _MIN_KNOWN_SHARE * len(words)
+def is_english(texts: list[str], pieces: list[str]) -> bool:
+    """Says whether the texts are English as a whole, with no real share in another language."""
+    vocabulary = {piece for piece in pieces if piece.isascii()}
+    known = total = foreign = 0
+    for text in texts:
+        prose = _NOT_PROSE.sub(" ", text.lower())
+        words = _LONGER_WORD.findall(prose)
+        found = sum(word in vocabulary for word in words)
+        known, total = known + found, total + len(words)
+        # Names and jargon are unknown too, but English has its small words between them.
+        is_unknown = len(words) >= _FEWEST_WORDS and found < _MIN_KNOWN_SHARE * len(words)
+        foreign += is_unknown and not _SMALL_ENGLISH_WORD.search(prose)
+    return known >= _MIN_KNOWN_SHARE * total and foreign <= _MAX_FOREIGN_SHARE * len(texts)

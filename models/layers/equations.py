@@ -14,6 +14,32 @@ def masked_softmax(scores: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     return tf.where(mask, tf.nn.softmax(tf.where(mask, scores, _FAR_BELOW)), 0.0)
 
 
+def direction_from(
+    centre: tf.Tensor, attended: dict[str, tf.Tensor]
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns the pooled state less `centre` at length 1, and the factor that scaled it to that.
+
+    `attended` comes from an attention layer. A text with no word gives zeros.
+    """
+    has_words = tf.reduce_sum(attended["attention"], 1, keepdims=True)
+    offset = attended["context"] - centre * has_words
+    scale = tf.math.rsqrt(tf.reduce_sum(tf.square(offset), 1, keepdims=True) + 1e-12)
+    return offset * scale, scale
+
+
+def task_loss(
+    logits: tf.Tensor, labels: tf.Tensor, class_weights: tf.Tensor, multi_label: bool
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """L_task in Eq. 2 for each row, and 1 where its answer is right. `labels` holds 0s and 1s."""
+    if multi_label:
+        losses = tf.nn.weighted_cross_entropy_with_logits(labels, logits, class_weights)
+        right = tf.reduce_all((logits > 0) == (labels > 0), 1)
+    else:
+        losses = -labels * class_weights * tf.nn.log_softmax(logits)
+        right = tf.argmax(logits, 1) == tf.argmax(labels, 1)
+    return tf.reduce_sum(losses, 1), tf.cast(right, tf.float32)
+
+
 def attention_loss(scores: tf.Tensor, salience: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """L_att in Eq. 2 for each row: the cross-entropy from Eq. 3's target to the attention.
 

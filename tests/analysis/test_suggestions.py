@@ -11,7 +11,7 @@ from sana.analysis.suggestions.advice import suggestions
 from sana.corpus.splits import text_key
 from sana.runs.version_data import VersionData
 from sana.serving.runtime.live_predictor import LivePredictor
-from sana.training import state_cache
+from sana.training.frozen import state_cache
 from support import CUES, TEXTS, TINY, reviews, tickets
 
 NOTHING = VersionData([], set())

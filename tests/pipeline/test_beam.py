@@ -12,7 +12,7 @@ import sana
 from sana.components import beam_workers
 from sana.components.beam_workers import BeamWorkers
 from sana.core.settings import resolve_config
-from sana.training import state_cache
+from sana.training.frozen import state_cache
 from support import CUES, TEXTS, reviews, run_job, use_small_shards, write_csv
 
 SEVERAL = "--direct_running_mode=multi_processing --direct_num_workers=2"
@@ -64,7 +64,7 @@ def test_several_workers_give_the_direct_runners_model(tmp_path, monkeypatch):
         )
         found.append((sana.load(tmp_path / runner).predict(TEXTS), result["lexicon"]))
     assert found[0] == found[1]
-    assert {"Ingest", "Encode", "Counterfactuals"} <= names
+    assert {"Ingest", "Encode"} <= names
     if "SANA_TEST_BEAM_ARGS" not in os.environ:
         assert "Annotate" in names  # Its shards are Transform's files, one from each worker.
         # Two workers for each of those, and for StatisticsGen, Transform and Evaluator.

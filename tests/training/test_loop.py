@@ -27,7 +27,7 @@ def test_supervision_moves_attention_onto_listed_words():
     pairs, shares = [row for row in reviews(600) if "actor" in row[0]], []
     for weight in (0.0, 1.0):
         config = tiny_config(supervision__weight=weight, training__epochs=6)
-        model = fit(annotated(pairs, config, ["actor"], pairs[:9]), config).model
+        model = fit(annotated(pairs[9:], config, ["actor"], pairs[:9]), config).model
         found = LivePredictor(model).predict(text for text, _ in pairs)
         shares.append(
             np.mean([w.attention for p in found for w in p.evidence if w.text == "actor"])

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from sana import SanaError
+from sana.core.settings import resolve_config
+from sana.corpus.labels import UNLABELLED
 from sana.corpus.splits import text_key
 from sana.training.path import fit
 from sana.training.plan import make_plan
@@ -49,6 +51,29 @@ def test_validation_rows_are_only_judged():
     )
     for rows, pairs in ((train, ROWS), (judged, held)):
         assert sorted(rows.per_row["key"].tolist()) == sorted(text_key(text) for text, _ in pairs)
+
+
+def test_validation_rows_that_a_model_learns_are_not_judged(caplog):
+    rows = list(dict.fromkeys(reviews(80)))
+    train, earlier, fresh = rows[:40], rows[40:50], rows[50:]
+    shouted = [(text.upper(), label) for text, label in train[:20]]
+    data, offered = [*train, (fresh[0][0], UNLABELLED)], [*shouted, *earlier, *fresh]
+    seen = {text_key(text) for text, _ in earlier}
+    plan = make_plan(dataset(data), dataset(offered), tiny_config(), seen)
+    assert sorted([*data, *offered][place] for place in plan.judged) == sorted(fresh)
+    assert np.flatnonzero(plan.trained).tolist() == list(range(len(train)))
+    assert f"learns 30 of the {len(offered)} validation rows" in caplog.text
+
+    plan = make_plan(dataset(train), dataset(shouted), tiny_config())
+    assert sorted(plan.judged) == np.flatnonzero(plan.trained).tolist() == list(range(len(train)))
+
+
+@pytest.mark.parametrize(("texts", "judged"), [(2500, 2500), (5000, 500), (40_000, 2000)])
+def test_a_frozen_encoder_is_judged_on_every_row_up_to_a_size(texts, judged):
+    rows = dataset((f"text {number}", "ab"[number % 2]) for number in range(texts))
+    plan = make_plan(rows, None, resolve_config())
+    assert len(plan.judged) == pytest.approx(judged, rel=0.1)
+    assert plan.trained.all() == (texts == judged)
 
 
 def test_validation_rows_with_a_new_label_are_refused():

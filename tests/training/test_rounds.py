@@ -27,7 +27,7 @@ def test_two_rounds_on_a_worked_example():
         words__min_count=1,
     )
     pairs = [("good the", "pos"), ("good good a", "pos")]
-    rows = annotated(pairs, config, ["good", "the"], validation=pairs)
+    rows = annotated(pairs, config, ["good", "the"], validation=[("the a", "pos")])
     fitted = fit(rows, config.updated({"data.classes": ["neg"]}))
     model, words = fitted.model, fitted.model.encoder.blueprint.words
     for weight in model.trainable_weights:

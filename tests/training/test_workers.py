@@ -13,7 +13,7 @@ from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.annotation import Annotator, Tally
 from sana.corpus.lexicons.glossary import Linker
 from sana.corpus.lexicons.word_list import WordList
-from sana.training import state_cache
+from sana.training.frozen import state_cache
 from sana.training.path import Annotated, adapt, annotate, fit
 from sana.training.workers import Workers
 from sana.training.workspace import Workspace
@@ -57,7 +57,6 @@ def assert_same_elsewhere(rows, config, names):
         (False, {}),
         (False, {"ngrams.enabled": False}),
         (True, {}),
-        (True, {"adaptation.rule": "paper"}),
     ],
 )
 def test_a_classifier(is_frozen, changes, monkeypatch, tmp_path):
@@ -67,7 +66,7 @@ def test_a_classifier(is_frozen, changes, monkeypatch, tmp_path):
         checkpoint = {"model.pretrained": str(write_checkpoint(tmp_path / "bert", "bert"))}
         config = resolve_config(overrides=QUICK | changes | checkpoint)
     rows = annotate(dataset(reviews(120)), LISTED, config)
-    assert_same_elsewhere(rows, config, {"Counterfactuals", *["Encode"] * is_frozen})
+    assert_same_elsewhere(rows, config, {"Encode" if is_frozen else "Counterfactuals"})
 
 
 def test_an_encoder_decoder(monkeypatch):

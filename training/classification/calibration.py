@@ -15,6 +15,7 @@ from sana.models.classifier.text_classifier import TextClassifier
 _LOG_SCALE_SPREAD, _OFFSET_SPREAD, _LABEL_OFFSET_SPREAD = 0.5, 0.1, 0.3
 _THRESHOLDS = np.array(sorted(np.arange(2, 19) / 20, key=lambda value: abs(value - 0.5)))
 _MIN_POSITIVES = 20
+_HALF_NGRAM_ROWS = 12  # With this many rows a class, the n-grams have half their usual say.
 
 
 class Truth(NamedTuple):
@@ -29,13 +30,14 @@ class Truth(NamedTuple):
 
     def loss(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns each row's log loss, and its gradient in the logits."""
-        labels, errors = self.labels, self.probabilities(logits) - self.labels
+        labels = self.labels
         if self.multi_label:
             weights = np.where(labels, self.class_weights, 1)
             losses = weights * np.logaddexp(0, np.where(labels, -logits, logits))
-            return losses.sum(1), weights * errors
-        weights = labels @ self.class_weights
-        return -weights * special.log_softmax(logits, 1)[labels], weights[:, None] * errors
+            return losses.sum(1), weights * (special.expit(logits) - labels)
+        weights, log_probabilities = labels @ self.class_weights, special.log_softmax(logits, 1)
+        errors = np.exp(log_probabilities) - labels
+        return -weights * log_probabilities[labels], weights[:, None] * errors
 
     def metrics(self, logits: np.ndarray, thresholds: Sequence[float]) -> dict[str, float]:
         """Returns the same figures as the training loop does."""
@@ -51,16 +53,19 @@ class Truth(NamedTuple):
         }
 
 
-def usual_calibration(model: TextClassifier, ngram_share: float, config: Config) -> Calibration:
-    """Returns what plenty of judged rows typically choose.
-
-    `ngram_share` rises toward 1 with the rows that the n-gram path learned from.
-    """
+def usual_calibration(model: TextClassifier, rows: int, config: Config) -> Calibration:
+    """Returns what plenty of judged rows typically choose, for a model trained on `rows`."""
     classes = len(model.outline.classes)
-    scales = (0.5, 2.0) if model.encoder.is_pretrained else (0.15, 4.0)
     if model.is_centred:
-        scales = 1.0, 2.5 * ngram_share
+        return centred_calibration(rows, rows, classes)
+    scales = (0.5, 2.0) if model.encoder.is_pretrained else (0.15, 4.0)
     return Calibration.fixed(*(scales if config.ngrams.enabled else (1.0, 0.0)), classes)
+
+
+def centred_calibration(ngram_rows: float, head_rows: float, classes: int) -> Calibration:
+    """Beside pretrained states, the n-grams get more say the more rows they learned from."""
+    share = ngram_rows / (head_rows + _HALF_NGRAM_ROWS * classes)
+    return Calibration.fixed(1.0, float(2.5 * share), classes)
 
 
 def weigh_paths(
@@ -78,7 +83,7 @@ def weigh_paths(
 
     def unpack(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = standard * spreads
-        return usual * np.exp(values[:3].clip(-10, 10)), values[3] + values[4:]
+        return usual * np.exp(values[:3].clip(-10, 10)), prior.offsets + values[3] + values[4:]
 
     def objective(standard: np.ndarray) -> tuple[float, np.ndarray]:
         scales, offsets = unpack(standard)

@@ -7,7 +7,7 @@ training never saw.
 
 import copy
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -17,25 +17,26 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from sana.core import events
-from sana.core.config import Config
+from sana.core.config import NgramSettings
 from sana.core.memory import return_memory
 from sana.corpus.lexicons.matching import spelled_out
 from sana.models.classifier.ngram_features import NO_KEY, SPANS
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import Outline
+from sana.training.classification import ngram_matrix
+from sana.training.classification.calibration import Truth
 from sana.training.classification.ngram_matrix import (
     FeatureMatrix,
+    NgramCounter,
     choose_features,
     feature_matrix,
     phrase_keys,
 )
-from sana.training.classification.text_rows import class_weights, label_shares, label_table
+from sana.training.classification.text_rows import Examples, label_shares
 from sana.training.rows import Rows
 from sana.training.rules import Pushes, Steering
 from sana.training.workers import Workers
 
-# More words than this are fitted in parts, whose weights are averaged, so that memory stays flat.
-_PART_WORDS = 7_000_000
 _MAX_WEIGHTS = 30_000_000
 _RATIO_FLOOR = 0.5
 _EMPHASIS = 0.5
@@ -45,129 +46,149 @@ _FOLDS, _CHUNK_WORDS = 4, 20_000
 _OWN_SLOTS = [slot for slot, span in enumerate(SPANS) if span == 1]
 
 
+class Sides(NamedTuple):
+    """The n-grams that a list holds, each with the number of its side and its strength there."""
+
+    keys: np.ndarray = np.zeros(0, np.int64)
+    sides: np.ndarray = np.zeros(0, np.int64)
+    strengths: np.ndarray = np.zeros(0)
+
+
+def list_sides(outline: Outline, rows: Rows, without: Collection[str] = ()) -> Sides:
+    """A wildcard stands for the words of `rows` that fit it. The sides `without` are left out."""
+    if all(side in without for _, (side, _) in outline.word_list.members()):
+        return Sides()
+    seen = rows.tables["folded"][np.unique(rows.per_word["word"])]
+    spelled = spelled_out(outline.word_list, map(bytes.decode, seen), outline.splitter)
+    spelled = [(entry, side) for entry, side in spelled if side[0] not in without]
+    keys = phrase_keys([entry for entry, _ in spelled], outline.splitter)
+    sides = np.unique([side for _, (side, _) in spelled], return_inverse=True)[1]
+    kept = np.unique(np.c_[keys, sides], return_index=True, axis=0)[1]
+    kept = kept[keys[kept] != NO_KEY]
+    return Sides(keys[kept], sides[kept], np.array([spelled[n][1][1] for n in kept]))
+
+
 class _Part(NamedTuple):
-    rows: np.ndarray
-    words: slice
+    examples: Examples
     matrix: FeatureMatrix
 
 
 class NgramFitter:
-    """Fits n-gram paths to one set of rows. Each builds on the `earlier` path, if there is one.
+    """Fits n-gram paths to some of a counter's rows. Each builds on any `earlier` path.
 
-    The rows may each have a `task_weight`.
+    Very many words are fitted in parts, whose weights are averaged.
     """
 
-    def __init__(self, outline: Outline, earlier: NgramPath | None, train: Rows, config: Config):
-        self._train, self._cost = train, config.ngrams.cost
-        self._multi_label = outline.multi_label
-        self._labels = label_table(train, len(outline.classes))
-        self._class_weights = class_weights(train, outline.classes, config)
-        self._row_weights = train.per_row.get("task_weight", np.ones(len(train), np.float32))
-        self._runs = train.runs(_PART_WORDS)
-        is_seen = np.zeros(len(train.tables["folded"]), bool)
-        is_seen[train.per_word["word"]] = True
-        seen = train.tables["folded"][is_seen]
-        sides = spelled_out(outline.word_list, map(bytes.decode, seen), outline.splitter)
-        listed = phrase_keys([entry for entry, _ in sides], outline.splitter)
-        required = np.r_[listed[listed != NO_KEY], earlier.keys if earlier else listed[:0]]
-        limit = min(config.ngrams.max_features, _MAX_WEIGHTS // len(outline.classes))
-        self.keys, self.rarity = choose_features(train.take(self._runs[0]), limit, required)
-        self._sides = self._side_columns(listed, [side for _, side in sides])
-        self._earlier = None
+    def __init__(
+        self,
+        counter: NgramCounter,
+        examples: Examples,
+        truth: Truth,
+        sides: Sides,
+        earlier: NgramPath | None,
+        settings: NgramSettings,
+    ):
+        self._counter, self._examples, self._cost = counter, examples, settings.cost
+        _, self._class_weights, self._multi_label = truth
+        classes = len(self._class_weights)
+        self._runs = Rows(counter.rows.lengths[examples.texts], {}, {}).runs(
+            ngram_matrix.PART_WORDS
+        )
+        required = np.r_[sides.keys, earlier.keys if earlier else sides.keys]
+        limit = min(settings.max_features, _MAX_WEIGHTS // classes)
+        first = counter.count(examples.texts[self._runs[0]])
+        self.keys, self.rarity = choose_features(first, limit, required)
+        features = np.searchsorted(self.keys, sides.keys)
+        # A listed word says as much when it is common as when it is rare.
+        cells = sides.strengths / np.sqrt(self.rarity[features]), (features, sides.sides)
+        self._sides = sparse.csr_matrix(cells, (len(self.keys), sides.sides.max(initial=-1) + 1))
+        self._earlier, self._earlier_bias = (
+            None,
+            earlier.bias if earlier else np.zeros(classes, "f4"),
+        )
         if earlier:
             places = np.searchsorted(self.keys, earlier.keys)
             self.rarity[places] = earlier.rarity
-            self._earlier = np.zeros((len(self.keys), len(outline.classes)), np.float32)
+            self._earlier = np.zeros((len(self.keys), classes), np.float32)
             self._earlier[places] = earlier.kernel
-        self._only_part: _Part | None = None
-        self._keeps_part = len(self._runs) == 1
 
-    def fit(self, steering: Steering) -> NgramPath:
-        kernel = np.zeros((len(self.keys), self._labels.shape[1]), np.float32)
+    def fit(self, steering: Steering | None = None) -> NgramPath:
+        """`steering` is laid out like the words of all the counter's rows."""
+        kernel = np.zeros((len(self.keys), len(self._class_weights)), np.float32)
         bias = np.zeros(kernel.shape[1], np.float32)
         for part in self._parts():
-            steered = self._steer(part, steering)
-            weights, offsets = self._solve(part, np.arange(len(part.rows)), *steered, self._earlier)
+            emphasis, sides = self._steer(part, steering) if steering else (1.0, self._sides)
+            weights, offsets = self._solve(
+                part.matrix.values, part.examples, emphasis, sides, self._earlier
+            )
             kernel += weights / len(self._runs)
             bias += offsets / len(self._runs)
             del part  # Before the next is built.
+        if not self._multi_label:
+            is_taught = self._examples.labels.any(0)
+            kernel = _centred(
+                kernel, is_taught, 0 * kernel if self._earlier is None else self._earlier
+            )
+            bias = _centred(bias, is_taught, self._earlier_bias)
         return NgramPath(self.keys, self.rarity, kernel, bias)
 
     def held_out_pushes(self, workers: Workers = Workers()) -> Pushes:
         """Returns how much of its text's true classes' score each annotated word's own slots give.
 
         A fit agrees with every row that it saw. So each text is judged by one that left out the
-        text and its duplicates, and the earlier path too, which may have seen it.
+        text and its duplicates, and the earlier path too, which may have seen it. The examples
+        must be all of the counter's rows.
         """
-        pushes = Pushes(*(np.zeros_like(self._train.per_word["annotation"]) for _ in range(2)))
-        folds = np.unique(self._train.per_row["key"], return_inverse=True)[1] % _FOLDS
-        starts = iter(self._train.starts[[run[0] for run in self._runs]])
-
-        def take(found: Pushes) -> None:
-            words = slice(start := next(starts), start + len(found.push))
-            pushes.push[words], pushes.chance[words] = found
-
+        folds = np.unique(self._counter.rows.per_row["key"], return_inverse=True)[1] % _FOLDS
         shards = ((self._for_run(run), folds[run]) for run in self._runs)
-        workers.each("Counterfactuals", partial(_pushes, label_shares(self._labels)), shards, take)
-        return pushes
+        work = partial(_pushes, label_shares(self._examples.labels))
+        found = workers.map("Counterfactuals", work, shards)
+        return Pushes(*map(np.concatenate, zip(*found, strict=True)))
 
     def pushes_by_fold(self, folds: np.ndarray, sets: np.ndarray, shares: np.ndarray) -> Pushes:
         """Gives `held_out_pushes` for rows that are all in one part."""
-        (part,), annotation = self._parts(), self._train.per_word["annotation"]
+        (part,), annotation = self._parts(), self._counter.rows.per_word["annotation"]
         pushes = Pushes(np.zeros_like(annotation), np.zeros_like(annotation))
-        words, matrix = np.flatnonzero(annotation), part.matrix
-        rows, steered = self._train.rows_of(words), self._steer(part, Steering(annotation))
+        words, (examples, matrix) = np.flatnonzero(annotation), part
+        rows, steered = self._counter.rows.rows_of(words), self._steer(part, Steering(annotation))
+        slot_ids, slot_shares = matrix.slot_ids[words], matrix.slot_shares(words, rows)
         for fold in np.unique(folds[rows]):
-            kernel, _ = self._solve(part, np.flatnonzero(folds != fold), *steered)
-            inside = np.flatnonzero(folds[rows] == fold)
+            others, inside = np.flatnonzero(folds != fold), np.flatnonzero(folds[rows] == fold)
+            kernel, _ = self._solve(matrix.values[others], examples.take(others), *steered)
+            kernel -= 0 if self._multi_label else kernel.mean(1, keepdims=True)
             for chunk in np.split(inside, range(_CHUNK_WORDS, len(inside), _CHUNK_WORDS)):
-                places = words[chunk]
                 scores = sum(
-                    kernel[matrix.slot_ids[places, slot]] * matrix.slot_shares[places, slot, None]
+                    kernel[slot_ids[chunk, slot]] * slot_shares[chunk, slot, None]
                     for slot in _OWN_SLOTS
                 )
-                pushes.push[places] = (scores * self._labels[rows[chunk]]).sum(1)
-                pushes.chance[places] = (scores @ sets.T > 0) @ shares
+                pushes.push[words[chunk]] = (scores * examples.labels[rows[chunk]]).sum(1)
+                pushes.chance[words[chunk]] = (scores @ sets.T > 0) @ shares
         return pushes
 
     def _for_run(self, run: np.ndarray) -> "NgramFitter":
         """Returns a fitter with the same features, that holds only one part's rows."""
         if len(self._runs) == 1:
             return self
-        fitter = copy.copy(self)
-        fitter._train, fitter._runs = self._train.take(run), [np.arange(len(run))]
-        fitter._labels, fitter._row_weights = self._labels[run], self._row_weights[run]
-        fitter._keeps_part, fitter._earlier = False, None
+        fitter, numbers = copy.copy(self), np.arange(len(run))
+        fitter._counter = NgramCounter(self._counter.rows.take(run))
+        fitter._examples = self._examples.take(run)._replace(texts=numbers)
+        fitter._runs, fitter._earlier = [numbers], None
         return fitter
 
     def _parts(self) -> Iterator[_Part]:
-        starts = self._train.starts
-        for run in self._runs:
-            if not (part := self._only_part):
-                if len(self._runs) > 1:
-                    return_memory()
-                rows = self._train.take(run)
-                words = slice(starts[run[0]], starts[run[0]] + rows.lengths.sum())
-                part = _Part(run, words, feature_matrix(rows, self.keys, self.rarity))
-                self._only_part = part if self._keeps_part else None
-            yield part
-            del part
-
-    def _side_columns(self, keys: np.ndarray, sides: list[tuple[str, float]]) -> sparse.csr_matrix:
-        names = {name: index for index, name in enumerate(sorted({name for name, _ in sides}))}
-        owners = np.array([names[name] for name, _ in sides], np.int64)
-        chosen = np.unique(np.c_[keys, owners], return_index=True, axis=0)[1]
-        chosen = chosen[keys[chosen] != NO_KEY]
-        features = np.searchsorted(self.keys, keys[chosen])
-        # A listed word says as much when it is common as when it is rare.
-        strengths = np.array([sides[i][1] for i in chosen]) / np.sqrt(self.rarity[features])
-        cells = features, owners[chosen]
-        return sparse.csr_matrix((strengths, cells), (len(self.keys), len(names)))
+        for examples in map(self._examples.take, self._runs):
+            if len(self._runs) > 1:
+                return_memory()
+            yield _Part(
+                examples,
+                feature_matrix(self._counter.count(examples.texts), self.keys, self.rarity),
+            )
 
     def _steer(self, part: _Part, steering: Steering) -> tuple[np.ndarray, sparse.csr_matrix]:
         """Returns each feature's emphasis, and the side columns as far as they are trusted."""
-        first, now = self._train.per_word["annotation"][part.words], steering.annotation[part.words]
-        marked, size = np.flatnonzero(first), len(self.keys)
+        rows, texts, size = self._counter.rows, part.examples.texts, len(self.keys)
+        first = rows.words_of(texts, rows.per_word["annotation"])
+        now, marked = rows.words_of(texts, steering.annotation), np.flatnonzero(first)
         ids = part.matrix.slot_ids[marked].ravel()
         before, after = (np.bincount(ids, a[marked].repeat(len(SPANS)), size) for a in (first, now))
         trust = np.divide(after, before, np.full(size, steering.unseen_trust), where=before > 0)
@@ -178,20 +199,17 @@ class NgramFitter:
 
     def _solve(
         self,
-        part: _Part,
-        chosen: np.ndarray,
-        emphasis: np.ndarray,
+        values: sparse.csr_matrix,
+        examples: Examples,
+        emphasis: np.ndarray | float,
         sides: sparse.csr_matrix,
         base: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        values, labels = part.matrix.values, self._labels[part.rows[chosen]]
-        values = values if len(chosen) == len(part.rows) else values[chosen]
         # The untested list sets the scale, so that a list that fails its tests also counts less.
         sides = sides * (_SIDE_SIZE / _typical_size(values @ self._sides))
-        everywhere = np.bincount(values.indices, minlength=len(self.keys))
+        everywhere, labels = np.bincount(values.indices, minlength=len(self.keys)), examples.labels
         count, weights = labels.shape[1], labels @ self._class_weights
-        row_weights = self._row_weights[part.rows[chosen]]
-        is_binary = count == 2 and not self._multi_label
+        is_binary = count == 2 and not self._multi_label  # One machine then serves both classes.
         kernel, bias = np.zeros((len(self.keys), count), np.float32), np.zeros(count, np.float32)
         for column in range(is_binary, count):
             events.progress("N-grams", column + 1, count)
@@ -209,11 +227,16 @@ class NgramFitter:
             if self._multi_label:
                 weights = np.where(positive, self._class_weights[column], 1)
             kernel[:, column], bias[column] = _svm(
-                values, scale, shared, positive, weights * row_weights, self._cost
+                values, scale, shared, positive, weights * examples.weights, self._cost
             )
-        if self._multi_label:
-            return kernel, bias
-        return kernel - kernel.mean(1, keepdims=True), bias - bias.mean()
+        return kernel, bias
+
+
+def _centred(weights: np.ndarray, is_taught: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """Centres weights over the classes. One with no example stands as it did beside the others."""
+    taught, before = (part[..., is_taught].mean(-1, keepdims=True) for part in (weights, earlier))
+    weights = np.where(is_taught, weights - taught, earlier - before)
+    return weights - weights.mean(-1, keepdims=True)
 
 
 def _pushes(label_sets: tuple, shard: tuple[NgramFitter, np.ndarray]) -> Pushes:

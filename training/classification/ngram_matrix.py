@@ -1,6 +1,6 @@
-"""Chooses the n-gram features, and lays rows out as a sparse matrix of them."""
+"""Counts the n-grams of some rows, chooses features among them, and makes a matrix of those."""
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,50 +14,92 @@ from sana.models.classifier.ngram_features import (
     SLOT_BITS,
     SLOT_WEIGHTS,
     SPANS,
-    find_features,
     slot_keys,
     word_hashes,
 )
 from sana.models.classifier.ngram_path import NgramPath
 from sana.training.rows import Rows
 
+# More words than this are counted and fitted in parts, so that memory stays flat.
+PART_WORDS = 7_000_000
 _CHUNK_WORDS = 200_000
-_KEYS = tf.TensorSpec([None], tf.int64)
-_slot_keys = tf.function(slot_keys, [tf.TensorSpec([None, 3], tf.int64), _KEYS], autograph=False)
-_find_features = tf.function(
-    find_features,
-    [tf.TensorSpec([None, len(SPANS)], tf.int64), _KEYS, _KEYS, tf.TensorSpec([None])],
+_slot_keys = tf.function(
+    slot_keys,
+    [tf.TensorSpec([None, 3], tf.int64), tf.TensorSpec([None], tf.int64)],
     autograph=False,
 )
 
 
+class NgramCounts(NamedTuple):
+    keys: np.ndarray  # Sorted.
+    counts: sparse.csr_matrix  # (rows, keys)
+    slots: np.ndarray  # (words, slots): each slot's place in `keys`.
+
+
+class NgramCounter:
+    """Counts any subset of some rows. Unless they are very many, it reads their words only once."""
+
+    def __init__(self, rows: Rows):
+        self.rows = rows
+
+    def count(self, chosen: np.ndarray) -> NgramCounts:
+        if self.rows.lengths.sum() > PART_WORDS:
+            return _count(self.rows.take(chosen))
+        keys, counts, slots = self._whole
+        return NgramCounts(keys, counts[chosen], self.rows.words_of(chosen, slots))
+
+    @cached_property
+    def _whole(self) -> NgramCounts:
+        return _count(self.rows)
+
+
 class FeatureMatrix(NamedTuple):
     values: sparse.csr_matrix  # (rows, features)
-    slot_ids: np.ndarray  # (words, slots): each slot's feature, or 0 with a share of 0.
-    slot_shares: np.ndarray  # (words, slots): its part of that feature's value in its text.
+    counts: np.ndarray  # The occurrences behind each of `values.data`.
+    slot_ids: np.ndarray  # (words, slots): each slot's feature. Feature 0 stands for none.
+
+    def slot_shares(self, words: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Returns each slot's part of its feature's value, for some words and their rows."""
+        if not len(words):
+            return np.zeros((0, len(SPANS)), np.float32)
+        shares = self.values.copy()
+        shares.data /= self.counts
+        found = shares[rows.repeat(len(SPANS)), self.slot_ids[words].ravel()]
+        return np.asarray(found).reshape(-1, len(SPANS))
 
 
-def choose_features(rows: Rows, limit: int, required: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def choose_features(
+    found: NgramCounts, limit: int, required: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Returns the sorted keys and their rarity: every word, and what else occurs in two texts."""
-    chunks = [(keys.numpy(), texts) for _, keys, texts in _chunk_keys(rows)]
-    found, texts_with = [], []
-    for slot in range(len(SPANS)):
-        in_texts = []
-        for keys, texts in chunks:
-            distinct, ids = (part.numpy() for part in tf.unique(keys[:, slot]))
-            in_texts.append(distinct[np.unique(texts * len(distinct) + ids) % len(distinct)])
-        distinct, counts = np.unique(np.concatenate(in_texts), return_counts=True)
-        kept = (distinct != NO_KEY) & (counts >= (2 if slot else 1))
-        found.append(distinct[kept])
-        texts_with.append(counts[kept])
-    seen, counts = np.concatenate(found), np.concatenate(texts_with)
-    # Key 0 keeps the set from being empty.
-    keys = np.unique(np.r_[0, required, seen[np.argsort(-counts, kind="stable")[:limit]]])
+    texts_with, is_word = found.counts.getnnz(0), found.keys % SLOT_BITS == 0
+    kept = np.flatnonzero((found.keys != NO_KEY) & (texts_with >= np.where(is_word, 1, 2)))
+    commonest = kept[np.argsort(-texts_with[kept], kind="stable")[:limit]]
+    keys = np.unique(np.r_[0, required, found.keys[commonest]])
     frequency = np.zeros(len(keys))
-    _, here, there = np.intersect1d(keys, seen, assume_unique=True, return_indices=True)
-    frequency[here] = counts[there]
-    rarity = 1 + np.log((1 + len(rows)) / (1 + frequency))
+    _, here, there = np.intersect1d(keys, found.keys[kept], True, return_indices=True)
+    frequency[here] = texts_with[kept[there]]
+    rarity = 1 + np.log((1 + found.counts.shape[0]) / (1 + frequency))
     return keys, (rarity * np.take(SLOT_WEIGHTS, keys % SLOT_BITS)).astype(np.float32)
+
+
+def feature_matrix(found: NgramCounts, keys: np.ndarray, rarity: np.ndarray) -> FeatureMatrix:
+    """Gives the values that `find_features` gives in the graph."""
+    ids = np.searchsorted(keys, found.keys).clip(0, len(keys) - 1).astype(np.int32)
+    ids[keys[ids] != found.keys] = 0
+    features = ids[found.counts.indices]
+    is_known = features > 0
+    starts = np.r_[0, is_known.cumsum()][found.counts.indptr]
+    features, counts = features[is_known], found.counts.data[is_known]
+    values = (1 + np.log(counts)) * rarity[features]
+    matrix = sparse.csr_matrix((values, features, starts), (len(starts) - 1, len(keys)))
+    sizes = np.sqrt(matrix.power(2) @ np.ones(len(keys), np.float32))
+    matrix.data /= sizes.repeat(np.diff(starts))
+    return FeatureMatrix(matrix, counts, ids[found.slots])
+
+
+def path_logits(path: NgramPath, found: NgramCounts) -> np.ndarray:
+    return feature_matrix(found, path.keys, path.rarity).values @ path.kernel + path.bias
 
 
 def phrase_keys(entries: list[str], splitter: int = LATEST_SPLITTER) -> np.ndarray:
@@ -73,32 +115,22 @@ def phrase_keys(entries: list[str], splitter: int = LATEST_SPLITTER) -> np.ndarr
     return found
 
 
-def feature_matrix(rows: Rows, keys: np.ndarray, rarity: np.ndarray) -> FeatureMatrix:
-    known = tf.constant(keys), tf.constant(rarity)
-    shape = int(rows.lengths.sum()), len(SPANS)
-    slot_ids, slot_shares = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-    blocks, first = [], 0
-    for count, chunk, texts in _chunk_keys(rows):
-        found = tf.nest.map_structure(np.asarray, _find_features(chunk, texts, *known))
-        starts = np.searchsorted(found.rows, np.arange(count + 1))
-        blocks.append(sparse.csr_matrix((found.values, found.ids, starts), (count, len(keys))))
-        slot_ids.ravel()[first + found.places] = found.ids[found.entries]
-        slot_shares.ravel()[first + found.places] = (found.values / found.counts)[found.entries]
-        first += len(texts) * len(SPANS)
-    return FeatureMatrix(sparse.vstack(blocks, "csr"), slot_ids, slot_shares)
-
-
-def _chunk_keys(rows: Rows) -> Iterator[tuple[int, tf.Tensor, np.ndarray]]:
-    """Yields a run's number of rows, its words' keys, and each word's row within the run."""
+def _count(rows: Rows) -> NgramCounts:
     hashes = word_hashes(tf.constant(rows.tables["folded"], tf.string)).numpy()
-    starts = rows.starts
+    chunks = []  # Each one's distinct keys, and its slots' places among them.
     for run in rows.runs(_CHUNK_WORDS):
-        texts = np.repeat(np.arange(len(run)), rows.lengths[run])
-        words = rows.per_word["word"][starts[run[0]] :][: len(texts)]
-        yield len(run), _slot_keys(hashes[words], texts), texts
-
-
-def path_logits(path: NgramPath, rows: Rows) -> np.ndarray:
-    if not len(rows):
-        return path.kernel[:0]
-    return feature_matrix(rows, path.keys, path.rarity).values @ path.kernel + path.bias
+        words = rows.words_of(run, rows.per_word["word"])
+        found = _slot_keys(hashes[words], run.repeat(rows.lengths[run]))
+        chunks.append([part.numpy() for part in tf.unique(tf.reshape(found, [-1]))])
+    keys = np.unique(np.concatenate([[NO_KEY], *(distinct for distinct, _ in chunks)]))
+    slots = np.concatenate(
+        [np.searchsorted(keys, distinct).astype(np.int32)[places] for distinct, places in chunks]
+    )
+    cells = (
+        np.ones(len(slots), np.float32),
+        slots.copy(),
+        np.r_[0, rows.lengths.cumsum()] * len(SPANS),
+    )
+    counts = sparse.csr_matrix(cells, (len(rows), len(keys)))
+    counts.sum_duplicates()
+    return NgramCounts(keys, counts, slots.reshape(-1, len(SPANS)))

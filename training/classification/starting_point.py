@@ -77,6 +77,8 @@ def starting_model(
         word_list=word_list,
         class_of_side=class_of_side,
         splitter=config.splitter,
+        # Fine-tuning reads a long text from its start, and so must the frozen fit before it.
+        spreads=config.has_frozen_encoder and (earlier.outline.spreads if earlier else centred),
     )
     with seeded(config.seed):
         hints = Hints(config.seed, start.vectors, sides)

@@ -18,11 +18,11 @@ def requested(
     settings: ExportSettings, classes: Sequence[str]
 ) -> tuple[dict[str, float], list[Target]]:
     """Returns the fixed thresholds, and the targets with those for recall first."""
-    fixed = _by_class("thresholds", settings.thresholds, classes)
+    fixed = by_class("export.thresholds", settings.thresholds, classes)
     targets = [
         Target(name, measure, least)
         for measure, table in (("recall", settings.recall), ("precision", settings.precision))
-        for name, least in sorted(_by_class(measure, table, classes).items())
+        for name, least in sorted(by_class(f"export.{measure}", table, classes).items())
     ]
     if both := next((target for target in targets if target.name in fixed), None):
         raise SanaError(
@@ -32,13 +32,13 @@ def requested(
     return fixed, targets
 
 
-def _by_class(setting: str, table: Mapping[str, float], classes: Sequence[str]) -> dict[str, float]:
+def by_class(setting: str, table: Mapping[str, float], classes: Sequence[str]) -> dict[str, float]:
     spellings, found = {label_key(name): name for name in classes}, {}
     for name, value in table.items():
         if label_key(name) not in spellings:
             closest = spellings[nearest(label_key(name), spellings)]
             raise SanaError(
-                f"export.{setting} names {quote(name)}, which is not a class; the nearest is "
+                f"{setting} names {quote(name)}, which is not a class; the nearest is "
                 f"{quote(closest)}."
             )
         found[name if name in classes else spellings[label_key(name)]] = value

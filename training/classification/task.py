@@ -17,32 +17,19 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.transformer.entity_tagger import EntityTagger
 from sana.models.text_model import TextModel
 from sana.training.checkpoints import Checkpoints
-from sana.training.classification.frozen_learner import FrozenLearner
-from sana.training.classification.learner import ClassifierLearner, with_ignored_words
+from sana.training.classification.learner import ClassifierLearner
 from sana.training.classification.starting_point import starting_model
-from sana.training.classification.text_rows import text_rows
+from sana.training.classification.text_rows import text_rows, with_ignored_words
+from sana.training.frozen.solution import Solution
+from sana.training.frozen.states import encode
 from sana.training.plan import Plan
-from sana.training.rows import Rows
-from sana.training.task import Arrays, Lexicon
-from sana.training.workers import Workers
+from sana.training.task import Lexicon
 
 
 class Classification:
     start = staticmethod(starting_model)
     rows = staticmethod(text_rows)
-
-    def learner(
-        self,
-        model: TextClassifier,
-        rows: Rows,
-        plan: Plan,
-        config: Config,
-        checkpoints: Checkpoints,
-        resumed: Arrays | None,
-        workers: Workers = Workers(),
-    ) -> ClassifierLearner:
-        kind = FrozenLearner if reads_states(model) else ClassifierLearner
-        return kind(model, rows, plan, config, checkpoints, resumed, workers)
+    learner = ClassifierLearner
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Annotator, WordList]:
         limit, splitter = config.read_words, config.splitter
@@ -81,8 +68,13 @@ def distil(teacher: TextClassifier, data: Dataset, config: Config) -> list[np.nd
     """
     plan = Plan.unjudged(sum(1 for _ in data))
     rows = text_rows(teacher, data, plan.order)
-    learner = Classification().learner(teacher, rows, plan, config, Checkpoints(), None)
-    annotations = learner.attention(rows, "Distilling")
+    if reads_states(teacher):
+        states, flat = encode(rows, teacher), np.zeros(rows.lengths.sum(), np.float32)
+        flat[states.places] = states.pooling(Solution.of(teacher).scorer).attention
+        annotations = rows.split(flat)
+    else:
+        learner = ClassifierLearner(teacher, rows, plan, config, Checkpoints(), None)
+        annotations = learner.attention(rows, "Distilling")
     for attention in filter(len, annotations):
         attention[attention * min(len(attention), teacher.settings.attended_words) < 1] = 0
         attention /= attention.max() or 1

@@ -6,7 +6,9 @@ class.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -16,8 +18,9 @@ from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
+from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
-from sana.corpus.words import fold, row_words
+from sana.corpus.words import Words, by_row, fold, row_words
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.training.rows import Rows
 from sana.training.task import marks_of
@@ -25,29 +28,74 @@ from sana.training.task import marks_of
 _MAX_LABEL_SETS = 500
 
 
+class Examples(NamedTuple):
+    """Some rows to learn from."""
+
+    texts: np.ndarray  # Their numbers.
+    labels: np.ndarray  # (texts, classes)
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, texts: np.ndarray, labels: np.ndarray) -> "Examples":
+        return cls(texts, labels, np.ones(len(texts)))
+
+    def take(self, chosen: np.ndarray | slice) -> "Examples":
+        return Examples(*(part[chosen] for part in self))
+
+
 def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
-    """Encodes annotated rows, without their ignored words, and puts them in `order`."""
+    """Numbers the words of annotated rows, without the ignored ones, and puts them in `order`."""
+    outline, parts = model.outline, defaultdict(list)
+
+    def kept_words() -> Iterator[tf.RaggedTensor]:
+        for chunk in chunks(data):
+            words = row_words(chunk, outline.max_words, outline.splitter)
+            annotation = marks_of(chunk, "annotation", words.folded.row_lengths().numpy())
+            kept = model.ignored.kept(words.folded)
+            parts["annotation"].append(annotation[kept.numpy()].astype(np.float32))
+            parts["label"].append(_encoded([row.label for row in chunk], outline))
+            parts["key"].append(np.array([text_key(row.text) for row in chunk], np.uint64))
+            yield keep_words(words.typed(), kept)
+
+    rows = _numbered(kept_words(), outline.splitter)
+    per_row = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+    return replace(rows.with_words(annotation=per_row.pop("annotation")), per_row=per_row).take(
+        order
+    )
+
+
+def word_rows(model: TextClassifier, words: Words) -> Rows:
+    """As `text_rows`, for words that have no annotations or labels."""
+    kept = keep_words(words.typed(), model.ignored.kept(words.folded))
+    return _numbered([kept], model.outline.splitter)
+
+
+def with_ignored_words(
+    model: TextClassifier, rows: Iterable[Row], values: list[np.ndarray]
+) -> Iterator[np.ndarray]:
+    """Yields each row's values with a 0 for each ignored word, which training rows lack."""
+    remaining = iter(values)
+    for chunk in chunks(rows) if model.outline.word_list.ignored else ():
+        words = row_words(chunk, model.outline.max_words, model.outline.splitter).folded
+        flat = np.zeros(len(words.values), np.float32)
+        flat[model.ignored.kept(words).numpy()] = np.concatenate([next(remaining) for _ in chunk])
+        yield from by_row(flat, words)
+    yield from remaining
+
+
+def _numbered(chunks_of_words: Iterable[tf.RaggedTensor], splitter: int) -> Rows:
     spellings: dict[bytes, int] = {}
-    parts, splitter = defaultdict(list), model.outline.splitter
-    for chunk in chunks(data):
-        words = row_words(chunk, model.outline.max_words, splitter)
-        annotation = marks_of(chunk, "annotation", words.folded.row_lengths().numpy())
-        kept = model.ignored.kept(words.folded)
-        typed = keep_words(words.typed(), kept)
+    lengths, words = [], []
+    for typed in chunks_of_words:
         distinct, positions = tf.unique(typed.values)
         ids = [spellings.setdefault(word, len(spellings)) for word in distinct.numpy()]
-        parts["lengths"].append(typed.row_lengths().numpy())
-        parts["word"].append(np.array(ids, np.int32)[positions.numpy()])
-        parts["annotation"].append(annotation[kept.numpy()].astype(np.float32))
-        parts["label"].append(_encoded([row.label for row in chunk], model.outline))
-        parts["key"].append(np.array([text_key(row.text) for row in chunk], np.uint64))
-    joined = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+        lengths.append(typed.row_lengths().numpy())
+        words.append(np.array(ids, np.int32)[positions.numpy()])
     # Sorted, the tables do not depend on the order in which the rows came.
     table = np.array(sorted(spellings), object)
-    joined["word"] = np.argsort([spellings[word] for word in table]).astype("i4")[joined["word"]]
+    ranks = np.argsort([spellings[word] for word in table]).astype(np.int32)
     tables = {"typed": table, "folded": fold(tf.constant(table, tf.string), splitter).numpy()}
-    per_row = {name: joined.pop(name) for name in ("label", "key")}
-    return Rows(joined.pop("lengths"), joined, per_row, tables).take(order)
+    return Rows(np.concatenate(lengths), {"word": ranks[np.concatenate(words)]}, {}, tables)
 
 
 def _encoded(labels: Sequence[Label], outline: Outline) -> np.ndarray:

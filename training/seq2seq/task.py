@@ -81,7 +81,8 @@ class PairLearner(Learner[PairModel]):
 
     def word_annotations(self, rows: Iterable[Row], verdict: Verdict) -> Iterator[np.ndarray]:
         numbers = self.folds[-1].train.per_word["word"]
-        by_piece = map(self.by_trained_row, (verdict.annotation, numbers))
+        by_row = map(self.trained.split, (verdict.annotation, numbers))
+        by_piece = map(self.plan.in_data_order, by_row)
         for row, annotation, words in zip(rows, *by_piece, strict=True):
             by_word = np.zeros_like((row.marks or {})["annotation"])
             by_word[words[annotation > 0]] = annotation[annotation > 0]

@@ -31,7 +31,7 @@ def test_english_gets_the_frozen_english_encoder(caplog):
     caplog.set_level("INFO", "sana")
     config = chosen(ENGLISH, training__epochs=3)
     assert (config.model.encoder, config.training.pretrained_learning_rate) == ("bert", 0)
-    assert (config.training.epochs, config.model.attended_words) == (3, 100)
+    assert (config.training.epochs, config.model.attended_words) == (3, 3000)
     assert f"Encoder: {config.model.pretrained}, frozen." in caplog.text
     assert encoder_settings(config, OTHERS, 5000) == {}
 
@@ -41,10 +41,17 @@ def test_other_languages_get_the_multilingual_one(text, english_only):
     assert chosen([text]).model.pretrained == MULTILINGUAL
 
 
-def test_many_texts_get_a_static_table_unless_the_encoder_is_named():
-    many = [ENGLISH[0] * 8] * 13_000
-    assert chosen(many).model.encoder == "static"
-    named = chosen(many, model__pretrained="my/model").model
+@pytest.mark.parametrize("text", OTHERS)
+def test_a_real_share_of_another_language_is_enough(text, english_only):
+    english = [f"{ENGLISH[0]} {number}" for number in range(200)]
+    others = [f"{text} {number}" for number in range(25)]
+    assert chosen(english + others).model.pretrained == MULTILINGUAL
+    assert chosen(english + others[:3]).model.pretrained != MULTILINGUAL
+
+
+def test_many_texts_keep_the_encoder_and_a_named_one_is_used():
+    assert chosen([ENGLISH[0] * 8] * 13_000).model.encoder == "bert"
+    named = chosen(OTHERS, model__pretrained="my/model").model
     assert (named.encoder, named.pretrained) == ("bert", "my/model")
 
 

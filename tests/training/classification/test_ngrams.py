@@ -6,16 +6,30 @@ import tensorflow as tf
 
 from sana.corpus.lexicons.word_list import WordList, sign_side
 from sana.models.classifier.ngram_features import share_among_words
-from sana.training.classification import ngram_fitting as fitting
-from sana.training.classification.ngram_fitting import NgramFitter
+from sana.training.classification import ngram_matrix
+from sana.training.classification.calibration import Truth
+from sana.training.classification.ngram_fitting import NgramFitter, list_sides
 from sana.training.classification.ngram_matrix import (
+    NgramCounter,
     choose_features,
     feature_matrix,
     path_logits,
     phrase_keys,
 )
+from sana.training.classification.text_rows import Examples, class_weights, label_table
 from sana.training.rules import Steering
 from support import CUES, encoded, reviews, tiny_config, untrained
+
+
+def counts(rows):
+    return NgramCounter(rows).count(np.arange(len(rows)))
+
+
+def fitter_for(outline, earlier, rows, config):
+    examples = Examples.of(np.arange(len(rows)), label_table(rows, len(outline.classes)))
+    truth = Truth(examples.labels, class_weights(rows, outline.classes, config), False)
+    sides = list_sides(outline, rows)
+    return NgramFitter(NgramCounter(rows), examples, truth, sides, earlier, config.ngrams)
 
 
 def margins(pairs, texts, listed=(), config=None, **options):
@@ -23,17 +37,18 @@ def margins(pairs, texts, listed=(), config=None, **options):
     config = config or tiny_config()
     model = untrained(config, **options)
     rows = encoded(model, pairs, listed)
-    path = NgramFitter(model.outline, None, rows, config).fit(Steering(rows.per_word["annotation"]))
-    return path_logits(path, encoded(model, [(text, "pos") for text in texts]))[:, 1]
+    path = fitter_for(model.outline, None, rows, config).fit(Steering(rows.per_word["annotation"]))
+    return path_logits(path, counts(encoded(model, [(text, "pos") for text in texts])))[:, 1]
 
 
 def test_features_on_a_worked_example():
     rows = encoded(untrained(tiny_config()), [("a b a", "pos"), ("", "pos"), ("a b c", "neg")])
-    keys, rarity = choose_features(rows, 99, np.zeros(0, np.int64))
+    keys, rarity = choose_features(counts(rows), 99, np.zeros(0, np.int64))
     # No pair crosses texts, and only "a b" is in two.
     wanted = phrase_keys(["a", "b", "c", "a b"])
     assert set(keys) == {0, *wanted}
-    values = feature_matrix(rows, keys, rarity).values[:, np.searchsorted(keys, wanted)].toarray()
+    values = feature_matrix(counts(rows), keys, rarity).values
+    values = values[:, np.searchsorted(keys, wanted)].toarray()
     first = np.array([1 + np.log(2), 1, 0, 0.6])
     np.testing.assert_allclose(values[:2], [first / np.linalg.norm(first), [0] * 4], atol=1e-6)
 
@@ -76,7 +91,7 @@ def test_class_weights_move_the_boundary():
 def test_large_data_is_fitted_in_parts(monkeypatch):
     texts = [text for text, _ in reviews(40, seed=1)]
     whole = margins(reviews(400), texts)
-    monkeypatch.setattr(fitting, "_PART_WORDS", 1000)
+    monkeypatch.setattr(ngram_matrix, "PART_WORDS", 1000)
     in_parts = margins(reviews(400), texts)
     assert not np.allclose(whole, in_parts)
     assert np.sign(in_parts).tolist() == np.sign(whole).tolist() == [1, -1] * 20
@@ -89,7 +104,7 @@ def test_a_text_is_not_judged_by_a_fit_that_saw_it():
     rows = encoded(model, pairs, listed=[f"w{n}" for n in range(100)])
     order = np.random.default_rng(0).permutation(len(rows))
     rows = rows.take(order)
-    pushes = NgramFitter(model.outline, None, rows, config).held_out_pushes().push
+    pushes = fitter_for(model.outline, None, rows, config).held_out_pushes().push
     # A fit that had seen these random labels would agree with 69% of them.
     assert 0.4 < (pushes[::3] > 0).mean() < 0.58
 
@@ -101,10 +116,10 @@ def test_a_text_is_not_judged_by_a_fit_that_saw_its_duplicate():
     pairs = [(f"{w}{n} film", label) for n, label in enumerate(labels) for w in "wWwW"]
     model = untrained(config)
     rows = encoded(model, pairs, listed=[f"w{n}" for n in range(60)])
-    fitter = NgramFitter(model.outline, None, rows, config)
+    fitter = fitter_for(model.outline, None, rows, config)
     assert not fitter.held_out_pushes().push.any()
     whole = fitter.fit(Steering(rows.per_word["annotation"]))
-    assert path_logits(whole, rows).argmax(1).tolist() == rows.per_row["label"].tolist()
+    assert path_logits(whole, counts(rows)).argmax(1).tolist() == rows.per_row["label"].tolist()
 
 
 def test_a_text_is_not_judged_by_an_earlier_path_that_saw_it():
@@ -112,8 +127,8 @@ def test_a_text_is_not_judged_by_an_earlier_path_that_saw_it():
     pairs = [(f"w{n} film", generator.choice(list(CUES))) for n in range(60)]
     model = untrained(config)
     rows = encoded(model, pairs, listed=[f"w{n}" for n in range(60)])
-    earlier = NgramFitter(model.outline, None, rows, config).fit(
+    earlier = fitter_for(model.outline, None, rows, config).fit(
         Steering(rows.per_word["annotation"])
     )
-    assert path_logits(earlier, rows).argmax(1).tolist() == rows.per_row["label"].tolist()
-    assert not NgramFitter(model.outline, earlier, rows, config).held_out_pushes().push.any()
+    assert path_logits(earlier, counts(rows)).argmax(1).tolist() == rows.per_row["label"].tolist()
+    assert not fitter_for(model.outline, earlier, rows, config).held_out_pushes().push.any()

@@ -45,10 +45,7 @@ def test_a_list_alone_gives_a_model_that_claims_no_accuracy(unlabelled, tmp_path
         np.testing.assert_allclose(
             other.predict_proba(TEST[0]), served.probabilities(TEST[0]), atol=1e-5
         )
-    assert [r["added_rows"] > 100 for r in RunFolder(tmp_path / "run").record(1)["rounds"]] == [
-        False,
-        True,
-    ]
+    assert all(r["added_rows"] > 100 for r in RunFolder(tmp_path / "run").record(1)["rounds"])
 
 
 def test_a_category_pushes_toward_its_class_before_any_round():
@@ -150,6 +147,25 @@ def test_several_labels_without_any_given():
 def test_a_collapse_onto_one_class_is_not_published(tmp_path):
     with pytest.raises(sana.NotPublishedError, match="100% of the unlabelled texts one class"):
         fitted(None, classes=[0, 1]).save(tmp_path / "run")
+
+
+def test_a_collapse_is_found_in_the_finished_model_without_a_pool(tmp_path):
+    texts, y = [f"{TEXTS[0]} {number}" for number in range(61)], ["usual"] * 60 + ["rare"]
+    with pytest.raises(
+        sana.NotPublishedError, match='100% of the labelled texts one class, "usual"'
+    ):
+        sana.Classifier(settings=TINY).fit(texts, y).save(tmp_path / "run")
+
+
+def test_an_entry_that_was_not_tested_has_not_passed():
+    """Attention reads 6 words of each text, and "frost" is never among them."""
+    texts = [text for text in TEXTS if "frost" not in text]
+    texts = [*texts, "No rain frost today, only snow and some more fog and then wind"]
+    classifier = fitted(LIST | {"Weather": ["rain", "frost"]}, texts=texts, model__attended_words=6)
+    records = classifier._bundle._report.history.entries
+    assert records["frost"][:3] == (1, 0, 0)
+    assert records["rain"].passed > 0
+    assert "frost" in classifier.report_.html.partition('id="untested"')[2].partition("</div>")[0]
 
 
 def test_a_recurrent_encoder_needs_labels_and_says_what_it_leaves_out(caplog):

@@ -9,14 +9,18 @@ from tiny_checkpoints import FAMILIES, write_checkpoint
 import sana
 from news import write_list
 from sana.core.settings import resolve_config
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.export.saved_model import export_model
-from sana.training import state_cache
-from sana.training.classification.head_fitting import agreement, readable_names
+from sana.training.classification.ngram_matrix import phrase_keys
+from sana.training.frozen import state_cache
+from sana.training.frozen.directions import readable_names
+from sana.training.frozen.head import agreement
 from sana.training.path import fit
 from sana.training.workspace import Workspace
 from support import CUES, TEXTS, annotated, assert_additive, reviews, write_csv
 
 QUICK = {"training.epochs": 2, "adaptation.epochs": 1, "data.folds": 2}
+RARE = [(f"w{number}", ["neg", "pos"][number % 2]) for number in range(10)]
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +30,7 @@ def checkpoint(tmp_path_factory):
 
 @pytest.fixture
 def encodings(monkeypatch):
-    """Counts the texts that go through the encoder in training, from an empty cache."""
+    """Counts the texts that go through the encoder, from an empty cache. Class names do not."""
     counts, encode = [], state_cache._Encoding.__call__
 
     def counting(self, shard):
@@ -34,6 +38,7 @@ def encodings(monkeypatch):
         return encode(self, shard)
 
     monkeypatch.setattr(state_cache._Encoding, "__call__", counting)
+    monkeypatch.setattr("sana.training.frozen.directions.readable_names", lambda classes: None)
     state_cache._recent.clear()
     return counts
 
@@ -69,6 +74,31 @@ def test_new_labels_and_a_new_list_cost_no_encoding(checkpoint, encodings):
     relabelled = [(text, "ab"[index % 3 == 0]) for index, (text, _) in enumerate(rows)]
     fit(annotated([*relabelled, ("a new story", "a")], config, listed=["plot"]), config)
     assert sum(encodings) == 41
+
+
+def test_texts_that_a_fit_encoded_are_predicted_without_encoding(
+    checkpoint, encodings, monkeypatch
+):
+    texts, labels = zip(*reviews(40), strict=True)
+    classifier = sana.Classifier(settings=QUICK | {"model.pretrained": checkpoint}).fit(
+        texts, labels
+    )
+    encodings.clear()
+    monkeypatch.setattr(TextClassifier, "read", None)  # The graph would encode them unseen.
+    assert classifier.score(texts, labels) > 0.9
+    assert sum(encodings) == 0
+    classifier.predict_proba([*texts, "a new story"])
+    assert sum(encodings) == 1
+
+
+def test_large_data_is_encoded_in_part_and_the_ngrams_learn_it_all(checkpoint, encodings):
+    rows = [*reviews(300), *((f"film {word} {n}", label) for word, label in RARE for n in range(3))]
+    config = config_for(checkpoint, **{"training.encoded_words": 500, "data.folds": 1})
+    fitted = fit(annotated(rows, config, ()), config)
+    assert 40 < sum(encodings) - len(fitted.history.plan.judged) < 80
+    path = fitted.model.ngrams
+    places = np.searchsorted(path.keys, phrase_keys([word for word, _ in RARE]))
+    assert (path.kernel[places, 1] > 0).tolist() == [label == "pos" for _, label in RARE]
 
 
 def test_a_run_keeps_states_on_disk_and_mends_a_damaged_file(checkpoint, encodings, tmp_path):

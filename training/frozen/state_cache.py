@@ -7,8 +7,8 @@ import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
-import ml_dtypes
 import numpy as np
 import tensorflow as tf
 
@@ -18,18 +18,30 @@ from sana.models.encoders.encoder import Blueprint, Compute, Encoder
 from sana.training.rows import Rows
 from sana.training.workers import Workers
 
-# As small as float16, and a CPU widens it many times faster.
-STATE_TYPE = np.dtype(ml_dtypes.bfloat16)
 _MAX_BYTES = 1 << 30  # For the cache, and again for one training's states.
 _BATCH_WORDS, _SHARD_WORDS = 4000, 100_000
 _recent: OrderedDict[bytes, np.ndarray] = OrderedDict()
+_traced: dict[str, "_Encoding"] = {}  # The last encoder's, under its fingerprint.
+_fingerprints: WeakKeyDictionary[Encoder, str] = WeakKeyDictionary()
 _lock = threading.Lock()
+
+
+def packed(states: np.ndarray) -> np.ndarray:
+    """Stores each state as 16-bit integers and a scale: half the size, and exact to five digits."""
+    table = np.zeros(len(states), _state_type(states.shape[1]))
+    table["scale"] = np.abs(states).max(1, initial=1e-12) / np.iinfo(np.int16).max
+    table["steps"] = np.rint(states / table["scale"][:, None])
+    return table
+
+
+def unpacked(table: np.ndarray) -> np.ndarray:
+    return table["steps"] * table["scale"][..., None]
 
 
 def word_states(
     encoder: Encoder, rows: Rows, folder: Path | None = None, workers: Workers = Workers()
 ) -> np.ndarray:
-    """Returns a state for each word of `rows`, which hold `word_ids` within their limit.
+    """Returns a `packed` state for each word of `rows`, which hold `word_ids`.
 
     States come from memory, from `folder`, or else from the encoder, and are then kept in both.
     """
@@ -38,7 +50,7 @@ def word_states(
         hashlib.sha256(name.encode() + ids[words].tobytes()).digest()[:16]
         for words in rows.split(rows.per_word["word_ids"])
     ]
-    table = _table(int(rows.lengths.sum()), encoder.features)
+    table = _table(int(rows.lengths.sum()), _state_type(encoder.features))
     views, firsts = rows.split(table), dict(zip(keys[::-1], range(len(keys))[::-1], strict=True))
     missing = dict(firsts)
 
@@ -51,7 +63,7 @@ def word_states(
             found(key, _recent[key])
 
     # Groups are cut from all the rows, so a resumed run encodes the very same batches.
-    order = np.array(sorted(firsts.values(), key=lambda row: (rows.lengths[row], keys[row])))
+    order = np.array(sorted(firsts.values(), key=lambda row: (rows.lengths[row], keys[row])), int)
     groups, total = _cut(order, rows.lengths, _SHARD_WORDS), len(missing)
     wanted = [group[[keys[row] in missing for row in group]] for group in groups]
     waiting = ((group, some) for group, some in zip(groups, wanted, strict=True) if len(some))
@@ -73,7 +85,13 @@ def word_states(
         store(group)
         events.progress("Encoding", total - len(missing), total)
 
-    workers.each("Encode", _Encoding(encoder, rows.signature()["word_ids"]), shards(), take)
+    if missing:
+        with _lock:
+            if name not in _traced:
+                _traced.clear()
+                _traced[name] = _Encoding(encoder, rows.signature()["word_ids"])
+            encoding = _traced[name]
+        workers.each("Encode", encoding, shards(), take)
     for group, some in zip(groups, wanted, strict=True):
         if not len(some):
             store(group)
@@ -90,9 +108,7 @@ class _Encoding:
 
     def __init__(self, encoder: Encoder, ids: tf.TensorSpec):
         self._encoder, self._ids = encoder, ids
-        self._encode = tf.function(
-            lambda ids: tf.cast(encoder(ids), STATE_TYPE), [ids], autograph=False
-        )
+        self._encode = tf.function(lambda ids: encoder(ids), [ids], autograph=False)
 
     def __call__(self, shard: tuple[Rows, int, int]) -> list[np.ndarray]:
         (rows, before, total), states = shard, []
@@ -101,7 +117,7 @@ class _Encoding:
             padded = zip(
                 self._encode(batch["word_ids"]).numpy(), rows.lengths[indices], strict=True
             )
-            states += [values[:length] for values, length in padded]
+            states += [packed(values[:length]) for values, length in padded]
             events.progress("Encoding", before + len(states), total)
         return states
 
@@ -120,16 +136,22 @@ def _rebuilt(
 
 def _fingerprint(encoder: Encoder) -> str:
     """Names an encoder by a sample of every weight, since any training changes nearly all."""
-    samples = [weight.numpy().ravel()[::101].copy() for weight in encoder.weights]
-    shape = {key: value for key, value in encoder.blueprint.shape.items() if key != "scores"}
-    return digest(encoder.blueprint.settings.window, shape, STATE_TYPE.name, *samples)
+    if encoder not in _fingerprints:
+        samples = [weight.numpy().ravel()[::101].copy() for weight in encoder.weights]
+        shape = {key: value for key, value in encoder.blueprint.shape.items() if key != "scores"}
+        _fingerprints[encoder] = digest(encoder.blueprint.settings.window, shape, "int16", *samples)
+    return _fingerprints[encoder]
 
 
-def _table(words: int, features: int) -> np.ndarray:
-    if 2 * words * features <= _MAX_BYTES:
-        return np.zeros((words, features), STATE_TYPE)
+def _state_type(features: int) -> np.dtype:
+    return np.dtype([("steps", np.int16, (features,)), ("scale", np.float32)])
+
+
+def _table(words: int, kind: np.dtype) -> np.ndarray:
+    if words * kind.itemsize <= _MAX_BYTES:
+        return np.zeros(words, kind)
     with tempfile.TemporaryFile() as file:
-        return np.memmap(file, STATE_TYPE, "w+", shape=(words, features))
+        return np.memmap(file, kind, "w+", shape=words)
 
 
 def _cut(order: np.ndarray, lengths: np.ndarray, words: int) -> list[np.ndarray]:
@@ -154,9 +176,8 @@ def _read(folder: Path, wanted: dict[bytes, int], found: Callable) -> set[bytes]
             with np.load(path) as file:
                 keys = [key.tobytes() for key in file["keys"]]
                 if not wanted.keys().isdisjoint(keys):
-                    for key, states in zip(
-                        keys, np.split(file["states"].view(STATE_TYPE), file["ends"]), strict=False
-                    ):
+                    texts = np.split(file["states"], file["ends"][:-1])
+                    for key, states in zip(keys, texts, strict=True):
                         if key in wanted:
                             found(key, states)
             stored.update(keys)
@@ -170,5 +191,5 @@ def _write(folder: Path, states: dict[bytes, np.ndarray]) -> None:
     keys, values = np.frombuffer(b"".join(states), np.uint8), list(states.values())
     with atomic_file(folder / f"{digest(keys)}.npz") as stream:
         ends = np.cumsum([len(part) for part in values])
-        bits = np.concatenate(values).view(np.uint16)
-        np.savez(stream, keys=keys.reshape(len(values), -1), ends=ends, states=bits)
+        table = np.concatenate(values)
+        np.savez(stream, keys=keys.reshape(len(values), -1), ends=ends, states=table)

@@ -1,0 +1,82 @@
+"""Cuts the knowledge into folds, and calibrates a solution on texts that it did not learn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sana.training.classification.calibration import weigh_paths
+from sana.training.frozen.knowledge import Knowledge
+from sana.training.frozen.score import Scores, score
+from sana.training.frozen.solution import Solution
+from sana.training.frozen.states import States
+from sana.training.loop import Metrics
+from sana.training.plan import Plan
+
+_NEVER = -20.0  # As a logit's offset.
+
+
+class Folds(NamedTuple):
+    """Each fold's knowledge lacks the labels of its judged texts. The last is the published one."""
+
+    states: States
+    knowledge: list[Knowledge]
+    judged: list[np.ndarray]
+
+    @classmethod
+    def of(cls, states: States, knowledge: Knowledge, plan: Plan) -> "Folds":
+        trained, judged = zip(*plan.fold_rows(), strict=True)
+        return cls(states, [replace(knowledge, labelled=texts) for texts in trained], list(judged))
+
+    def score(self, solutions: Sequence[Solution]) -> Scores:
+        """Scores each judged text by its own fold's solution."""
+        pairs = zip(solutions, self.judged, strict=True)
+        parts = [score(solution, self.states, texts) for solution, texts in pairs]
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Judged(NamedTuple):
+    solution: Solution  # The published one, calibrated.
+    probabilities: np.ndarray
+    ngram_logits: np.ndarray
+    metrics: Metrics
+    attention_metrics: Metrics  # Of the attention path alone.
+
+
+def calibrate(solutions: Sequence[Solution], folds: Folds) -> Judged:
+    """Weighs the three paths by the judged texts, and measures the result on them."""
+    knowledge, scores = folds.knowledge[-1], folds.score(solutions)
+    truth = knowledge.truth(knowledge.labels[np.concatenate(folds.judged)])
+    if not len(truth.labels):
+        return Judged(solutions[-1], scores.logits, scores.ngrams, {}, {})
+    if knowledge.config.training.calibrate:
+        base = _offsets_for_labels(solutions[-1], knowledge, truth.labels)
+        usual = replace(solutions[-1].calibration, offsets=base.tolist())
+        fitted, vote_factor = weigh_paths(usual, scores[1:], truth)
+
+        def calibrated(solution: Solution) -> Solution:
+            offsets = solution.calibration.offsets + (fitted.offsets - base)
+            calibration = replace(fitted, offsets=offsets.tolist())
+            listed = solution.listed and solution.listed.scaled(vote_factor)
+            return replace(solution, calibration=calibration, listed=listed)
+
+        solutions = list(map(calibrated, solutions))
+        scores = folds.score(solutions)
+    metrics = truth.metrics(scores.logits, solutions[-1].calibration.thresholds)
+    alone = truth.metrics(scores.attention, [0.5] * truth.labels.shape[1])
+    return Judged(solutions[-1], truth.probabilities(scores.logits), scores.ngrams, metrics, alone)
+
+
+def _offsets_for_labels(solution: Solution, knowledge: Knowledge, judged: np.ndarray) -> np.ndarray:
+    """Returns the offsets that suit texts whose classes are as common as they are in the labels.
+
+    People label the classes evenly, or skip one. Calibrating under these offsets keeps that choice
+    from undoing the shares that the model should expect.
+    """
+    sizes = knowledge.labels[knowledge.labelled].sum(0)
+    offsets = np.zeros(len(sizes))
+    if solution.problem and not knowledge.multi_label:
+        seen = sizes > 0
+        offsets[seen] = np.log(sizes[seen] / solution.problem.class_sizes[seen].clip(1))
+    return np.where(sizes + judged.sum(0), offsets, _NEVER)

@@ -1,0 +1,99 @@
+"""What the user knows about some texts: the classes, the word list and any labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sana.core.config import Config
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.classification.calibration import Truth
+from sana.training.classification.class_shares import given_shares
+from sana.training.classification.ngram_fitting import Sides, list_sides
+from sana.training.classification.text_rows import class_weights, label_table
+from sana.training.frozen.directions import Entries, list_entries, list_weight, name_directions
+from sana.training.frozen.solution import Solution
+from sana.training.frozen.states import States
+from sana.training.plan import Plan
+
+# Eq. 2 counts half where the texts hold this many annotated words a class. A few topic names say
+# little about where else to attend.
+_HALF_WORDS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knowledge:
+    """A fold is the same knowledge with fewer `labelled` texts. A round changes the last three."""
+
+    config: Config
+    classes: list[str]
+    names: np.ndarray  # (classes, features): the direction that each class's name points in.
+    multi_label: bool
+    class_weights: np.ndarray
+    class_shares: np.ndarray  # NaN where the user gave none.
+    labels: np.ndarray  # (texts, classes)
+    labelled: np.ndarray  # The texts whose labels may be learned.
+    unlabelled: np.ndarray
+    texts: np.ndarray  # Those with states that may be learned from, labels aside.
+    earlier: Solution | None  # The model that `--from` goes on from.
+    entries: Entries  # Those that have a class.
+    sides: Sides  # Those that have none. Only labels can say what they mean.
+    annotated_spellings: int
+    list_weight: float  # From 0 to 1: how much the list adds to the class names.
+    annotation: np.ndarray  # A, by word.
+    contrast: float  # lambda
+    trust: np.ndarray  # From 0 to 1, for each of `entries`.
+
+    def truth(self, labels: np.ndarray) -> Truth:
+        return Truth(labels, self.class_weights, self.multi_label)
+
+    @cached_property
+    def trusted_annotation(self) -> np.ndarray:
+        """A, times the trust of the best entry that each word is in."""
+        hits, trust = self.entries.hits, np.full(len(self.annotation), np.nan, np.float32)
+        np.fmax.at(trust, hits.words, self.trust[hits.phrases])
+        return self.annotation * np.nan_to_num(trust, nan=1)
+
+    @property
+    def attention_weight(self) -> float:
+        """mu in Eq. 2."""
+        breadth = list_breadth(self.annotated_spellings, len(self.names))
+        return self.config.supervision.weight * breadth * self.list_weight
+
+
+def gather(
+    states: States, model: TextClassifier, plan: Plan, earlier: Solution | None, config: Config
+) -> Knowledge:
+    """Collects the model's classes and list, and the marks and labels of the rows in `states`."""
+    outline, rows, unlabelled = model.outline, states.words, plan.unlabelled
+    known = np.flatnonzero(plan.trained[plan.order])
+    texts, labelled = known[states.lengths[known] > 0], known[known >= unlabelled]
+    annotation = rows.per_word["annotation"]
+    marked = states.places[annotation[states.places] > 0]
+    spellings = len(set(rows.tables["folded"][np.unique(rows.per_word["word"][marked])]))
+    names, entries = name_directions(model), list_entries(outline, states, texts, earlier)
+    return Knowledge(
+        config=config,
+        classes=outline.classes,
+        names=names,
+        multi_label=outline.multi_label,
+        class_weights=class_weights(rows.take(labelled), outline.classes, config),
+        class_shares=given_shares(config, outline.classes, outline.multi_label),
+        labels=label_table(rows, len(outline.classes)),
+        labelled=labelled,
+        unlabelled=texts[texts < unlabelled],
+        texts=texts,
+        earlier=earlier,
+        entries=entries,
+        sides=list_sides(outline, rows, without=outline.class_of_side),
+        annotated_spellings=spellings,
+        list_weight=list_weight(names, entries, list_breadth(spellings, len(names))),
+        annotation=annotation,
+        contrast=config.supervision.contrast,
+        trust=np.ones(len(entries.phrases), np.float32),
+    )
+
+
+def list_breadth(annotated_spellings: int, classes: int) -> float:
+    """Returns a figure that is near 0 for a few words a class, and near 1 for a dictionary."""
+    return annotated_spellings**2 / (annotated_spellings**2 + (_HALF_WORDS * classes) ** 2)

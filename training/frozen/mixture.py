@@ -1,0 +1,59 @@
+"""Tells classes apart in unlabelled texts without assuming that they are equally common."""
+
+import numpy as np
+from scipy import special
+
+from sana.training.classification.class_shares import with_given
+
+ROWS_A_CLASS = 30  # A class's unlabelled texts together weigh as much as this many labelled ones.
+_SUREST, _RECENTRINGS = 10, 5
+_STEPS = 10
+_EVEN_PULL = 0.1  # Shares are drawn toward even ones, as if by this many more texts for each text.
+_RIDGE = 0.01
+
+
+def recentred(logits: np.ndarray) -> np.ndarray:
+    """Moves the logits' zero from the texts' mean to the mean of each class's surest texts.
+
+    The texts' mean lies inside the commonest class, and would split it among all the classes.
+    """
+    count = int(np.clip(len(logits) // (2 * logits.shape[1]), 1, _SUREST))
+    for _ in range(_RECENTRINGS):
+        second, best = np.sort(logits, 1)[:, -2:].T[..., None]
+        leads = logits - np.where(logits == best, second, best)
+        logits = logits - logits[np.argsort(-leads, 0, kind="stable")[:count].ravel()].mean(0)
+    return logits
+
+
+def fit_mixture(
+    logits: np.ndarray,
+    answers: np.ndarray,
+    labelled_logits: np.ndarray,
+    labels: np.ndarray,
+    given_shares: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns better logits for unlabelled texts, and each class's share of all the texts.
+
+    A class is a Gaussian over the logits, and all have one covariance. Expectation-maximisation
+    starts from `answers`. Labelled texts keep their classes, and so hold the Gaussians in place.
+    """
+    count, classes = logits.shape
+    points = np.r_[logits, labelled_logits]
+    points = (points - points.mean(1, keepdims=True)).astype(np.float32)
+    members = np.r_[answers[:, None] == np.arange(classes), labels].astype(np.float32)
+    # In placing the Gaussians, the unlabelled texts weigh as much as they do in the head.
+    weights = np.r_[np.full(count, min(ROWS_A_CLASS * classes / count, 1)), np.ones(len(labels))]
+    weighted = (points * weights[:, None]).astype(np.float32)
+    scatter = weighted.T @ points
+    ridge = (_RIDGE * np.trace(scatter) / classes + 1e-9) * np.eye(classes)
+    for _ in range(_STEPS):
+        shares = (members.mean(0) + _EVEN_PULL / classes) / (1 + _EVEN_PULL)
+        shares, sizes = with_given(shares, given_shares), weights @ members
+        means = members.T @ weighted / sizes.clip(1e-9)[:, None]
+        covariance = (scatter - (means.T * sizes) @ means + ridge) / weights.sum()
+        kernel = np.linalg.solve(covariance, means.T)
+        bias = np.log(shares) - (means * kernel.T).sum(1) / 2
+        # A class that no text is in has no place, and would gather those near the middle.
+        logits = points[:count] @ kernel.astype("f4") + np.where(sizes, bias, -1e4).astype("f4")
+        members[:count] = special.softmax(logits, 1)
+    return logits, shares

@@ -1,0 +1,81 @@
+"""Runs the frozen model's training for `training/path.py`: its inputs, its logs and its results."""
+
+from dataclasses import replace
+from itertools import compress
+from typing import cast
+
+import numpy as np
+
+from sana.core.config import Config
+from sana.corpus.dataset import Dataset
+from sana.corpus.lexicons.word_list import WordList
+from sana.models.classifier.ngram_path import NgramPath
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.classification.entry_records import entry_records
+from sana.training.classification.text_rows import with_ignored_words
+from sana.training.fitted import Fitted
+from sana.training.frozen.budget import worth_encoding
+from sana.training.frozen.folds import Folds
+from sana.training.frozen.knowledge import gather
+from sana.training.frozen.reporting import phrase_margins, word_outcomes
+from sana.training.frozen.solution import Head, Solution
+from sana.training.frozen.states import encode
+from sana.training.frozen.training import first_fit, run_rounds
+from sana.training.rows import Rows
+from sana.training.workspace import Workspace
+
+
+def fit(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Fitted:
+    """The model of `start` is untrained, or has the weights of the `--from` run."""
+    model = cast(TextClassifier, start.model)
+    given = Solution.of(model)
+    arrays = {
+        "earlier": list(vars(given.ngrams).values()) if given.ngrams else [],
+        "earlier_weights": [given.scorer, *given.head] if given.head.kernel.any() else [],
+    }
+    name = workspace.name(__name__, config, model, rows, start.history.plan)
+    start = Fitted(model, replace(start.history, name=name, arrays=arrays))
+    with workspace.opened(name, config) as (_, board):
+        return first_fit(start, prepare(start, rows, config, workspace), board)
+
+
+def adapt(
+    first: Fitted,
+    data: Dataset,
+    word_list: WordList,
+    rows: Rows,
+    rounds: int,
+    config: Config,
+    workspace: Workspace,
+) -> Fitted:
+    """`rows` holds the rows of `data`, and any for validation, in training order."""
+    model, plan = cast(TextClassifier, first.model), first.history.plan
+    name = workspace.name(__name__, config, model, rows, plan)
+    with workspace.opened(name, config, replacing=first.history.name) as (_, board):
+        board.replay(first.history.rounds)
+        adapted, tests = run_rounds(first, prepare(first, rows, config, workspace), rounds, board)
+
+    trained = rows.take(np.arange(plan.trained.sum()))
+    outcomes = word_outcomes(tests, rows.lengths.sum())
+    entries = entry_records(
+        word_list, trained, *outcomes, phrase_margins(tests), model.outline.splitter
+    )
+    last = tests[-1].knowledge.trusted_annotation if tests else rows.per_word["annotation"]
+    by_row = plan.in_data_order(trained.split(last[: trained.lengths.sum()]))
+    annotations = list(with_ignored_words(model, compress(data, plan.trained), by_row))
+    history = replace(adapted.history, name=name, fold_weights=[], entries=entries)
+    return Fitted(adapted.model, history, annotations)
+
+
+def prepare(fitted: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Folds:
+    """Encodes the rows, and gathers what is known of them."""
+    model, plan = cast(TextClassifier, fitted.model), fitted.history.plan
+    wanted = worth_encoding(rows, plan, model, config.training.encoded_words)
+    states = encode(rows, model, wanted, workspace.states, workspace.workers)
+    earlier, ngrams = None, fitted.history.arrays.get("earlier")
+    if weights := fitted.history.arrays.get("earlier_weights"):
+        path = NgramPath(*ngrams) if ngrams else None
+        earlier = replace(
+            Solution.of(model), scorer=weights[0], head=Head(*weights[1:]), ngrams=path
+        )
+    return Folds.of(states, gather(states, model, plan, earlier, config), plan)

@@ -1,0 +1,74 @@
+"""Adds the unlabelled texts that the model is surest of, under the labels that it gives them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sana.training.classification.text_rows import Examples
+from sana.training.frozen.head import solve_head
+from sana.training.frozen.knowledge import Knowledge
+from sana.training.frozen.mixture import ROWS_A_CLASS, fit_mixture, recentred
+from sana.training.frozen.solution import Head
+
+_TAKEN = (0.2, 0.35, 0.5, 0.7, 0.9)  # Each pass takes this share of every class's texts afresh.
+_PASS_STEPS = 12
+
+
+class SelfTrained(NamedTuple):
+    head: Head
+    examples: Examples  # The given ones, and then the added ones.
+    shares: np.ndarray | None  # Each class's estimated share of the texts. None if multi-label.
+
+
+def self_train(
+    given: Examples,
+    inputs: Callable[[np.ndarray], np.ndarray],
+    votes: np.ndarray,
+    prior: np.ndarray,
+    knowledge: Knowledge,
+) -> SelfTrained:
+    """`inputs` gives what the head reads for some texts.
+
+    The list's `votes` for the unlabelled texts help to choose among them, but the head must learn
+    the chosen ones from their states alone.
+    """
+    labelled, pool, classes = inputs(given.texts), inputs(knowledge.unlabelled), prior.shape[1]
+    # Until the unlabelled texts have had their say, a few labels must not undo the prior.
+    share = len(labelled) / (len(labelled) + ROWS_A_CLASS * classes)
+    head = solve_head(labelled, knowledge.truth(given.labels), share * given.weights, prior)
+    logits, shares = head.logits(pool) + votes, None
+    if not knowledge.multi_label:
+        logits = recentred(logits)
+    # A class with no label has only its added texts to set against the other classes' labels.
+    sizes = given.labels.sum(0)
+    class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
+
+    for taken in _TAKEN:
+        chosen, weights = _surest(logits, taken, class_sizes)
+        labels = logits[chosen].argmax(1)[:, None] == np.arange(classes)
+        if knowledge.multi_label:
+            labels |= votes[chosen] > votes.min(0)
+        examples = Examples(
+            np.r_[given.texts, knowledge.unlabelled[chosen]],
+            np.r_[given.labels, labels],
+            np.r_[given.weights, weights],
+        )
+        both, truth = np.r_[labelled, pool[chosen]], knowledge.truth(examples.labels)
+        head = solve_head(both, truth, examples.weights, prior, head, _PASS_STEPS)
+        answers, logits = logits.argmax(1), head.logits(pool)
+        if not knowledge.multi_label:
+            anchors = head.logits(labelled), given.labels
+            logits, shares = fit_mixture(logits, answers, *anchors, knowledge.class_shares)
+        logits += votes
+    return SelfTrained(head, examples, shares)
+
+
+def _surest(logits: np.ndarray, taken: float, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the surest texts of each class, with weights that add up to the class's size."""
+    margins = np.diff(np.sort(logits, 1)[:, -2:])[:, 0]
+    answers, order = logits.argmax(1), np.argsort(-margins, kind="stable")
+    groups = {answer: order[answers[order] == answer] for answer in np.unique(answers)}
+    groups = {answer: texts[: int(np.ceil(taken * len(texts)))] for answer, texts in groups.items()}
+    weights = [np.full(len(texts), sizes[answer] / len(texts)) for answer, texts in groups.items()]
+    return np.concatenate(list(groups.values())), np.concatenate(weights)

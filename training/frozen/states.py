@@ -1,0 +1,151 @@
+"""Step 1, `encode`: what the encoder makes of some texts. No label or list entry changes it."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from sana.core.files import digest
+from sana.corpus.lexicons.phrases import PhraseTable
+from sana.models.classifier.text_classifier import TextClassifier, is_attended
+from sana.training.classification.ngram_matrix import NgramCounter
+from sana.training.frozen.state_cache import packed, unpacked, word_states
+from sana.training.rows import Rows
+from sana.training.workers import Workers
+
+_POOLED_WORDS, _MATCHED_WORDS = 8000, 1_000_000  # At a time.
+_REMEMBERED = 8  # Poolings and lists: one for each fold, and a few more.
+
+
+class Pooling(NamedTuple):
+    attention: np.ndarray  # For each attended word.
+    pooled: np.ndarray  # (texts, features)
+
+
+class Hits(NamedTuple):
+    """Each word of each occurrence of some phrases."""
+
+    words: np.ndarray  # Places among all the words.
+    texts: np.ndarray
+    phrases: np.ndarray
+
+
+class States:
+    """The words of some texts, their n-gram counts, and a state for each word that attention reads.
+
+    Arrays by word hold every text's words end to end. So do arrays by attended word.
+    """
+
+    def __init__(self, words: Rows, places: np.ndarray, table: np.ndarray, slots: np.ndarray):
+        self.words, self.ngrams = words, NgramCounter(words)
+        self.places = places  # Each attended word's place among all the words.
+        self.bounds = np.searchsorted(places, np.r_[0, words.lengths.cumsum()])
+        self.lengths = np.diff(self.bounds)  # Each text's attended words.
+        self.features: int = table["steps"].shape[1]
+        self._table, self._slots = table, slots
+        self._poolings: dict[bytes, Pooling] = {}
+        self._hits: dict[tuple[str, ...], Hits] = {}
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        spellings = b"\n".join(self.words.tables["typed"])
+        words = self.words.lengths, self.words.per_word["word"], spellings, self.places
+        return digest(*words, np.array(self._table["scale"]))
+
+    def attended(self, texts: np.ndarray) -> np.ndarray:
+        """Returns the numbers of these texts' attended words."""
+        lengths = self.lengths[texts]
+        firsts = self.bounds[texts] - (lengths.cumsum() - lengths)
+        return np.arange(lengths.sum()) + firsts.repeat(lengths)
+
+    def vectors(self, attended: np.ndarray) -> np.ndarray:
+        return unpacked(self._table[self._slots[attended]])
+
+    def pooling(self, scorer: np.ndarray) -> Pooling:
+        """Eq. 1: weighs each text's states by the softmax of their products with `scorer`."""
+        key = scorer.tobytes()
+        if key not in self._poolings:
+            _remember(self._poolings, key, self._pool(scorer))
+        return self._poolings[key]
+
+    def hits(self, phrases: Sequence[str]) -> Hits:
+        key = tuple(phrases)
+        if key not in self._hits:
+            _remember(self._hits, key, self._find(key))
+        return self._hits[key]
+
+    def _pool(self, scorer: np.ndarray) -> Pooling:
+        attention = np.zeros(len(self.places), np.float32)
+        pooled = np.zeros((len(self), self.features), np.float32)
+        read = np.flatnonzero(self.lengths)
+        for run in Rows(self.lengths[read], {}, {}).runs(_POOLED_WORDS) if len(read) else ():
+            texts = read[run]
+            span = slice(self.bounds[texts[0]], self.bounds[texts[-1] + 1])
+            used, columns = np.unique(self._slots[span], return_inverse=True)
+            vectors, lengths = unpacked(self._table[used]), self.lengths[texts]
+            attention[span] = softmax_by_text((vectors @ scorer)[columns], lengths)
+            weights = attention[span], columns, np.r_[0, lengths.cumsum()]
+            pooled[texts] = sparse.csr_matrix(weights) @ vectors
+        return Pooling(attention, pooled)
+
+    def _find(self, phrases: Sequence[str]) -> Hits:
+        words, numbers = [np.zeros(0, int)], [np.zeros(0, int)]
+        table, spellings = PhraseTable(phrases), tf.constant(self.words.tables["folded"], tf.string)
+        for run in self.words.runs(_MATCHED_WORDS) if phrases else ():
+            part = self.words.take(run)
+            folded = tf.gather(spellings, part.per_word["word"])
+            places, found = table.find(tf.RaggedTensor.from_row_lengths(folded, part.lengths))
+            words.append(places.numpy() + self.words.starts[run[0]])
+            numbers.append(found.numpy())
+        places = np.concatenate(words)
+        return Hits(places, self.words.rows_of(places), np.concatenate(numbers))
+
+
+def encode(
+    words: Rows,
+    model: TextClassifier,
+    wanted: np.ndarray | None = None,
+    cache: Path | None = None,
+    workers: Workers = Workers(),
+) -> States:
+    """Runs the model's encoder over the texts, or finds their states in memory or in `cache`.
+
+    A text that is not `wanted` keeps its words and n-grams, and has no attended word.
+    """
+    encoder, limit = model.encoder, model.settings.attended_words
+    texts = np.arange(len(words)) if wanted is None else np.flatnonzero(wanted)
+    lengths = words.lengths[texts]
+    positions = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+    is_read = is_attended(positions, lengths.repeat(lengths), limit, model.outline.spreads)
+    places = (positions + words.starts[texts].repeat(lengths))[is_read]
+    spellings = (tf.constant(words.tables[name], tf.string) for name in ("folded", "typed"))
+    ids, spelled = encoder.inputs(*spellings).numpy(), words.per_word["word"][places]
+    if not encoder.reads_context:  # One state for each spelling is enough.
+        return States(words, places, packed(encoder(ids[None]).numpy()[0]), spelled)
+    counts = np.bincount(words.rows_of(places), minlength=len(words))[texts]
+    read = Rows(counts, {"word_ids": spelled}, {}, {"word_ids": ids})
+    return States(words, places, word_states(encoder, read, cache, workers), np.arange(len(places)))
+
+
+def softmax_by_text(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Takes the scores of texts that each have a word."""
+    starts = lengths.cumsum() - lengths
+    powers = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(lengths))
+    return powers / np.add.reduceat(powers, starts).repeat(lengths)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6)
+
+
+def _remember(memory: dict, key: object, value: object) -> None:
+    memory[key] = value
+    if len(memory) > _REMEMBERED:
+        del memory[next(iter(memory))]
