@@ -25,8 +25,8 @@ def dictionary_entries(lines: list[str], reader: ColumnReader) -> list[Entry] | 
 
 def _outline(lines: list[str], reader: ColumnReader) -> list[Entry] | None:
     """Reads entries that are indented, bulleted or numbered, or follow a line such as `[spam]`."""
-    entries, category, depths = [], "", [len(line) - len(line.lstrip()) for line in lines]
-    is_section = False
+    depths = [len(line) - len(line.lstrip()) for line in lines]
+    entries, category, is_section = list[Entry](), "", False
     for line, depth, next_depth in zip(lines, depths, [*depths[1:], 0], strict=False):
         item, name = _ITEM.fullmatch(line), line.strip("#*_[]: ")
         if re.search(r"\S\t|: \S|^\s.*:|[,;|]\s*\S|[{}]", line) and (item or is_section or entries):

@@ -23,9 +23,6 @@ def line_rows(lines: list[str], path: Path, notify: Notify) -> list[GridRow]:
     indented = [line for line in texts if re.match(r";+[^\s;]", line[1]) and _is_comment(line[1])]
     if (delimiter := _delimiter([text for _, text in sorted(kept + indented)])) == ";":
         kept = sorted(kept + indented)
-    # "#word,category" is a header that was typed as a comment.
-    if kept and (header := re.match(r"#((?i:word|term|token)s?[\t,;|].*)", kept[0][1])):
-        kept[0] = kept[0][0], header[1]
     rows = list(_rows(kept, delimiter))
     tags = [(number, text) for number, text in kept if _HASHTAG.fullmatch(text)]
     if tags and len(tags) < len(kept):
@@ -53,10 +50,6 @@ def _rows(lines: list[tuple[int, str]], delimiter: str) -> Iterator[GridRow]:
     index = 0
     while index < len(lines):
         number, text = lines[index]
-        if re.fullmatch(r"\s*(#\w[^\s,;|]*\s+)+#\w[^\s,;|]*\s*", text):
-            yield from ((number, [tag]) for tag in text.split())
-            index += 1
-            continue
         # A quoted cell may run over several lines. A quotation mark that is an entry may not.
         reach = _MAX_CELL_LINES if f'{delimiter}"' in text or re.match(r'"\w', text) else 1
         following = (line + "\n" for _, line in lines[index : index + reach])

@@ -1,6 +1,5 @@
 """Finds the header of a list's table, or the one that its cells imply."""
 
-import re
 from itertools import zip_longest
 
 from sana.core.errors import SanaError, count, quote, quote_all
@@ -73,20 +72,16 @@ def _is_category_of(reader: ColumnReader, top: str, column: list[str]) -> bool:
 
 
 def _heads_classes(reader: ColumnReader, table: list[list[str]]) -> bool:
-    named = {name for name in table[0] if reader.is_class(_heading(name))}
+    named = {name for name in table[0] if reader.is_class(name)}
     seconds = [row[1] for row in table[1:] if row[1:]]
     return len(named) > 1 and bool(table[1:]) and not reader.name_classes(seconds)
-
-
-def _heading(cell: str) -> str:
-    return re.sub(r"(?i)[ _](words|terms|keywords)$", "", cell)
 
 
 def _column_for_each_class(reader: ColumnReader, table: list[list[str]]) -> list[Entry]:
     entries = []
     for name, *cells in zip_longest(*table, fillvalue=""):
         if name:
-            entries += [Entry(text, _heading(name)) for text in cells if text]
+            entries += [Entry(text, name) for text in cells if text]
         elif stray := [cell for cell in cells if cell and not cell.isdigit()]:  # Not rows' numbers.
             raise SanaError(
                 f"{reader.path}: {quote(stray[0])} is in a column with no heading; give it its "
