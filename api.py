@@ -228,7 +228,7 @@ def evaluate(
     run: PathLike, data: Source, *, version: int | None = None, read: ReadOptions | None = None
 ) -> dict[str, Any]:
     """Returns what `sana evaluate --json` prints."""
-    from sana.runs.reading import reading_for
+    from sana.runs.reading import reading_for, run_of
 
     info = read_info(model := model_folder(Path(run), version))
     multi_label = bool(info.get("thresholds"))
@@ -239,6 +239,13 @@ def evaluate(
         for warning in [*checks.reading_warnings(found), *unseen]:
             events.warn(warning)
         from sana.analysis.evaluation.answers import score
+        from sana.runs.version_data import learned_rows
+
+        if (home := run_of(model)) and (learned := learned_rows(home.records / model.name, rows)):
+            events.warn(
+                f"The model trained on {learned:,} of these rows, which flatters its score. "
+                "Evaluate on other texts."
+            )
 
         return score(load(model), rows)
 

@@ -98,7 +98,7 @@ class Executor(base_executor.BaseExecutor):
             elif lexicon in BUILT_IN:
                 chosen = ChosenList.given(lexicon, read, data, config)
             else:
-                file = stack.enter_context(reading(location(lexicon, inputs.get("file"))))
+                file = stack.enter_context(reading(location(str(lexicon), inputs.get("file"))))
                 chosen = ChosenList.given(str(file), read, data, config)
             if chosen.lexicon == "distill":
                 workspace = Workspace(exec_properties.get("run_dir"), workers=workers)

@@ -39,7 +39,7 @@ def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> d
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
     split, limit = traced_splitter(config.splitter), tf.constant(settings.max_words, tf.int64)
     sides = {"": "text", TARGET: "label"} if config.has_pairs else {"": "text"}
-    per_word = {}
+    per_word = dict[str, tf.RaggedTensor]()
     for side, source in sides.items():
         words = split(outputs[source], limit)
         parts = words.folded, words.plain, words.starts, words.ends

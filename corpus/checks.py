@@ -85,8 +85,8 @@ def shared_lines(data: Survey, test: Survey) -> list[int]:
 def overlap_warnings(data: Survey, test: Survey) -> Iterator[str]:
     if shared := shared_lines(data, test):
         yield (
-            f"{test.source} shares {count(len(shared), 'text')} with {data.source}, which "
-            f"flatters its score: {_some(f'line {line}' for line in shared)}."
+            f"{test.source} shares {count(len(shared), 'text')} with {data.source}, and training "
+            f"scores no text that it learned: {_some(f'line {line}' for line in shared)}."
         )
 
 

@@ -14,7 +14,6 @@ from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.start_up import collect_garbage_less_often
 from sana.pipeline.job import Job
-from sana.pipeline.runners import run_job
 
 _PROGRESS_SECONDS = 0.1
 
@@ -34,6 +33,21 @@ class _Forward(logging.Handler):
 
     def send(self, event: events.Event) -> None:
         print(json.dumps(event), file=self._channel, flush=True)
+
+
+def run_job(job: Job) -> dict[str, Any]:
+    """Runs a prepared job in this process, and returns the fields of a TrainResult."""
+    from sana.training.devices import has_gpu, strategy_named
+
+    if job.runner == "tfx":
+        from sana.pipeline.local import run_local as run
+    else:
+        from sana.pipeline.direct import run_direct as run
+
+    strategy_named(job.config.runtime.strategy)
+    if job.config.export.cudnn and not has_gpu():
+        raise SanaError("export.cudnn is set, but no GPU is visible; unset it, or train on a GPU.")
+    return run(job) | {"runner": job.runner}
 
 
 def main() -> None:

@@ -29,6 +29,12 @@ def keys_by_label(rows: Iterable[Row]) -> KeysByLabel:
     return keys
 
 
+def learned_rows(folder: Path, rows: Iterable[Row]) -> int:
+    """Counts the rows whose texts a version trained on."""
+    learned = VersionData.read(folder).trained_keys
+    return sum(text_key(row.text) in learned for row in rows)
+
+
 @dataclass(frozen=True)
 class VersionData:
     judged: list[Answer]  # Each from a model that did not train on its text.

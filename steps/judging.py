@@ -1,5 +1,6 @@
 """Measures a model's folder on the judged rows and the test rows, and writes its report."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,11 @@ from sana.analysis.evaluation.metrics import Confusion
 from sana.analysis.evaluation.validation import validation_metrics
 from sana.analysis.reports.pair_report import write_pair_report
 from sana.analysis.reports.training_report import training_report
+from sana.core import events
+from sana.core.errors import count
 from sana.core.files import write_files
 from sana.corpus.dataset import Dataset
+from sana.corpus.splits import text_key
 from sana.serving.runtime.predictor import Predictor, Translator, load_predictor
 from sana.steps.fitting import EXPORT
 from sana.training.fitted import History
@@ -34,7 +38,7 @@ METRIC_NAMES = (
 
 
 class Exported:
-    """A model's folder, opened. Its SavedModel is loaded when a step first asks it something."""
+    """A model's folder, opened. Its SavedModel is loaded when first used."""
 
     def __init__(self, folder: Path):
         self.predictor: Predictor | Translator = load_predictor(folder / EXPORT, lazily=True)
@@ -51,8 +55,13 @@ def recorded_metrics(confusion: Confusion, pairs: bool) -> dict[str, Any]:
     return found | {"rows": metrics["rows"]}
 
 
-def score_test_rows(model: Exported, rows: Dataset) -> dict[str, Any]:
-    return score(model.predictor, rows)
+def score_test_rows(model: Exported, rows: Dataset) -> dict[str, Any] | None:
+    """Scores the rows whose texts the model did not learn. Returns None if there are none."""
+    learned = set(model.history.trained_keys.tolist())
+    is_new = [text_key(row.text) not in learned for row in rows]
+    if left_out := is_new.count(False):
+        events.warn(f"The test score leaves out {count(left_out, 'row')} that the model learned.")
+    return score(model.predictor, compress(rows, is_new)) if any(is_new) else None
 
 
 def write_training_report(

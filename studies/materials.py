@@ -59,12 +59,14 @@ def load_materials(request: Request) -> Materials:
     earlier = run.record_folder(run.latest()) if run else None
     seen = VersionData.read(earlier).trained_keys if earlier else set()
     if request.test:
-        test = sample(_unseen(list(request.test), seen), _MAX_TEST_ROWS)
+        test = sample(_unseen(list(request.test), rows, seen), _MAX_TEST_ROWS)
     else:
         rows, test = _split(rows, config, seen, data.source)
     tests = {"test": test}
     if request.other_domain:
-        tests["other_domain"] = _other_rows(request.other_domain, request, data)
+        tests["other_domain"] = _unseen(
+            _other_rows(request.other_domain, request, data), rows, seen
+        )
     if len(test) < MIN_RELIABLE_ROWS:
         events.warn(f"With {count(len(test), 'test row')}, only a large difference can be seen.")
     vectors, files = {}, [earlier / TRAINABLE_FILE] if earlier else []
@@ -81,13 +83,14 @@ def load_materials(request: Request) -> Materials:
     return Materials(rows, tests, _lexicon(request), start, synonyms, name[:8])
 
 
-def _unseen(test: list[Row], seen: set[int]) -> list[Row]:
-    """Texts that the `--from` model learned would flatter every arm but the linear one."""
-    unseen = [row for row in test if text_key(row.text) not in seen]
+def _unseen(test: list[Row], train: list[Row], seen: set[int]) -> list[Row]:
+    """Leaves out the texts whose labels the arms or the `--from` model learn."""
+    learned = seen | {text_key(row.text) for row in train}
+    unseen = [row for row in test if text_key(row.text) not in learned]
     if not unseen:
-        raise SanaError("The --from model learned every test text; give --test other texts.")
+        raise SanaError("Every test text is also a training text; give other texts to test on.")
     if left_out := len(test) - len(unseen):
-        events.warn(f"{count(left_out, 'test row')} that the --from model learned are left out.")
+        events.warn(f"The scores leave out {count(left_out, 'test row')} that a model learned.")
     return unseen
 
 

@@ -202,10 +202,10 @@ def run_here(
 
 def run_job(data, out, runner="direct", **options):
     """Runs the real steps in this process, which saves importing the frameworks again."""
-    from sana.pipeline import runners
+    from sana.pipeline import worker
 
     with prepared_job(data, out, runner=runner, **options) as job:
-        return runners.run_job(job)
+        return worker.run_job(job)
 
 
 def prepared_job(data, out, **options):

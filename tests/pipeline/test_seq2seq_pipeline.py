@@ -21,8 +21,9 @@ TEXT, REVERSED = "one two five", "Fünf Zwei Eins."
 @pytest.fixture(scope="module")
 def trained_pairs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pairs")
-    data = write_pairs(folder / "train.jsonl", reversals(1500))
-    test = write_pairs(folder / "test.jsonl", reversals(50, seed=1))
+    pairs = reversals(1500)
+    data = write_pairs(folder / "train.jsonl", pairs)
+    test = write_pairs(folder / "test.jsonl", [p for p in reversals(60, seed=1) if p not in pairs])
     glossary = folder / "glossary.tsv"
     glossary.write_text("".join(f"{a}\t{b}\n" for a, b in [*WORDS.items(), ("five", ".")]))
     settings = TINY_PAIRS | {"training.epochs": 8}

@@ -14,13 +14,17 @@ from sana.steps.inheriting import keep_settings, with_inherited
 from support import CUES, TINY, prepared_job, reviews, run_job, write_csv, write_cues
 
 BRIEF = TINY | {"training.epochs": 1, "adaptation.rounds": 0}
+HEADER = ("title", "text", "label")
 COLUMNS = sana.ReadOptions(text_column="title,text")
 
 
-def write_titled(path, seed):
+def titled(seed):
     """Only the title gives the label."""
-    rows = [(text, f"body {n}", label) for n, (text, label) in enumerate(reviews(60, seed))]
-    return write_csv(path, rows, ("title", "text", "label"))
+    return [(text, f"body {n}", label) for n, (text, label) in enumerate(reviews(60, seed))]
+
+
+def write_titled(path, seed):
+    return write_csv(path, titled(seed), HEADER)
 
 
 def recipe_of(run):
@@ -66,6 +70,17 @@ def test_an_inherited_list_is_kept_though_it_marks_nothing(first, tmp_path, capl
     assert recipe_of(tmp_path / "run").word_list == recipe_of(first).word_list
 
 
+@pytest.mark.parametrize("new", [0, 10])
+def test_test_rows_that_either_model_learned_are_not_scored(first, more, new, tmp_path, caplog):
+    learned = [*titled(0)[:5], *titled(1)[:3]]
+    test = write_csv(tmp_path / "test.csv", [*learned, *titled(2)[:new]], HEADER)
+    found = run_job(more, tmp_path / "run", start_from=first, test=test, force=True)["test"]
+    assert (found and found["rows"]) == (new or None)
+    assert "leaves out 8 rows" in caplog.text
+    assert sana.evaluate(tmp_path / "run", test)["rows"] == 8 + new
+    assert "trained on 8 of these rows" in caplog.text
+
+
 def test_a_glossary_is_inherited(tmp_path):
     data = write_pairs(tmp_path / "pairs.jsonl", reversals(60))
     glossary = write_csv(tmp_path / "glossary.csv", WORDS.items(), ("source", "target"))
@@ -77,7 +92,8 @@ def test_a_glossary_is_inherited(tmp_path):
 
 
 def test_a_study_judges_the_inherited_list(first, more, tmp_path):
-    found = sana.study(more, tmp_path / "study", start_from=first, test=more, seeds=2)
+    test = write_titled(tmp_path / "test.csv", 2)
+    found = sana.study(more, tmp_path / "study", start_from=first, test=test, seeds=2)
     assert found["lexicon"] == "cues.txt"
     assert "list" in json.dumps(found["arms"])
 

@@ -84,20 +84,20 @@ def test_a_one_label_run_is_trained_on_in_place():
 
 
 def test_a_multi_label_run_is_trained_on():
-    result = train_on("multi_label", "next", force=True)
+    result = train_on("multi_label", "next", force=True, runner="direct")
     assert result.test["micro_f1"] > 0.85
     assert_classifier_signatures(result.model, {"labels", "abstained"})
 
 
 def test_a_bert_run_is_trained_on_without_its_checkpoint():
     assert not Path(expected("bert")["options"]["settings"]["model.pretrained"]).exists()
-    result = train_on("bert", "next", force=True)
+    result = train_on("bert", "next", force=True, runner="direct")
     assert result.test["accuracy"] > 0.9
     assert_classifier_signatures(result.model)
 
 
 def test_an_encoder_decoder_is_trained_on():
-    result = train_on("seq2seq", "next", force=True)
+    result = train_on("seq2seq", "next", force=True, runner="direct")
     assert result.test["bleu"] > 60
     names = ["serving_default", "explain", "serving_examples", "greedy"]
     assert_signatures(result.model, dict.fromkeys(names, TRANSLATED))
@@ -118,5 +118,7 @@ def test_a_new_model_is_judged_by_the_stored_records(caplog):
     assert "drift" in caplog.text.lower()
     assert contents(run / "serving") == before
 
-    assert sana.train("longer.csv", run, settings=settings, force=True).version == 3
+    assert (
+        sana.train("longer.csv", run, settings=settings, force=True, runner="direct").version == 3
+    )
     assert_answers(sana.load(run, version=2), "one_label", version=2)
