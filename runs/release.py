@@ -1,30 +1,25 @@
 """Checks a trained model and publishes it, for the pipeline and the estimator alike."""
 
-import heapq
 import shutil
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from sana.analysis.evaluation.answers import answers
 from sana.core import events
 from sana.core.errors import NotPublishedError, count, quote_all
 from sana.core.run_folder import REPORT_PAGE, RunFolder
-from sana.corpus.dataset import chunks
-from sana.corpus.labels import UNLABELLED, Label, names_in
+from sana.corpus.labels import names_in
 from sana.corpus.reading.reader import Row
-from sana.corpus.splits import text_key
+from sana.runs.collapse import is_testable
 from sana.runs.comparison import compare
 from sana.runs.version_data import VersionData
 from sana.serving.model_info import read_info
 from sana.serving.publishing import publish
-from sana.serving.runtime.predictor import Predictor, Translator, load_predictor
+from sana.serving.runtime.predictor import Translator, load_predictor
 
-_COLLAPSE_TEXTS, _COLLAPSE_SAMPLE, _COLLAPSE_CHUNK = 10, 400, 16
 _REMEDY = "or give --force to publish it anyway."
 
 
@@ -35,7 +30,7 @@ class Candidate:
     export: Path
     gpu_export: Path | None = None
     report: Path  # A folder with the page and any audit.
-    record: dict[str, Any]  # Its `validation` comes from `validation_metrics`.
+    record: dict[str, Any]  # With `validation_metrics` as `validation`, and any `collapse`.
     data: VersionData
     rows: Iterable[Row] = ()  # A classifier's data, without `--validation`. It is read twice.
     files: Mapping[str, Path] = field(default_factory=dict)  # To keep beside the record.
@@ -50,8 +45,11 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
     run.create()
     audit = run.keep_report(candidate.report)  # A refused model's report is the one most needed.
     if not force:
-        if not _is_testable(candidate.record["validation"]):
-            _require_no_collapse(candidate)
+        if collapse := candidate.record.get("collapse"):
+            raise NotPublishedError(
+                f"The model was not published: {collapse}. List words for the other classes, "
+                f"label more texts of each, {_REMEDY}"
+            )
         _require_better_than_chance(candidate.record["validation"])
     if is_new := not _is_published(run, candidate):
         if run.versions() and not force:
@@ -66,40 +64,8 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
     return {"version": run.latest(), "is_new": is_new, "audit": audit}
 
 
-def _require_no_collapse(candidate: Candidate) -> None:
-    """Where no judged rows can show it, asks the exported model whether it has only one answer."""
-    groups: dict[Label, list[tuple[int, str]]] = defaultdict(list)
-    for row in candidate.rows:
-        heapq.heappush(group := groups[row.label], (text_key(row.text), row.text))
-        if len(group) > _COLLAPSE_SAMPLE:
-            heapq.heappop(group)
-    pool, model = groups.pop(UNLABELLED, []), load_predictor(candidate.export, lazily=True)
-    in_turn = [pair for pairs in zip_longest(*groups.values()) for pair in pairs if pair]
-    # A few stray answers do not save a pool. Among labelled texts, a rare class may be right.
-    checks = [("labelled", in_turn, 0)] * (len(groups) > 1)
-    checks += [("unlabelled", pool, len(pool) // 100)] * (len(pool) >= _COLLAPSE_TEXTS)
-    for kind, texts, strays in checks:
-        found: Counter[Label] = Counter()
-        rows = (Row(0, text, cast(Predictor, model).classes[0]) for _, text in texts)
-        for chunk in chunks(islice(rows, _COLLAPSE_SAMPLE), _COLLAPSE_CHUNK):
-            found.update(answer.predicted for answer in answers(model, chunk))
-            ((label, most),) = found.most_common(1)
-            if found.total() - most > strays:
-                break
-        else:
-            raise NotPublishedError(
-                f"The model was not published: it gives {most / found.total():.0%} of the {kind} "
-                f"texts one class, {quote_all(names_in(label)) or 'none'}. List words for the "
-                f"other classes, label more texts of each, {_REMEDY}"
-            )
-
-
-def _is_testable(validation: dict[str, Any]) -> bool:
-    return bool(validation["rows"] and validation.get("testable", True))
-
-
 def _require_better_than_chance(validation: dict[str, Any]) -> None:
-    if not _is_testable(validation):
+    if not is_testable(validation):
         events.warn(
             f"{count(validation['rows'], 'judged row')} cannot tell a good model from a lucky one, "
             "so its accuracy is not checked. Label more rows before you rely on it."

@@ -11,9 +11,11 @@ from sana.analysis.evaluation.answers import Answer
 from sana.analysis.reports.verdict import VERDICT_FILE
 from sana.core.run_folder import TRAINABLE_FILE, RunFolder
 from sana.corpus.dataset import Dataset
+from sana.runs.collapse import find_collapse
 from sana.runs.recipe import RECIPE_FILE, Recipe
 from sana.runs.release import Candidate, count_labels, release
 from sana.runs.version_data import VersionData
+from sana.serving.runtime.predictor import load_predictor
 from sana.steps.fitting import EXPORT, GPU_EXPORT
 from sana.training.fitted import History
 
@@ -42,12 +44,16 @@ def publish_model(run: RunFolder, trained: Trained, force: bool) -> dict[str, An
     }
     labelled = Dataset() if trained.rounds["config"]["task"] == "seq2seq" else trained.data
     trained_keys = set(History.read(model).trained_keys.tolist())
+    predictor = load_predictor(model / EXPORT, lazily=True)
+    collapse = find_collapse(predictor, labelled, trained.judged, trained.validation)
     with tempfile.TemporaryDirectory() as scratch:
         candidate = Candidate(
             export=model / EXPORT,
             gpu_export=model / GPU_EXPORT if (model / GPU_EXPORT).exists() else None,
             report=trained.report,
-            record=trained.rounds | found | {"labels": count_labels(labelled)},
+            record=trained.rounds
+            | found
+            | {"labels": count_labels(labelled), "collapse": collapse},
             data=VersionData(trained.judged, trained_keys),
             rows=labelled,
             files={

@@ -15,7 +15,7 @@ from sana.models.classifier.text_classifier import TextClassifier
 _LOG_SCALE_SPREAD, _OFFSET_SPREAD, _LABEL_OFFSET_SPREAD = 0.5, 0.1, 0.3
 _THRESHOLDS = np.array(sorted(np.arange(2, 19) / 20, key=lambda value: abs(value - 0.5)))
 _MIN_POSITIVES = 20
-_HALF_NGRAM_ROWS = 12  # With this many rows a class, the n-grams have half their usual say.
+_HALF_NGRAM_ROWS = 30  # With this many rows a class, the n-grams have half their usual say.
 
 
 class Truth(NamedTuple):

@@ -41,9 +41,7 @@ def share_offsets(
     It should then expect the `given` shares, or else the `estimated` ones, or else the labels'.
     """
     learned = (weights @ labels + 0.5) / (weights.sum() + (1 if multi_label else len(given) / 2))
-    # An estimate counts half: it is rough, and the model's own labels already lean its way.
-    blended = learned if estimated is None else np.sqrt(learned * estimated)
-    expected = with_given(blended, given, multi_label)
+    expected = with_given(learned if estimated is None else estimated, given, multi_label)
     if multi_label:
         return special.logit(expected) - special.logit(learned)
     return np.log(expected / learned)

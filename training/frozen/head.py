@@ -11,8 +11,9 @@ from sana.training.frozen.states import unit
 
 _PRIOR_SCALE = 5.0  # Before any label, a class's logit is this times its cosine to the text.
 _SURE_DEVIATIONS = 2.0
-_CLASS_DISTANCE = 0.2  # How far a class's texts typically lie along its direction.
-_STAND_INS = 200  # For each class that needs them.
+_CLASS_DISTANCE = 0.08  # How far a class's texts typically lie along its direction.
+# For each class that needs them. They are easier to tell apart than real texts, so they weigh more.
+_STAND_INS, _STAND_IN_WEIGHT = 200, 3
 
 
 def head_cost(classes: int) -> float:
@@ -94,4 +95,8 @@ def stand_ins(
     spread = inputs[chosen] - means[labels[chosen].argmax(1)] + shared
     made = (places[missing, None] + spread).reshape(-1, len(prior)).astype(np.float32)
     classes = missing.repeat(len(chosen))[:, None] == np.arange(len(sizes))
-    return made, classes, np.full(len(made), sizes[sizes > 0].mean() / len(chosen))
+    return (
+        made,
+        classes,
+        np.full(len(made), _STAND_IN_WEIGHT * sizes[sizes > 0].mean() / len(chosen)),
+    )

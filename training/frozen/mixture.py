@@ -8,7 +8,7 @@ from sana.training.classification.class_shares import with_given
 ROWS_A_CLASS = 30  # A class's unlabelled texts together weigh as much as this many labelled ones.
 _SUREST, _RECENTRINGS = 10, 5
 _STEPS = 10
-_EVEN_PULL = 0.1  # Shares are drawn toward even ones, as if by this many more texts for each text.
+_EVEN_PULL = 0.05  # Shares are drawn toward even ones, as if by this many more texts for each text.
 _RIDGE = 0.01
 
 
@@ -32,7 +32,7 @@ def fit_mixture(
     labels: np.ndarray,
     given_shares: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Returns better logits for unlabelled texts, and each class's share of all the texts.
+    """Returns the logits less the mean of the classes' means, and each class's share of the texts.
 
     A class is a Gaussian over the logits, and all have one covariance. Expectation-maximisation
     starts from `answers`. Labelled texts keep their classes, and so hold the Gaussians in place.
@@ -54,6 +54,6 @@ def fit_mixture(
         kernel = np.linalg.solve(covariance, means.T)
         bias = np.log(shares) - (means * kernel.T).sum(1) / 2
         # A class that no text is in has no place, and would gather those near the middle.
-        logits = points[:count] @ kernel.astype("f4") + np.where(sizes, bias, -1e4).astype("f4")
-        members[:count] = special.softmax(logits, 1)
-    return logits, shares
+        bias = np.where(sizes, bias, -1e4).astype(np.float32)
+        members[:count] = special.softmax(points[:count] @ kernel.astype(np.float32) + bias, 1)
+    return logits - means[sizes > 0].mean(0), shares

@@ -13,7 +13,7 @@ from sana.training.classification.ngram_matrix import phrase_keys
 from sana.training.controls import with_controls
 from sana.training.fitted import Fitted
 from sana.training.path import Annotated
-from support import TINY, assert_additive
+from support import TINY, assert_additive, run_here, write_csv
 
 TEXTS, TRUTH = news(160)
 TEST = news(60, seed=1)
@@ -61,12 +61,13 @@ def test_the_attention_loss_reaches_unlisted_words():
         (prediction,) = classifier.explain(["They wrote about the striker"])
         return prediction.evidence[-1].attention
 
+    unrefined = {"adaptation__rounds": 0, "training__learning_rate": 1e-9}
     broad = fitted(
         {name: words[:6] for name, words in TOPICS.items()},
         supervision__contrast=8.0,
-        adaptation__rounds=0,
+        **unrefined,
     )
-    even = attention(fitted(supervision__weight=0.0, adaptation__rounds=0))
+    even = attention(fitted(supervision__weight=0.0, **unrefined))
     assert even == pytest.approx(1 / 5, abs=0.01)
     assert attention(broad) > 1.5 * even
     assert "striker" in broad.report_.html.partition('id="attended"')[2].partition("</table>")[0]
@@ -150,11 +151,15 @@ def test_a_collapse_onto_one_class_is_not_published(tmp_path):
 
 
 def test_a_collapse_is_found_in_the_finished_model_without_a_pool(tmp_path):
-    texts, y = [f"{TEXTS[0]} {number}" for number in range(61)], ["usual"] * 60 + ["rare"]
-    with pytest.raises(
-        sana.NotPublishedError, match='100% of the labelled texts one class, "usual"'
-    ):
-        sana.Classifier(settings=TINY).fit(texts, y).save(tmp_path / "run")
+    sport = [text for text, topic in zip(TEXTS, TRUTH, strict=True) if topic == "Sport"]
+    classifier = fitted(None, [0] * 60 + [1], sport[:61])
+    assert classifier.predict(sport[61:]).mean() < 0.1
+    for model in (classifier, pickle.loads(pickle.dumps(classifier))):
+        with pytest.raises(sana.NotPublishedError, match='% of the labelled texts one class, "0"'):
+            model.save(tmp_path / "run")
+    data = write_csv(tmp_path / "rows.csv", zip(sport, "a" * 60 + "b", strict=False))
+    with pytest.raises(sana.NotPublishedError, match='% of the labelled texts one class, "a"'):
+        run_here(data, tmp_path / "run")
 
 
 def test_an_entry_that_was_not_tested_has_not_passed():
