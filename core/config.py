@@ -45,6 +45,7 @@ class ModelSettings(Section):
     pretrained: str = Field(default="intfloat/e5-small-v2", min_length=1)
     window: int = Field(default=128, ge=3)
     attended_words: int = Field(default=400, ge=1)
+    bfloat16: bool = True  # Only where models/encoders/bfloat16.py finds that it pays.
     bidirectional: bool = True
     layers: int = Field(default=1, ge=1, le=8)
     residual: bool = True

@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 # Settings that were added later, each with the value that describes a training without it.
 # A new setting needs a line here unless its default does that.
-_ADDED_SETTINGS: Json = {"words.splitter": FIRST_SPLITTER}
+_ADDED_SETTINGS: Json = {"words.splitter": FIRST_SPLITTER, "model.bfloat16": False}
 # By format: the defaults that the next format changed, with the values that they had.
 _FORMER_DEFAULTS: dict[int, Json] = {
     1: {"model.encoder": "gru"},
@@ -75,7 +75,8 @@ def upgrade_model(facts: Json) -> Json:
 
 def upgrade_model_info(info: Json) -> Json:
     """For a SavedModel's sana.json. An `operations` of None means that the cost is unknown."""
-    return {"costly": info["encoder"] == "bert", "operations": None, "revision": None} | info
+    added = {"costly": info["encoder"] == "bert", "operations": None, "revision": None}
+    return added | {"bfloat16": False, "attended_words": None} | info
 
 
 def upgrade_judged_row(row: Json) -> Json:

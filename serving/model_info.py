@@ -11,6 +11,7 @@ MODEL_NAME = "sana"
 INFO_FILE = "assets.extra/sana.json"
 VOCABULARY_FILE = "assets.extra/vocabulary.txt"
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
+WARMUP_ROWS = 8  # In the largest warm-up request, of every format.
 # Each word has one for every class asked for, and the graph writes them all out as text.
 MAX_CONTRIBUTIONS = 10_000_000
 TOO_MUCH_EVIDENCE = (

@@ -25,6 +25,8 @@ from support import (
 )
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+# So that every processor gives the same results. test_bfloat16.py turns it on.
+os.environ["SANA_BFLOAT16"] = "0"
 warnings.simplefilter("ignore", FutureWarning)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

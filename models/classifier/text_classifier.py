@@ -18,7 +18,7 @@ from sana.models.classifier.list_path import ListPath, ListScorer
 from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
-from sana.models.layers.equations import direction_from, dropout, masked_softmax, split_seed
+from sana.models.layers.equations import direction_from, dropout, split_seed
 from sana.models.layers.supervised_attention import LinearAttention, SupervisedAttention
 from sana.models.text_model import TextModel
 
@@ -58,7 +58,7 @@ class Reading(NamedTuple):
     logits: tf.Tensor  # (texts, classes)
     kept: tf.Tensor | None  # For each word read, whether it is not ignored.
     words: tf.RaggedTensor  # The kept words.
-    attended: Tensors
+    attended: Tensors  # From `TextClassifier._calibrated`.
     features: Features | None
     votes: tuple[tf.Tensor, tf.Tensor, tf.Tensor] | None  # From `ListScorer.word_scores`.
 
@@ -149,8 +149,7 @@ class TextClassifier(TextModel):
         if self.outline.word_list.ignored:
             kept = self.ignored.kept(folded)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
-        ids = self.word_ids(folded, typed)
-        attended = self._attention_path(ids)
+        attended = self._attention_path(*self._attended_ids(folded, typed))
         logits, features = attended["logits"] + self.bias, None
         if self._scorer:
             features = self._scorer.features(folded)
@@ -163,16 +162,14 @@ class TextClassifier(TextModel):
 
     def evidence(self, reading: Reading, columns: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns each word's attention, and its contributions to its text's class `columns`."""
-        rows, attention = reading.words.value_rowids(), reading.attended["attention"][..., None]
-        count = tf.size(rows, tf.int64)
-        chosen = tf.gather(reading.attended["word_logits"], columns, axis=2, batch_dims=1)
-        dense = tf.concat([attention, attention * chosen], 2)
-        # Words that attention did not reach read a last column of zeros.
-        is_read = self._is_attended(reading.words)
-        read_before = tf.cumsum(tf.cast(is_read, tf.int64), exclusive=True)
-        places = read_before - tf.gather(read_before, tf.gather(reading.words.row_starts(), rows))
-        places = tf.where(is_read, places, tf.shape(dense, tf.int64)[1])
-        values = tf.gather_nd(tf.pad(dense, [[0, 0], [0, 1], [0, 0]]), tf.stack([rows, places], 1))
+        rows, attended = reading.words.value_rowids(), reading.attended
+        count, attention = tf.size(rows, tf.int64), attended["attention"][:, None]
+        own_columns = tf.gather(columns, attended["rows"])
+        chosen = tf.gather(attended["word_logits"], own_columns, axis=1, batch_dims=1)
+        # Words that attention did not reach keep zeros.
+        reached = tf.where(self._is_attended(reading.words))[:, 0]
+        values = tf.concat([attention, attention * chosen], 1)
+        values = tf.math.unsorted_segment_sum(values, reached, count)
         if self._scorer and reading.features:
             shares = self._scorer.word_scores(reading.features, count, columns)
             values += tf.pad(shares, [[0, 0], [1, 0]])
@@ -195,12 +192,11 @@ class TextClassifier(TextModel):
 
     def copy(self, compute: Compute = Compute()) -> "TextClassifier":
         """Returns a model with the same weights. A frozen encoder is shared, and not copied."""
-        if not self.encoder.is_frozen:
-            return super().copy(compute)
-        model, shared = (
-            TextClassifier(self.encoder, self.outline),
-            set(map(id, self.encoder.weights)),
-        )
+        return self.with_encoder(self.encoder) if self.encoder.is_frozen else super().copy(compute)
+
+    def with_encoder(self, encoder: Encoder) -> "TextClassifier":
+        """Returns a copy around `encoder`, which shares this model's encoder's weights."""
+        model, shared = TextClassifier(encoder, self.outline), set(map(id, encoder.weights))
         for mine, theirs in zip(self.weights, model.weights, strict=True):
             if id(mine) not in shared:
                 theirs.assign(mine.numpy())
@@ -246,16 +242,26 @@ class TextClassifier(TextModel):
         model.complete(ngrams, Calibration(**facts["calibration"]), listed)
         return model
 
-    def _calibrated(self, word_ids: tf.Tensor) -> Tensors:
-        """Runs the attention path at its calibrated scale, without the bias."""
-        states, mask = self.encoder(word_ids), word_mask(word_ids)
-        outputs, scale = self.attend(states, mask), self.calibration.attention
-        return outputs | {
-            "mean_state": tf.matmul(masked_softmax(0 * outputs["scores"], mask)[:, None], states)[
-                :, 0
-            ],
-            "logits": scale * self._centred(outputs["logits"] - outputs["bias"]),
-            "word_logits": scale * self._centred(outputs["word_logits"]),
+    def _calibrated(self, ids: tf.Tensor, rows: tf.Tensor, batch: tf.Tensor) -> Tensors:
+        """Is `attend` at its calibrated scale, without the bias.
+
+        `rows`, `attention` and `word_logits` hold the attended words end to end. With padding, one
+        long text would cost its memory again for every other text in the batch.
+        """
+        states, kernel = self.encoder.word_states(ids, rows, batch), self.head.kernel.value
+        attended = self.attention.unpadded(states, rows, batch)
+        context, word_logits = attended["context"], states @ kernel
+        if self.is_centred:
+            totals = tf.math.unsorted_segment_sum(attended["attention"][:, None], rows, batch)
+            pooled = {"context": context, "attention": totals}
+            context, scale = direction_from(self.centre.value, pooled)
+            word_logits = (word_logits - self.centre.value[None] @ kernel) * tf.gather(scale, rows)
+        return {
+            "rows": rows,
+            "attention": attended["attention"],
+            "mean_state": tf.math.unsorted_segment_mean(states, rows, batch),
+            "logits": self.calibration.attention * self._centred(context @ kernel),
+            "word_logits": self.calibration.attention * self._centred(word_logits),
         }
 
     def _centred(self, values: np.ndarray | tf.Tensor) -> np.ndarray | tf.Tensor:
@@ -271,12 +277,10 @@ class TextClassifier(TextModel):
         lengths = tf.gather(words.row_lengths(), rows)
         return is_attended(places, lengths, self.settings.attended_words, self.outline.spreads)
 
-    def word_ids(self, folded: tf.RaggedTensor, typed: tf.RaggedTensor) -> tf.Tensor:
-        """Returns the padded ids of the words that attention reads."""
+    def _attended_ids(self, folded: tf.RaggedTensor, typed: tf.RaggedTensor) -> list[tf.Tensor]:
+        """Returns the attended words' ids, each one's text, and the number of texts."""
         if self.settings.attended_words < self.outline.max_words:
             is_read = self._is_attended(folded)
             folded, typed = keep_words(folded, is_read), keep_words(typed, is_read)
-        ids = folded.with_values(self.encoder.inputs(folded.values, typed.values)).to_tensor()
-        # The encoder needs one step even when no text has a word.
-        missing = tf.maximum(1 - tf.shape(ids)[1], 0)
-        return tf.pad(ids, [[0, 0], [0, missing], [0, 0]][: ids.shape.rank])
+        rows, batch = tf.cast(folded.value_rowids(), tf.int32), folded.nrows(tf.int32)
+        return [self.encoder.inputs(folded.values, typed.values), rows, batch]

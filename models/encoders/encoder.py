@@ -20,6 +20,7 @@ class Compute:
 
     cudnn: bool = False
     mixed_precision: bool = False
+    bfloat16: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Encoder(keras.layers.Layer):
     def __init__(self, blueprint: Blueprint, compute: Compute):
         super().__init__()
         self.blueprint, self.built = blueprint, True
+        self.in_bfloat16 = compute.bfloat16
 
     @classmethod
     def start(cls, blueprint: Blueprint, hints: Hints) -> "Encoder":
@@ -74,6 +76,14 @@ class Encoder(keras.layers.Layer):
         """The Hugging Face commit that its weights came from, if they did."""
         shape = self.blueprint.shape
         return shape.get("revision") if isinstance(shape, dict) else None
+
+    @property
+    def allows_bfloat16(self) -> bool:
+        return False
+
+    def for_this_cpu(self) -> "Encoder":
+        """Returns an encoder with the same weights that is quickest here. It is not for export."""
+        return self
 
     def operations(self, words: int) -> int:
         """Estimates the floating-point operations for a text. The largest weight is a table."""
@@ -95,6 +105,19 @@ class Encoder(keras.layers.Layer):
     def call(self, ids: tf.Tensor, dropout_seed: tf.Tensor | None = None) -> tf.Tensor:
         """Maps a right-padded batch of `inputs` to (batch, words, features)."""
         raise NotImplementedError
+
+    def word_states(self, ids: tf.Tensor, rows: tf.Tensor, batch: tf.Tensor) -> tf.Tensor:
+        """Maps the `inputs` of `batch` texts, end to end, to (words, features).
+
+        `rows` gives each word's text, in rising order.
+        """
+        if not self.reads_context:
+            return self(ids[None])[0]
+        padded = tf.RaggedTensor.from_value_rowids(ids, rows, batch, validate=False).to_tensor()
+        # `call` needs one step even when no text has a word.
+        missing = tf.maximum(1 - tf.shape(padded)[1], 0)
+        padded = tf.pad(padded, [[0, 0], [0, missing], [0, 0]][: padded.shape.rank])
+        return tf.gather_nd(self(padded), tf.where(word_mask(padded)))
 
     def carry_over(self, earlier: "Encoder") -> None:
         """Takes an earlier encoder's weights. Rows for new words keep their fresh values."""

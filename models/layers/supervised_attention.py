@@ -54,6 +54,17 @@ class SupervisedAttention(keras.layers.Layer):
             outputs["loss"] = attention_loss(scores, salience, padding_mask)
         return outputs
 
+    def unpadded(
+        self, states: tf.Tensor, rows: tf.Tensor, batch: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        """As `call`, for (words, features) and each word's text. `attention` is (words,)."""
+        scores = self._score(self.keys(states[None]), None)[0]
+        highest = tf.math.unsorted_segment_max(scores, rows, batch)
+        powers = tf.exp(scores - tf.gather(highest, rows))
+        attention = powers / tf.gather(tf.math.unsorted_segment_sum(powers, rows, batch), rows)
+        context = tf.math.unsorted_segment_sum(attention[:, None] * states, rows, batch)
+        return {"context": context, "attention": attention}
+
     def keys(self, states: tf.Tensor) -> tf.Tensor:
         """Returns W h + b, (batch, words, units)."""
         if not self.units:

@@ -112,7 +112,7 @@ def _write_warmup(folder: Path, signatures: list[str], text: str) -> None:
     with tf.io.TFRecordWriter(str(folder / model_info.WARMUP_FILE)) as writer:
         for name in signatures:
             argument = _argument(name)
-            for rows in (1, 8):
+            for rows in (1, model_info.WARMUP_ROWS):
                 log = prediction_log_pb2.PredictionLog()
                 request = log.predict_log.request
                 request.model_spec.name = model_info.MODEL_NAME

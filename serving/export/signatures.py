@@ -31,6 +31,8 @@ class Signatures:
             "encoder": model.settings.encoder,
             "revision": model.encoder.revision,
             "costly": model.encoder.is_costly,
+            "bfloat16": model.encoder.allows_bfloat16,
+            "attended_words": model.settings.attended_words,
             "operations": model.encoder.operations(model.settings.attended_words),
         }
         # One trace serves every signature, and each drops the parts that it does not use.

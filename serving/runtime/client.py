@@ -19,7 +19,8 @@ from sana.serving.runtime.prediction import (
 from sana.serving.runtime.translation import translations_from
 from sana.serving.runtime.transports import GrpcTransport, RestTransport, TransportError
 
-_MAX_BATCH_CHARACTERS = 500_000
+# The default encoder reads this much in under 10 s on one core, well inside a server's timeout.
+_MAX_BATCH_CHARACTERS = 50_000
 _FIRST_PAUSE_SECONDS = 0.2
 _TOO_MANY_ROWS = "larger than maximum input batch size"  # TF Serving's words.
 

@@ -29,7 +29,9 @@ class LivePredictor(Predictor):
     """
 
     def __init__(self, model: TextClassifier, abstain_below: float = 0.0):
-        graph, texts = Signatures(model, abstain_below), tf.TensorSpec([None], tf.string)
+        encoder = model.encoder.for_this_cpu()
+        quickest = model if encoder is model.encoder else model.with_encoder(encoder)
+        graph, texts = Signatures(quickest, abstain_below), tf.TensorSpec([None], tf.string)
         functions = {
             name: tf.function(endpoint, [texts], autograph=False)
             for name, endpoint in (graph.endpoints | {"logits": graph.logits}).items()

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from google.protobuf.message import DecodeError
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.reading.frames import text_list
 from sana.corpus.words import encode
 from sana.models.classifier.decision import Decision
+from sana.models.encoders import bfloat16
 from sana.serving.model_info import TOO_MUCH_EVIDENCE, has_pairs, read_info
 from sana.serving.runtime.batching import batch_characters, batches
+from sana.serving.runtime.bfloat16_graph import load_in_bfloat16
 from sana.serving.runtime.prediction import (
     Prediction,
     Predictions,
@@ -92,8 +95,10 @@ def load_predictor(folder: Path, lazily: bool = False) -> Predictor | Translator
 def load_saved_model(folder: Path) -> Any:
     """The word splitter's module, imported above, registers the text ops that the graph needs."""
     try:
+        if read_info(folder)["bfloat16"] and bfloat16.suits_this_machine():
+            return load_in_bfloat16(folder)
         return tf.saved_model.load(str(folder))
-    except (OSError, ValueError, RuntimeError, IndexError, tf.errors.OpError) as error:
+    except (OSError, ValueError, RuntimeError, IndexError, DecodeError, tf.errors.OpError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise SanaError(
             f"{folder} could not be loaded ({cause}); copy it again, or use `sana rollback`."

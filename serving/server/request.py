@@ -13,6 +13,7 @@ from sana.serving.server.model_store import ServedModel
 Outputs = dict[str, np.ndarray]
 _MAX_REPLY_BYTES = 512 << 20
 _MAX_SLICE_BYTES = 30_000  # Even a cheap model takes tens of milliseconds to explain this much.
+_MAX_COSTLY_SLICE_BYTES = 3_000  # The default encoder takes tenths of a second.
 
 
 class Request:
@@ -20,7 +21,8 @@ class Request:
 
     def __init__(self, client: str, model: ServedModel, signature: str, values: list[bytes]):
         self.client, self.model, self.signature, self.values = client, model, signature, values
-        self.slice_bytes = min(batch_characters(model.info, signature), _MAX_SLICE_BYTES)
+        limit = _MAX_COSTLY_SLICE_BYTES if model.info["costly"] else _MAX_SLICE_BYTES
+        self.slice_bytes = min(batch_characters(model.info, signature), limit)
         self.future: Future[Outputs] = Future()
         self._rows: list[int] = []
         self._parts: list[Outputs] = []

@@ -28,11 +28,13 @@ def permutation_tvds(model: TextClassifier, texts: Sequence[str], seed: int = 0)
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def parts(batch: tf.Tensor) -> list[tf.Tensor]:
         run = model.read(split_words(batch, model.outline.splitter).first(model.outline.max_words))
-        return [run.logits, *(run.attended[name] for name in ("mask", "attention", "word_logits"))]
+        return [run.logits, *(run.attended[name] for name in ("rows", "attention", "word_logits"))]
 
     for start in range(0, len(texts), _BATCH_TEXTS):
-        arrays = map(np.asarray, parts(encode(texts[start : start + _BATCH_TEXTS])))
-        for logits, mask, attention, word_logits in zip(*arrays, strict=True):
+        batch = encode(texts[start : start + _BATCH_TEXTS])
+        all_logits, rows, attention, word_logits = map(np.asarray, parts(batch))
+        for row, logits in enumerate(all_logits):
+            mask = rows == row
             shuffled = random.permuted(np.tile(attention[mask], (_SHUFFLES, 1)), axis=1)
             moved = logits + (shuffled - attention[mask]) @ word_logits[mask]
             if model.outline.multi_label:

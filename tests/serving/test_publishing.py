@@ -5,12 +5,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+import tensorflow as tf
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 import sana
 from sana.core.run_folder import RunFolder
 from sana.serving import publishing
-from sana.serving.model_info import read_info
-from sana.serving.server_config import write_server_config
+from sana.serving.model_info import WARMUP_FILE, read_info
+from sana.serving.server_config import SIGNATURES, write_server_config
 from support import TEXTS
 
 
@@ -64,22 +66,51 @@ def batching(folder):
     return {name: int(value) for name, value in found}
 
 
-@pytest.mark.parametrize("operations", [10**power for power in range(6, 12)])
-def test_a_full_queue_of_the_longest_texts_ends_within_the_timeout(operations, tmp_path):
-    write_server_config(tmp_path, {"operations": operations})
+def cost(weights, words):
+    """Describes a transformer with this many weights beside its table."""
+    return {"operations": 3 * weights * words, "attended_words": words}
+
+
+DEFAULT = cost(21.5e6, 3000)
+
+
+@pytest.mark.parametrize(
+    ("info", "share"),
+    [*((cost(10**power, 3000), 1) for power in range(2, 6)), (DEFAULT, 100 / 3000)],
+)
+def test_every_queue_full_ends_within_the_timeout(info, share, tmp_path):
+    """That holds for a cheap model's longest texts, and for a transformer's of 100 words."""
+    write_server_config(tmp_path, info)
     found = batching(tmp_path)
     queue = found["max_enqueued_batches"] * found["max_execution_batch_size"]
-    assert queue * operations / 50e9 < 30
+    assert 10 < SIGNATURES * queue * info["operations"] * share / 50e9 <= 20 or queue == 16384
     assert 1 <= found["max_execution_batch_size"] <= found["max_batch_size"] <= queue
 
 
-def test_batching_follows_the_model_until_it_is_edited(exported, tmp_path):
+@pytest.mark.parametrize("info", [DEFAULT, cost(85e6, 1000), cost(300e6, 3000)])
+def test_the_batcher_lets_the_warm_up_through(info, exported, tmp_path):
+    records = tf.data.TFRecordDataset(str(exported / WARMUP_FILE)).as_numpy_iterator()
+    requests = [PredictionLog.FromString(record).predict_log.request for record in records]
+    assert len({request.model_spec.signature_name for request in requests}) == SIGNATURES
+    rows = max(len(text.string_val) for request in requests for text in request.inputs.values())
+    write_server_config(tmp_path, info)
+    found = batching(tmp_path)
+    assert rows <= found["max_batch_size"]
+    assert rows <= found["max_enqueued_batches"] * found["max_execution_batch_size"]
+
+
+def test_batching_follows_the_model_until_it_is_edited(exported, tmp_path, monkeypatch):
+    notes = []
+    monkeypatch.setattr("sana.core.events.note", notes.append)
     assert read_info(exported)["operations"] > 0
-    write_server_config(tmp_path, read_info(exported))
+    for _ in range(2):
+        write_server_config(tmp_path, read_info(exported))
     assert batching(tmp_path)["max_batch_size"] == 1024
-    write_server_config(tmp_path, {"operations": 70e9})
-    write_server_config(tmp_path, {"operations": None})
-    assert batching(tmp_path)["max_batch_size"] == 4
+    assert not notes
+    write_server_config(tmp_path, DEFAULT)
+    write_server_config(tmp_path, {"operations": None, "attended_words": None})
+    assert batching(tmp_path)["max_batch_size"] == 16
+    assert ["restart" in note for note in notes] == [True]
     (tmp_path / "batching.config").write_text("max_batch_size { value: 7 }")
     write_server_config(tmp_path, read_info(exported))
     assert batching(tmp_path) == {"max_batch_size": 7}

@@ -45,7 +45,8 @@ def word_states(
 
     States come from memory, from `folder`, or else from the encoder, and are then kept in both.
     """
-    ids, name = rows.tables["word_ids"], _fingerprint(encoder)
+    quickest = encoder.for_this_cpu()
+    ids, name = rows.tables["word_ids"], _fingerprint(encoder) + "-bfloat16" * quickest.in_bfloat16
     keys = [
         hashlib.sha256(name.encode() + ids[words].tobytes()).digest()[:16]
         for words in rows.split(rows.per_word["word_ids"])
@@ -89,7 +90,7 @@ def word_states(
         with _lock:
             if name not in _traced:
                 _traced.clear()
-                _traced[name] = _Encoding(encoder, rows.signature()["word_ids"])
+                _traced[name] = _Encoding(quickest, tf.TensorSpec([None, *ids.shape[1:]], tf.int32))
             encoding = _traced[name]
         workers.each("Encode", encoding, shards(), take)
     for group, some in zip(groups, wanted, strict=True):
@@ -108,28 +109,34 @@ class _Encoding:
 
     def __init__(self, encoder: Encoder, ids: tf.TensorSpec):
         self._encoder, self._ids = encoder, ids
-        self._encode = tf.function(lambda ids: encoder(ids), [ids], autograph=False)
+        signature = [ids, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)]
+        self._encode = tf.function(encoder.word_states, signature, autograph=False)
 
     def __call__(self, shard: tuple[Rows, int, int]) -> list[np.ndarray]:
         (rows, before, total), states = shard, []
-        batches = _cut(np.arange(len(rows)), rows.lengths, _BATCH_WORDS)
-        for indices, batch in zip(batches, rows.padded(batches), strict=True):
-            padded = zip(
-                self._encode(batch["word_ids"]).numpy(), rows.lengths[indices], strict=True
-            )
-            states += [packed(values[:length]) for values, length in padded]
+        for indices in _cut(np.arange(len(rows)), rows.lengths, _BATCH_WORDS):
+            batch = rows.take(indices)
+            ids = batch.tables["word_ids"][batch.per_word["word_ids"]]
+            texts = np.arange(len(batch), dtype=np.int32).repeat(batch.lengths)
+            states += batch.split(packed(self._encode(ids, texts, np.int32(len(batch))).numpy()))
             events.progress("Encoding", before + len(states), total)
         return states
 
     def __reduce__(self) -> tuple:
-        encoder = self._encoder
-        return _rebuilt, (type(encoder), encoder.blueprint, encoder.get_weights(), self._ids)
+        """Workers keep this precision whatever their own CPU, since the cache's keys name it."""
+        encoder, compute = self._encoder, Compute(bfloat16=self._encoder.in_bfloat16)
+        parts = type(encoder), encoder.blueprint, compute, encoder.get_weights(), self._ids
+        return _rebuilt, parts
 
 
 def _rebuilt(
-    kind: type[Encoder], blueprint: Blueprint, weights: list[np.ndarray], ids: tf.TensorSpec
+    kind: type[Encoder],
+    blueprint: Blueprint,
+    compute: Compute,
+    weights: list[np.ndarray],
+    ids: tf.TensorSpec,
 ) -> _Encoding:
-    encoder = kind(blueprint, Compute())
+    encoder = kind(blueprint, compute)
     encoder.set_weights(weights)
     return _Encoding(encoder, ids)
 

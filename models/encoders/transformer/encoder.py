@@ -6,6 +6,7 @@ from dataclasses import replace
 import tensorflow as tf
 
 from sana.core.config import ModelSettings
+from sana.models.encoders import bfloat16
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, Hints
 from sana.models.encoders.transformer.checkpoint import BertShape, folder_digest, load_checkpoint
 from sana.models.encoders.transformer.network import BertEncoder
@@ -39,6 +40,15 @@ class TransformerEncoder(Encoder):
         loaded = load(name, folder_digest(name), window, blueprint.centred)
         return cls(replace(blueprint, shape=loaded.blueprint.shape), Compute(), loaded)
 
+    @property
+    def allows_bfloat16(self) -> bool:
+        return self.blueprint.settings.bfloat16
+
+    def for_this_cpu(self) -> Encoder:
+        if not (self.allows_bfloat16 and bfloat16.suits_this_machine()):
+            return self
+        return TransformerEncoder(self.blueprint, Compute(bfloat16=True), like=self)
+
     def resources(self) -> list:
         return self._tokenizer.resources
 
@@ -47,6 +57,9 @@ class TransformerEncoder(Encoder):
 
     def call(self, ids: tf.Tensor, dropout_seed: tf.Tensor | None = None) -> tf.Tensor:
         return self.network(ids, dropout_seed=split_seed(dropout_seed, 3)[0])
+
+    def word_states(self, ids: tf.Tensor, rows: tf.Tensor, batch: tf.Tensor) -> tf.Tensor:
+        return self.network.word_states(ids, rows, batch, bfloat16=self.in_bfloat16)
 
 
 @functools.lru_cache(maxsize=1)

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from sana.models.encoders.bfloat16 import PRODUCT_NAME
 from sana.models.encoders.transformer.sentence_pieces import Overlaps, SentencePieces
 from sana.models.encoders.transformer.shape import BertShape
 from sana.models.encoders.transformer.windows import Windows, cut_windows
@@ -83,39 +84,59 @@ class BertEncoder(keras.layers.Layer):
         self.built = True
 
     def call(self, piece_ids: tf.Tensor, dropout_seed: tf.Tensor | None = None) -> tf.Tensor:
-        batch, words, most = tf.unstack(tf.shape(piece_ids))
+        batch, words, _ = tf.unstack(tf.shape(piece_ids))
+        cells = tf.cast(tf.where(piece_ids[..., 0] > 0), tf.int32)
+        states = self.word_states(tf.gather_nd(piece_ids, cells), cells[:, 0], batch, dropout_seed)
+        padded = tf.math.unsorted_segment_sum(
+            states, cells[:, 0] * words + cells[:, 1], batch * words
+        )
+        return tf.reshape(padded, [batch, words, states.shape[1]])
+
+    def word_states(
+        self,
+        piece_ids: tf.Tensor,
+        word_rows: tf.Tensor,
+        batch: tf.Tensor,
+        dropout_seed: tf.Tensor | None = None,
+        bfloat16: bool = False,
+    ) -> tf.Tensor:
+        """As `call`, unpadded: (words, pieces) and each word's text give (words, features)."""
+        product_type = tf.bfloat16 if bfloat16 else tf.float16 if self.half else tf.float32
         flat = tf.reshape(piece_ids, [-1])
         places = tf.cast(tf.where(flat > 0)[:, 0], tf.int32)
-        pieces, rows = tf.gather(flat, places) - 1, places // (words * most)
-        overlaps = Overlaps(tf.range(tf.size(pieces)), places // most, tf.ones(tf.shape(pieces)))
+        pieces, words = tf.gather(flat, places) - 1, places // tf.shape(piece_ids)[1]
+        rows = tf.gather(word_rows, words)
+        overlaps = Overlaps(tf.range(tf.size(pieces)), words, tf.ones(tf.shape(pieces)))
         if self._unigram:
             pieces, rows, overlaps = self._unigram.cut_again(pieces, overlaps.words, rows, batch)
         windows = cut_windows(pieces, rows, batch, self.window, self.opening_ids, self.end_id)
         states = tf.gather(self.piece_embeddings.value, windows.ids)  # (tokens, width)
         states += tf.gather(self.position_embeddings.value, windows.positions)
         if dropout_seed is None:
-            states = self._encode_in_groups(states, windows.sizes)
+            states = self._encode_in_groups(states, windows.sizes, product_type)
         else:
-            states = self._encode(states, windows.sizes, dropout_seed)
-        states, present = self._word_states(states, windows, overlaps, batch, words)
+            states = self._encode(states, windows.sizes, dropout_seed, product_type)
+        states, present = self._by_word(states, windows, overlaps, word_rows, batch)
         if not self.projection:
             return states
         kernel, bias = (weight.value for weight in self.projection)
-        return tf.tensordot(states, kernel, 1) + present * bias
+        return states @ kernel + present * bias
 
-    def _word_states(
+    def _by_word(
         self,
         states: tf.Tensor,
         windows: Windows,
         overlaps: Overlaps,
+        word_rows: tf.Tensor,
         batch: tf.Tensor,
-        words: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the words' states, and (batch, words, 1) that is 1 on words and 0 on padding."""
+        """Returns the words' states, and (words, 1) that is 1 on those that have a piece."""
 
         def by_word(values: tf.Tensor) -> tf.Tensor:
-            sums = tf.math.unsorted_segment_sum(values, overlaps.words, batch * words)
-            return tf.reshape(sums, [batch, words, values.shape[1]])
+            return tf.math.unsorted_segment_sum(values, overlaps.words, tf.size(word_rows))
+
+        def by_text(values: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+            return tf.math.unsorted_segment_sum(values, rows, batch)
 
         in_words, shares = (
             tf.gather(windows.piece_tokens, overlaps.pieces),
@@ -129,26 +150,28 @@ class BertEncoder(keras.layers.Layer):
         special_rows = tf.tensor_scatter_nd_update(
             windows.rows, in_words[:, None], tf.fill(tf.shape(in_words), -1)
         )
-        specials = tf.math.unsorted_segment_sum(states, special_rows, batch)
-        tokens = tf.math.unsorted_segment_sum(tf.ones(tf.shape(windows.rows)), windows.rows, batch)
-        counts = tf.maximum(tf.reduce_sum(present, 1, keepdims=True), 1.0)
-        scale = present * counts / tf.maximum(tokens, 1.0)[:, None, None]
-        word_states = (sums + specials[:, None] / counts) * scale
+        tokens = tf.maximum(by_text(tf.ones(tf.shape(windows.rows)), windows.rows), 1.0)[:, None]
+        counts = tf.maximum(by_text(present, word_rows), 1.0)
+        specials = tf.gather(by_text(states, special_rows) / counts, word_rows)
+        word_states = (sums + specials) * (present * tf.gather(counts / tokens, word_rows))
         if self.pools_first_token:
             first_rows = tf.where(windows.positions == 0, windows.rows, -1)
             pooled = tf.math.unsorted_segment_mean(states, first_rows, batch)  # Over its windows.
-            mean = tf.reduce_sum(word_states, 1, keepdims=True) / counts
-            word_states += present * (pooled[:, None] - mean)
+            shifts = pooled - by_text(word_states, word_rows) / counts
+            word_states += present * tf.gather(shifts, word_rows)
         return word_states, present
 
-    def _encode_in_groups(self, states: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+    def _encode_in_groups(
+        self, states: tf.Tensor, sizes: tf.Tensor, product_type: tf.DType
+    ) -> tf.Tensor:
         """Encodes a few like-sized windows at a time, which pads little and stays in the cache."""
         budget = _GPU_GROUP if tf.config.get_visible_devices("GPU") else _CPU_GROUP
         bounds, count = tf.pad(tf.cumsum(sizes), [[1, 0]]), tf.size(sizes)
 
         def step(group: tf.Tensor, first: tf.Tensor, done: tf.TensorArray) -> tuple[Any, ...]:
             last = tf.minimum(first + tf.maximum(budget // sizes[first], 1), count)
-            encoded = self._encode(states[bounds[first] : bounds[last]], sizes[first:last], None)
+            tokens = states[bounds[first] : bounds[last]]
+            encoded = self._encode(tokens, sizes[first:last], None, product_type)
             return group + 1, last, done.write(group, encoded)
 
         done = tf.TensorArray(
@@ -157,7 +180,15 @@ class BertEncoder(keras.layers.Layer):
         _, _, done = tf.while_loop(lambda _, first, __: first < count, step, (1, 0, done))
         return done.concat()
 
-    def _encode(self, states: tf.Tensor, sizes: tf.Tensor, seed: tf.Tensor | None) -> tf.Tensor:
+    def _encode(
+        self, states: tf.Tensor, sizes: tf.Tensor, seed: tf.Tensor | None, product_type: tf.DType
+    ) -> tf.Tensor:
+        def dense(values: tf.Tensor, weights: list[keras.Variable]) -> tf.Tensor:
+            kernel, bias = (weight.value for weight in weights)
+            factors = tf.cast(values, product_type), tf.cast(kernel, product_type)
+            product = tf.matmul(*factors, name=PRODUCT_NAME)
+            return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
+
         def drop(values: tf.Tensor, place: int) -> tf.Tensor:
             if seed is None:
                 return values
@@ -167,10 +198,10 @@ class BertEncoder(keras.layers.Layer):
         grid = self._grid(sizes)
         states = drop(self._normalise(states, self.first_norm), 0)
         for index, (project, merge, norm, widen, narrow, last_norm) in enumerate(self.blocks):
-            attended = self._dense(self._attend(self._dense(states, project), grid), merge)
+            attended = dense(self._attend(dense(states, project), grid), merge)
             states = self._normalise(states + drop(attended, 2 * index + 1), norm)
-            inner = _ACTIVATIONS[self.activation](self._dense(states, widen))
-            states += drop(self._dense(inner, narrow), 2 * index + 2)
+            inner = _ACTIVATIONS[self.activation](dense(states, widen))
+            states += drop(dense(inner, narrow), 2 * index + 2)
             states = self._normalise(states, last_norm)
         return states
 
@@ -197,12 +228,6 @@ class BertEncoder(keras.layers.Layer):
         scores = tf.matmul(query * size**-0.5, key, transpose_b=True) + grid.offsets
         mixed = tf.transpose(tf.nn.softmax(scores) @ value, [0, 2, 1, 3])
         return tf.gather(tf.reshape(mixed, [-1, self.width]), grid.cells)
-
-    def _dense(self, values: tf.Tensor, weights: list[keras.Variable]) -> tf.Tensor:
-        kernel, bias = (weight.value for weight in weights)
-        dtype = tf.float16 if self.half else tf.float32
-        product = tf.cast(values, dtype) @ tf.cast(kernel, dtype)
-        return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
 
     def _normalise(self, values: tf.Tensor, weights: list[keras.Variable]) -> tf.Tensor:
         scale, shift = (weight.value for weight in weights)
