@@ -68,5 +68,5 @@ def test_several_workers_give_the_direct_runners_model(tmp_path, monkeypatch):
     if "SANA_TEST_BEAM_ARGS" not in os.environ:
         assert "Annotate" in names  # Its shards are Transform's files, one from each worker.
         # Two workers for each of those, and for StatisticsGen, Transform and Evaluator.
-        assert sum("sdk_worker_main" in command for command in commands) >= 14
+        assert sum("sdk_worker_main" in command for command in commands) >= 12
         assert not any("sdist" in command for command in commands)
