@@ -19,7 +19,8 @@ _FEWEST_WORDS, _MAX_FOREIGN_SHARE = 3, 0.05
 _SMALL_ENGLISH_WORD = re.compile(
     r"\b(?:the|and|of|is|are|it|its|this|that|with|for|from|by|you|she|they|not|but|has|have)\b"
 )
-_LONGER_WORD = re.compile(r"[^\W\d_]{4,}|[^\W\d_\x00-\u052f]")
+# Past Cyrillic, each letter counts as a word, since some of those scripts have no spaces.
+_LONGER_WORD = re.compile(r"[^\W\d_\x00-\u052f]|[^\W\d_]{4,}")
 _NOT_PROSE = re.compile(r"\S*[@#/_]\S*")
 
 

@@ -12,7 +12,7 @@ import sana
 from sana.corpus.words import MAX_READ_BYTES
 from sana.serving.export.saved_model import check_servable, export_model, graph_ops
 from sana.serving.runtime.live_predictor import LivePredictor
-from sana.training.classification.ngram_matrix import path_logits
+from sana.training.classification.ngram_matrix import NgramCounter, path_logits
 from support import TEXTS, assert_additive, encoded, tiny_config, untrained, with_outline
 
 TF1_LOADER = """
@@ -46,7 +46,8 @@ def test_a_tf1_session_without_our_package_equals_the_trained_model(whole, expor
     ids = whole.encoder.inputs(*(tf.constant(rows.tables[name]) for name in ("folded", "typed")))
     padded = tf.gather(ids, batch["word"]) * tf.sequence_mask(rows.lengths, dtype=tf.int32)
     outputs = whole(padded[:, : whole.settings.attended_words])
-    logits = whole.calibration.mix(outputs["logits"].numpy(), path_logits(whole.ngrams, rows))
+    ngrams = path_logits(whole.ngrams, NgramCounter(rows).count(np.arange(len(rows))))
+    logits = whole.calibration.mix(outputs["logits"].numpy(), ngrams)
     assert set(served["serving_default"]) == {"label", "probabilities", "blank"}
     assert served["serving_default"]["label"][:2] == ["pos", "neg"]
     for name in served:
