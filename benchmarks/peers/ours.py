@@ -1,81 +1,72 @@
 """SANA's side. Each function takes an unfitted `sana.Classifier`, and returns one measurement."""
 
 import functools
-from dataclasses import replace
+import tempfile
+from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 from clock import predicted, timed
 from samples import Problem
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 import sana.runs.bundle  # The first fit would import all this on the clock.
-from sana.core.config import ModelSettings
+from sana.core.config import Config
+from sana.core.presets import FROZEN
+from sana.corpus.dataset import Dataset
+from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.reader import Row
 from sana.corpus.words import split_texts
-from sana.models.classifier.ngram_path import NgramScorer
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
+from sana.serving.export.saved_model import export_model
 from sana.studies.explaining.case import Case, cases_of
 from sana.studies.explaining.explainers import Explainer
 from sana.studies.explaining.faithfulness import agreement
+from sana.training.classification.starting_point import starting_model
+from sana.training.classification.text_rows import word_rows
+from sana.training.frozen import state_cache
+from sana.training.frozen.states import encode, unit
+from sana.training.task import Start
+
+SCRIPT_COST = 30
+state_cache._MAX_BYTES *= 3  # A whole pool and its test rows stay in memory.
 
 
 def score(classifier: sana.Classifier, problem: Problem) -> dict:
-    return _fit(classifier, problem) | {"answers": classifier.predict(problem.test).tolist()}
+    found = _fit(classifier, problem) | {"answers": classifier.predict(problem.test).tolist()}
+    return found | {"validation": classifier._bundle.record["validation"]}
 
 
-def score_remembering(classifier: sana.Classifier, problem: Problem) -> dict:
-    """Like `score`, but encodes the test texts only once for all fits of one frozen encoder."""
-    found, encoder = _fit(classifier, problem), classifier._bundle.model.encoder
-    if found["encoder"] != "bert" or not encoder.is_frozen:
-        return found | {"answers": classifier.predict(problem.test).tolist()}
-    known, missing = _test_states(tuple(problem.test)), {}
-
-    def states(ids: np.ndarray) -> np.ndarray:
-        if (key := (ids.shape, ids.tobytes())) in known:
-            return known[key]
-        missing[key] = ids.copy()  # Encoding here, inside the graph, could deadlock.
-        return np.zeros((*ids.shape[:2], encoder.features), np.float32)
-
-    def call(ids: tf.Tensor, dropout_seed: None = None) -> tf.Tensor:
-        remembered = tf.numpy_function(states, [ids], tf.float32)
-        return tf.ensure_shape(remembered, [None, None, encoder.features])
-
-    encoder.call = call
-    answers = classifier.predict(problem.test)
-    if missing:
-        encode = tf.function(
-            lambda ids: encoder.network(ids), [tf.TensorSpec([None] * 3, tf.int32)]
-        )
-        known.update({key: encode(ids).numpy() for key, ids in missing.items()})
-        answers = classifier.predict(problem.test)
-    return found | {"answers": answers.tolist()}
+def embeddings(texts: list[str], config: Config, folder: Path) -> np.ndarray:
+    """Returns the sentence embeddings. The states behind them stay in `folder` and in memory."""
+    model = _untrained(config.model.pretrained)
+    states = encode(word_rows(model, split_texts(texts)), model, cache=folder)
+    return unit(states.pooling(np.zeros(states.features, np.float32)).pooled)
 
 
-@functools.lru_cache(maxsize=1)
-def _test_states(texts: tuple[str, ...]) -> dict:
-    return {}
+def script(problem: Problem, config: Config, folder: Path) -> dict:
+    """The ten-line script's accuracy, on our own encoder's embeddings of the whole texts."""
+    train, test = (embeddings(texts, config, folder) for texts in (problem.texts, problem.test))
+    head = LogisticRegression(C=SCRIPT_COST, max_iter=1000).fit(train, problem.labels)
+    return {"answers": head.predict(test).tolist()}
 
 
-def score_paths(classifier: sana.Classifier, problem: Problem) -> dict:
-    """Also scores the fitted model without its attention path, which takes no encoding.
-
-    The calibration was chosen for both paths together and can handicap one alone, so the n-gram
-    path is scored without it too.
-    """
-    found, model = score_remembering(classifier, problem), classifier._bundle.model
-    path, words = model.ngrams, split_texts(problem.test, model.outline.max_words).folded
-    scorer = NgramScorer(path.keys, path.rarity, path.kernel)
-    logits = scorer.scores(scorer.features(words), words.nrows()).numpy() + path.bias
-    removed = replace(model.calibration, attention=0.0).mix(logits, logits)
-    for name, values in {"removed": removed, "ngrams": logits}.items():
-        answers = [model.outline.classes[column] for column in values.argmax(1)]
-        found[f"{name}_f1"] = problem.scored({"answers": answers})["f1"]
-    return found
+@functools.cache
+def _untrained(pretrained: str) -> TextClassifier:
+    config = Config().updated(FROZEN | {"model.encoder": "bert", "model.pretrained": pretrained})
+    rows = Dataset.of(Row(0, name, name) for name in "ab")
+    return starting_model(rows, WordList(), Start(), config)
 
 
 def speed(classifier: sana.Classifier, problem: Problem, word_list: dict[str, list[str]]) -> dict:
-    """Times a fit and prediction. Then it refits with the list, and with half of its entries."""
-    found = _fit(classifier, problem) | predicted(classifier.predict, problem.test)
+    """Times a fit, and prediction by its export. Then it refits with the list, and half of it."""
+    found = _fit(classifier, problem)
+    with tempfile.TemporaryDirectory() as scratch:
+        export_model(classifier._bundle.model, Path(scratch))
+        model = sana.load(scratch)
+        names = np.array(model.classes)
+        found |= predicted(lambda texts: names[model.probabilities(texts).argmax(1)], problem.test)
     half = {name: words[::2] for name, words in word_list.items()}
     for name, lexicon in {"added": word_list, "edited": half}.items() if word_list else ():
         found[name] = _fit(clone(classifier).set_params(lexicon=lexicon), problem)["seconds"]
@@ -110,4 +101,4 @@ def _fit(classifier: sana.Classifier, problem: Problem) -> dict:
 
 @functools.cache
 def _download() -> None:
-    fetch_checkpoint(ModelSettings().pretrained)
+    fetch_checkpoint(Config().model.pretrained)

@@ -22,11 +22,11 @@ SPEED_SETS = ["agnews", "phrasebank"]
 def few(sides: Sides) -> Tables:
     def measure(name: str, size: int, seed: int) -> dict:
         key, problem = f"{name}-{size}-a-class-{seed}", sides.samples.few(name, size, seed)
-        peer = sides.theirs(key, "frozen", problem)["f1"]
-        own = sides.ours(key, ours.score_paths, problem, seed=seed)
-        cells = {"Frozen + LR": peer, "`default`": own["f1"], "Lead": own["f1"] - peer}
-        alone = {"Attention removed": own["removed_f1"], "N-grams, uncalibrated": own["ngrams_f1"]}
-        return cells | alone if size == 64 else cells
+        peer, own = (
+            sides.script(key, problem)["f1"],
+            sides.ours(key, ours.score, problem, seed=seed),
+        )
+        return {"Script": peer, "`default`": own["f1"], "Lead": own["f1"] - peer}
 
     seeds, tables = range(sides.options.seeds), {8: {}, 64: {}}
     for name in sides.options.sets or FEW_SETS:
@@ -37,14 +37,11 @@ def few(sides: Sides) -> Tables:
 
 
 def few_with_unlabelled(sides: Sides) -> Tables:
-    return unlabelled.tables(sides, sides.options.sets or FEW_SETS)
+    return unlabelled.scores(sides, sides.options.sets or FEW_SETS)
 
 
-def banking(sides: Sides) -> Tables:
-    key, problem = "banking77-20-a-class", sides.samples.few("banking77", 20, 0, whole=True)
-    peer, own = sides.theirs(key, "frozen", problem), sides.ours(key, ours.score, problem)
-    cells = {"Frozen + LR": peer["accuracy"], "`default`": own["accuracy"]}
-    yield "Accuracy, 20 a class", {"banking77": cells}
+def controls(sides: Sides) -> Tables:
+    return unlabelled.controls(sides, sides.options.sets or FEW_SETS)
 
 
 def setfit(sides: Sides) -> Tables:
@@ -72,8 +69,8 @@ def all_rows(sides: Sides) -> Tables:
         for name in sides.options.sets or WHOLE_SETS:
             problem = sides.samples.whole(name)
             own = sides.ours(f"{name}-all-rows", ours.score, problem, preset=preset, fresh=True)
-            rows[name] = {"Rows": len(problem.texts), "Encoder": own["encoder"]}
-            rows[name] |= {"Accuracy": own["accuracy"], "Seconds to fit": own["seconds"]}
+            rows[name] = {"Rows": len(problem.texts), "Accuracy": own["accuracy"]}
+            rows[name]["Seconds to fit"] = own["seconds"]
         yield f"All rows, `{preset}`", rows
 
 
@@ -129,7 +126,6 @@ def speed(sides: Sides) -> Tables:
         }
         batches[name] = {
             "sentence-transformers": round(script["rate"]),
-            "ONNX Runtime": _beside(script["onnx_rate"], script["rate"]),
             "`default`": _beside(own["rate"], script["rate"]),
             "fastText": round(fasttext["rate"]),
             "model2vec": _beside(model2vec["rate"], fasttext["rate"]),

@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # For machine.py and paper/.
 
+import hard_cases
 import parts
 from machine import describe
 from sides import Sides
@@ -18,14 +19,19 @@ from sides import Sides
 PARTS = {
     "few": parts.few,
     "unlabelled": parts.few_with_unlabelled,
-    "banking": parts.banking,
+    "controls": parts.controls,
+    "uneven": hard_cases.uneven,
+    "unlabelled-class": hard_cases.unlabelled_class,
+    "vader": hard_cases.vader,
+    "position": hard_cases.position,
+    "intervals": hard_cases.reported_intervals,
     "setfit": parts.setfit,
     "all-rows": parts.all_rows,
     "evidence": parts.evidence,
     "speed": parts.speed,
 }
 COUNTS = {
-    "--seeds": (3, "few and unlabelled: samples of each set"),
+    "--seeds": (3, "samples of each set"),
     "--setfit-seeds": (1, "setfit: samples of each set"),
     "--setfit-iterations": (20, "setfit: SetFit's pairs of each kind for a row"),
     "--texts": (300, "evidence: texts to explain"),
@@ -49,9 +55,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA", help="the folder of data sets")
     parser.add_argument("results", type=Path, metavar="RESULTS")
-    parser.add_argument("--peer-python", type=Path, required=True, help="has peer-requirements.txt")
+    parser.add_argument("--peer-python", type=Path, help="has peer-requirements.txt")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--sets", nargs="+", help="for few, unlabelled, setfit, all-rows and speed")
+    parser.add_argument("--sets", nargs="+", help="in place of a part's usual ones")
+    parser.add_argument(
+        "--sizes", nargs="+", type=int, default=[0, 2, 8, 64], help="for unlabelled"
+    )
     parser.add_argument("--presets", nargs="+", default=["default"], help="for all-rows")
     parser.add_argument("--set", action="append", default=[], metavar="section.key=value")
     for flag, (default, purpose) in COUNTS.items():

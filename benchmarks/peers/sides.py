@@ -9,9 +9,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import ours
 from samples import Problem, Samples
 
 import sana
+from sana.core.config import Config
 from sana.core.files import digest
 from sana.core.settings import parse_assignments
 from sana.studies.saved_runs import SavedRuns
@@ -21,6 +23,7 @@ class Sides:
     def __init__(self, options: Namespace):
         self.options, self.samples = options, Samples(options.data, options.max_rows)
         self._saved, self._settings = SavedRuns(options.results), parse_assignments(options.set)
+        self._config, self._states = Config().updated(self._settings), options.results / "states"
         self._peer: subprocess.Popen | None = None
 
     def classifier(self, preset: str = "default", seed: int = 0) -> sana.Classifier:
@@ -51,11 +54,17 @@ class Sides:
         def work() -> dict:
             arguments = self.classifier(preset, seed), problem, *more
             if not fresh:
+                if preset == "default":  # Brings the states into memory from RESULTS.
+                    ours.embeddings(problem.texts + problem.test, self._config, self._states)
                 return measure(*arguments)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 return pool.submit(measure, *arguments).result()
 
         return self.saved(f"sana-{preset}-{name}", lambda: problem.scored(work()))
+
+    def script(self, name: str, problem: Problem) -> dict:
+        work = lambda: ours.script(problem, self._config, self._states)  # noqa: E731
+        return self.saved(f"sana-script-{name}", lambda: problem.scored(work()))
 
     def theirs(
         self, name: str, peer: str, problem: Problem, *more: object, fresh: bool = False
@@ -63,6 +72,8 @@ class Sides:
         def work() -> dict:
             if fresh:
                 self.close()
+            if not self.options.peer_python:
+                sys.exit(f"error: {peer} needs --peer-python.")
             if not self._peer:
                 command = [self.options.peer_python, Path(__file__).with_name("theirs.py")]
                 pipe = subprocess.PIPE

@@ -1,5 +1,6 @@
 """Training from a word list and unlabelled texts, against the controls."""
 
+import functools
 import itertools
 import random
 from collections import Counter
@@ -14,37 +15,40 @@ from sklearn.metrics import roc_auc_score
 
 import sana
 
-SIZES, CONTROLLED_SIZES, WRONG_SHARE = (0, 1, 2, 4, 8, 64), (0, 8, 64), 0.3
+WRONG_SHARE = 0.3
 ARMS = {
     "default": {},
+    "no list": {},
     "unsupervised": {"supervision.weight": 0.0},
     "control": {"adaptation.rule": "control"},
 }
 
 
-def tables(sides: Sides, sets: list[str]) -> Iterator[tuple[str, dict[str, dict]]]:
-    seeds, scores, attention, tests = range(sides.options.seeds), {}, {}, {}
-    for name in sets:
+def scores(sides: Sides, sets: list[str]) -> Iterator[tuple[str, dict[str, dict]]]:
+    sizes = sides.options.sizes
+    rows = {name: {f"{n} a class": _figures(sides, name, n) for n in sizes} for name in sets}
+    yield "Macro F1", intervals(rows)
 
-        def figures(
-            size: int, arm: str = "default", wrong: bool = False, key: str = "f1", name: str = name
-        ) -> np.ndarray:
-            return np.array([_measure(sides, name, size, s, arm, wrong)[key] for s in seeds])
 
-        scores[name] = {f"{size} a class": figures(size) for size in SIZES}
-        if sides.samples.word_list(name):
-            attention[name] = {
-                f"{size} a class": figures(size) - figures(size, "unsupervised")
-                for size in CONTROLLED_SIZES
-            }
-            tests[name] = {
-                "Clean list": figures(0) - figures(0, "control"),
-                "30% wrong": figures(0, wrong=True) - figures(0, "control", wrong=True),
-                "Area under ROC, %": 100 * figures(0, wrong=True, key="area"),
-            }
-    yield "Macro F1", _intervals(scores)
-    yield "Gain over `supervision.weight=0`", _intervals(attention)
-    yield "Gain over `control`, no labels", _intervals(tests)
+def controls(sides: Sides, sets: list[str]) -> Iterator[tuple[str, dict[str, dict]]]:
+    rows = {}
+    for name in filter(sides.samples.word_list, sets):
+        figures = functools.partial(_figures, sides, name, 0)
+        rows[name] = {
+            "The list": figures() - figures("no list"),
+            "The attention loss": figures() - figures("unsupervised"),
+            "The tests, clean list": figures() - figures("control"),
+            "The tests, 30% wrong": figures(wrong=True) - figures("control", wrong=True),
+            "Area under ROC": 100 * figures(wrong=True, key="area"),
+        }
+    yield "Gain in macro F1, no labels", intervals(rows)
+
+
+def _figures(
+    sides: Sides, name: str, size: int, arm: str = "default", wrong: bool = False, key: str = "f1"
+) -> np.ndarray:
+    seeds = range(sides.options.seeds)
+    return np.array([_measure(sides, name, size, seed, arm, wrong)[key] for seed in seeds])
 
 
 def _measure(sides: Sides, name: str, size: int, seed: int, arm: str, wrong: bool) -> dict:
@@ -57,8 +61,10 @@ def _measure(sides: Sides, name: str, size: int, seed: int, arm: str, wrong: boo
 
     def measure(classifier: sana.Classifier, problem: Problem) -> dict:
         settings = classifier.settings | ARMS[arm]
-        classifier.set_params(lexicon=word_list, classes=classes, settings=settings)
-        found = ours.score_remembering(classifier, problem)
+        classifier.set_params(
+            lexicon=None if arm == "no list" else word_list, classes=classes, settings=settings
+        )
+        found = ours.score(classifier, problem)
         records = classifier._bundle._report.history.entries
         margins = {entry: r.margin for entry, r in records.items() if r.margin is not None}
         is_moved = [entry in moved for entry in margins]
@@ -84,7 +90,7 @@ def _spoiled(
     return spoiled, moved
 
 
-def _intervals(rows: dict[str, dict[str, np.ndarray]]) -> dict[str, dict[str, str]]:
+def intervals(rows: dict[str, dict[str, np.ndarray]]) -> dict[str, dict[str, str]]:
     """Gives each mean over the seeds with its 95% interval, and adds the mean over the sets."""
 
     def cell(values: np.ndarray) -> str:
