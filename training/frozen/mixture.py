@@ -56,4 +56,6 @@ def fit_mixture(
         # A class that no text is in has no place, and would gather those near the middle.
         bias = np.where(sizes, bias, -1e4).astype(np.float32)
         members[:count] = special.softmax(points[:count] @ kernel.astype(np.float32) + bias, 1)
-    return logits - means[sizes > 0].mean(0), shares
+    # One class alone has no middle to move to: that would split its texts at random.
+    middle = means[sizes > 0].mean(0) if np.count_nonzero(sizes) > 1 else 0
+    return logits - middle, shares
