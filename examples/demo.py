@@ -1,4 +1,4 @@
-"""Trains on real IMDB reviews with the VADER word list, then explains a few predictions."""
+"""Trains on real IMDB reviews with the VADER word list and no labels, then explains a few predictions."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ from pathlib import Path
 
 FOLDER = Path("demo/data")
 RUN = "demo/run"
-TRAIN_ROWS, TEST_ROWS = 2000, 1000
+TRAIN_ROWS, TEST_ROWS = 1000, 1000
 TEXTS = [
     "A wonderful, moving film with superb acting. I loved every minute.",
     "The plot is dull, the jokes are stupid and the ending is a waste of time.",
@@ -35,9 +35,9 @@ def fetch_reviews() -> list[tuple[str, str]]:
     return list(labels.items())
 
 
-def write_table(name: str, rows: list[tuple[str, str]]) -> str:
+def write_table(name: str, rows: list[tuple[str, ...]]) -> str:
     with (FOLDER / name).open("w", encoding="utf-8", newline="") as stream:
-        csv.writer(stream).writerows([("text", "label"), *rows])
+        csv.writer(stream).writerows(rows)
     return str(FOLDER / name)
 
 
@@ -49,8 +49,8 @@ def sana(*arguments: str) -> None:
 
 def main() -> None:
     reviews = random.Random(0).sample(fetch_reviews(), TRAIN_ROWS + TEST_ROWS)
-    train = write_table("train.csv", reviews[:TRAIN_ROWS])
-    test = write_table("test.csv", reviews[TRAIN_ROWS:])
+    train = write_table("train.csv", [("text",), *((text,) for text, _ in reviews[:TRAIN_ROWS])])
+    test = write_table("test.csv", [("text", "label"), *reviews[TRAIN_ROWS:]])
     sana("train", train, "--test", test, "--lexicon", "vader", "--out", RUN)
     sana("predict", RUN, *TEXTS)
 
