@@ -10,6 +10,8 @@ _SUREST, _RECENTRINGS = 10, 5
 _STEPS = 10
 _EVEN_PULL = 0.05  # Shares are drawn toward even ones, as if by this many more texts for each text.
 _RIDGE = 0.01
+# How far the largest share lies above an even one: noise up to the first, real from the second.
+_EXCESS_SHARES = (0.03, 0.08)
 
 
 def recentred(logits: np.ndarray) -> np.ndarray:
@@ -58,4 +60,6 @@ def fit_mixture(
         members[:count] = special.softmax(points[:count] @ kernel.astype(np.float32) + bias, 1)
     # One class alone has no middle to move to: that would split its texts at random.
     middle = means[sizes > 0].mean(0) if np.count_nonzero(sizes) > 1 else 0
-    return logits - middle, shares
+    unevenness = np.interp(shares.max() - 1 / classes, _EXCESS_SHARES, (0, 1))
+    shares = unevenness * shares + (1 - unevenness) / classes
+    return logits - unevenness * middle, with_given(shares, given_shares)
