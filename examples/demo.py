@@ -1,4 +1,4 @@
-"""Trains on real IMDB reviews with the VADER word list and no labels, then explains a few predictions."""
+"""Trains on real IMDB reviews with the VADER list and no labels, then explains some predictions."""
 
 import csv
 import io

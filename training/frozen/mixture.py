@@ -7,6 +7,7 @@ from sana.training.classification.class_shares import with_given
 
 ROWS_A_CLASS = 30  # A class's unlabelled texts together weigh as much as this many labelled ones.
 _SUREST, _RECENTRINGS = 10, 5
+_HALF_LABELS = 2  # With this many a class, the labels count as much as the surest texts.
 _STEPS = 10
 _EVEN_PULL = 0.05  # Shares are drawn toward even ones, as if by this many more texts for each text.
 _RIDGE = 0.01
@@ -14,17 +15,23 @@ _RIDGE = 0.01
 _EXCESS_SHARES = (0.03, 0.08)
 
 
-def recentred(logits: np.ndarray) -> np.ndarray:
-    """Moves the logits' zero from the texts' mean to the mean of each class's surest texts.
+def recentred(logits: np.ndarray, labelled_logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Moves the logits' zero from the texts' mean to the middle of the classes.
 
-    The texts' mean lies inside the commonest class, and would split it among all the classes.
+    The texts' mean lies inside the commonest class, and would split it among all the classes. Each
+    class's surest texts show where it lies, and so do its labelled texts if every class has some.
     """
-    count = int(np.clip(len(logits) // (2 * logits.shape[1]), 1, _SUREST))
+    count, moved = int(np.clip(len(logits) // (2 * logits.shape[1]), 1, _SUREST)), logits
     for _ in range(_RECENTRINGS):
-        second, best = np.sort(logits, 1)[:, -2:].T[..., None]
-        leads = logits - np.where(logits == best, second, best)
-        logits = logits - logits[np.argsort(-leads, 0, kind="stable")[:count].ravel()].mean(0)
-    return logits
+        second, best = np.sort(moved, 1)[:, -2:].T[..., None]
+        leads = moved - np.where(moved == best, second, best)
+        moved = moved - moved[np.argsort(-leads, 0, kind="stable")[:count].ravel()].mean(0)
+    sizes = labels.sum(0)
+    if not sizes.all():
+        return moved
+    middle = (labels.T @ labelled_logits / sizes[:, None]).mean(0)
+    trust = sizes.mean() / (sizes.mean() + _HALF_LABELS)
+    return trust * (logits - middle) + (1 - trust) * moved
 
 
 def fit_mixture(

@@ -52,10 +52,8 @@ class _Trainer:
     """The layers and their traced step. Its users take turns, and each loads its own weights."""
 
     def __init__(self, features: int, classes: int, multi_label: bool):
-        self._attention, self._head = (
-            LinearAttention(1),
-            keras.layers.Dense(classes, None, True, "zeros"),
-        )
+        self._attention = LinearAttention(1)
+        self._head = keras.layers.Dense(classes, kernel_initializer="zeros")
         self._attention.build((None, None, features))
         self._head.build((None, features))
         self.weights = [*self._attention.weights, *self._head.weights]
@@ -67,10 +65,8 @@ class _Trainer:
         self.step = tf.function(self._step, [batch, fixed], autograph=False)
 
     def load(self, solution: Solution) -> None:
-        for weight, values in zip(
-            self.weights, [solution.scorer[:, None], *solution.head], strict=True
-        ):
-            weight.assign(values)
+        self._attention.set_weights([solution.scorer[:, None]])
+        self._head.set_weights(list(solution.head))
         for variable in self.optimizer.variables:
             variable.assign(np.zeros(variable.shape, variable.dtype))
 
@@ -82,16 +78,13 @@ class _Trainer:
             losses, right = task_loss(logits, batch.labels, fixed.class_weights, self._multi_label)
             supervised = batch.attention_weights * attended["loss"]
             sizes = tf.stack([tf.nn.l2_loss(scorer), tf.nn.l2_loss(kernel - fixed.prior)])
-            total = (
-                batch.task_weights * losses + supervised + tf.tensordot(fixed.penalties, sizes, 1)
-            )
+            penalty = tf.tensordot(fixed.penalties, sizes, 1)
+            total = batch.task_weights * losses + supervised + penalty
             mean = tf.reduce_mean(total)  # Eq. 2
         gradients = tape.gradient(mean, weights)
         self.optimizer.apply([g * fixed.learns[n] for n, g in enumerate(gradients)], self.weights)
         found = {"loss": total, "task_loss": losses, "attention_loss": attended["loss"]}
-        return {
-            name: tf.reduce_sum(values) for name, values in (found | {"accuracy": right}).items()
-        }
+        return tf.nest.map_structure(tf.reduce_sum, found | {"accuracy": right})
 
 
 _trainer = functools.lru_cache(maxsize=8)(_Trainer)
@@ -118,18 +111,14 @@ def refine(
     with trainer.lock:
         trainer.load(solution)
         for number in range(1, epochs + 1):
-            title, seed = (
-                epoch_title(round_number, number, epochs),
-                (config.seed, round_number, number),
-            )
-            sums = dict.fromkeys(("loss", "task_loss", "attention_loss", "accuracy"), 0.0)
-            texts = 0
+            title = epoch_title(round_number, number, epochs)
+            seed = config.seed, round_number, number
+            sums, texts = dict.fromkeys(("loss", "task_loss", "attention_loss", "accuracy"), 0.0), 0
             for done, batch in _batches(states, knowledge, problem, seed, title):
                 rate = learning_rate(config.training, (number - 1 + done) / epochs)
                 trainer.optimizer.learning_rate = rate
-                sums = {
-                    name: sums[name] + float(v) for name, v in trainer.step(batch, fixed).items()
-                }
+                for name, value in trainer.step(batch, fixed).items():
+                    sums[name] += float(value)
                 texts, step = texts + len(batch.labels), step + 1
             train = require_finite({name: v / max(texts, 1) for name, v in sums.items()}, title)
             events.note(f"{title}: loss {train['loss']:.3f}")
@@ -150,9 +139,8 @@ def _batches(
     if not len(chosen):
         return
     texts, labels = examples.texts[chosen], examples.labels[chosen]
-    weights = examples.weights[chosen] * np.where(
-        is_added[chosen], is_added.sum() / max(len(added), 1), 1
-    )
+    stands_for = is_added.sum() / max(len(added), 1)  # The added texts behind each sampled one.
+    weights = examples.weights[chosen] * np.where(is_added[chosen], stands_for, 1)
     salience, lengths = knowledge.contrast * knowledge.trusted_annotation, states.lengths[texts]
     first = states.words.per_word["annotation"][states.places[states.attended(texts)]]
     is_marked = np.add.reduceat(first, lengths.cumsum() - lengths) > 0
@@ -165,10 +153,8 @@ def _batches(
     for number, rows in enumerate(batches):
         words = states.attended(texts[rows])
         mask = np.arange(lengths[rows].max()) < lengths[rows, None]
-        vectors, targets = (
-            np.zeros((*mask.shape, states.features), "f4"),
-            np.zeros(mask.shape, "f4"),
-        )
+        vectors = np.zeros((*mask.shape, states.features), np.float32)
+        targets = np.zeros(mask.shape, np.float32)
         vectors[mask], targets[mask] = states.vectors(words), salience[states.places[words]]
         parts = vectors, mask, targets, labels[rows], task_weights[rows], attention_weights[rows]
         yield (number + 0.5) / len(batches), _Batch(*(np.asarray(p, np.float32) for p in parts))

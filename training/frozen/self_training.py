@@ -13,12 +13,13 @@ from sana.training.frozen.solution import Head
 
 _TAKEN = (0.2, 0.35, 0.5, 0.7, 0.9)  # Each pass takes this share of every class's texts afresh.
 _PASS_STEPS = 12
+_MAX_MIXED_CLASSES = 200  # The mixture costs the cube of this.
 
 
 class SelfTrained(NamedTuple):
     head: Head
     examples: Examples  # The given ones, and then the added ones.
-    shares: np.ndarray | None  # Each class's estimated share of the texts. None if multi-label.
+    shares: np.ndarray | None  # Each class's estimated share of the texts, if it has one.
 
 
 def self_train(
@@ -39,7 +40,7 @@ def self_train(
     head = solve_head(labelled, knowledge.truth(given.labels), share * given.weights, prior)
     logits, shares = head.logits(pool) + votes, None
     if not knowledge.multi_label:
-        logits = recentred(logits)
+        logits = recentred(logits, head.logits(labelled), given.labels)
     # A class with no label has only its added texts to set against the other classes' labels.
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
@@ -57,7 +58,7 @@ def self_train(
         both, truth = np.r_[labelled, pool[chosen]], knowledge.truth(examples.labels)
         head = solve_head(both, truth, examples.weights, prior, head, _PASS_STEPS)
         answers, logits = logits.argmax(1), head.logits(pool)
-        if not knowledge.multi_label:
+        if not knowledge.multi_label and classes <= _MAX_MIXED_CLASSES:
             anchors = head.logits(labelled), given.labels
             logits, shares = fit_mixture(logits, answers, *anchors, knowledge.class_shares)
         logits += votes
@@ -65,10 +66,12 @@ def self_train(
 
 
 def _surest(logits: np.ndarray, taken: float, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the surest texts of each class, with weights that add up to the class's size."""
+    """Returns each class's surest texts. They weigh its size together, but at most 1 each."""
     margins = np.diff(np.sort(logits, 1)[:, -2:])[:, 0]
     answers, order = logits.argmax(1), np.argsort(-margins, kind="stable")
     groups = {answer: order[answers[order] == answer] for answer in np.unique(answers)}
     groups = {answer: texts[: int(np.ceil(taken * len(texts)))] for answer, texts in groups.items()}
-    weights = [np.full(len(texts), sizes[answer] / len(texts)) for answer, texts in groups.items()]
+    weights = [
+        np.full(len(texts), min(sizes[answer] / len(texts), 1)) for answer, texts in groups.items()
+    ]
     return np.concatenate(list(groups.values())), np.concatenate(weights)

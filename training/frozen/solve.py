@@ -39,19 +39,22 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
 
     encoded = knowledge.labelled[states.lengths[knowledge.labelled] > 0]
     examples = given = Examples.of(encoded, knowledge.labels[encoded])
-    prior = head_prior(knowledge, inputs(encoded), given.labels)
-    listed = _list_path(states, knowledge, Examples.of(texts, knowledge.labels[texts]))
+    rows = inputs(encoded)
+    prior = head_prior(knowledge, rows, given.labels)
+    shares = None
     if len(knowledge.unlabelled):
+        listed = _list_path(states, knowledge, Examples.of(texts, knowledge.labels[texts]))
         votes = vote_logits(listed, states)[knowledge.unlabelled]
         head, examples, shares = self_train(given, inputs, votes, prior, knowledge)
         labels, weights = examples.labels, examples.weights
     else:
-        made = stand_ins(inputs(encoded), given.labels, prior, knowledge.multi_label)
-        real = inputs(encoded), given.labels, given.weights
+        made = stand_ins(rows, given.labels, prior, knowledge.multi_label)
+        real = rows, given.labels, given.weights
         rows, labels, weights = map(np.concatenate, zip(real, made, strict=True))
         first = start.head if start else None
         head = solve_head(rows, knowledge.truth(labels), weights, prior, first)
-        shares = None
+    if knowledge.config.training.class_weights == "balanced":
+        shares = None  # The user wants the common classes to have no advantage.
 
     added = examples.take(slice(len(encoded), None))
     ngrams, ngram_digest = _ngram_path(states, knowledge, added, start)
@@ -125,8 +128,9 @@ def _ngram_path(
         return earlier, ""
     # Entries with a class have their own votes, and a list that chose the added texts would only
     # be shown its own answers. Any other annotation steers the fit.
-    annotation = states.words.per_word["annotation"] * (not knowledge.entries.phrases)
-    sides, annotation = (Sides(), 0 * annotation) if is_taught else (knowledge.sides, annotation)
+    sides = Sides() if is_taught else knowledge.sides
+    steers = not (is_taught or knowledge.entries.phrases)
+    annotation = states.words.per_word["annotation"] * steers
     inputs = digest(
         states.digest, *examples, *sides, annotation, knowledge.class_weights, settings.model_dump()
     )

@@ -28,7 +28,7 @@ def test_the_mixture_finds_the_shares(shares):
     generator = np.random.default_rng(0)
     truth = generator.choice(3, 2000, p=shares)
     logits = 3.5 * np.eye(3)[truth] + generator.normal(size=(2000, 3))
-    logits = recentred(logits - logits.mean(0))
+    logits = recentred(logits - logits.mean(0), logits[:0], logits[:0])
     found, estimate = fit_mixture(
         logits, logits.argmax(1), logits[:0], logits[:0], np.full(3, np.nan)
     )
