@@ -11,7 +11,7 @@ import sana
 
 pytestmark = pytest.mark.usefixtures("stored")
 
-RUN_FILES = ["report.html", "train.log", "tensorboard", "pipeline"]
+RUN_FILES = ["report.html", "train.log", "tensorboard"]
 RUN_FILES += [f"deploy/{name}.config" for name in ("models", "batching", "monitoring")]
 RECORD_FILES = ["record.json", "report.html", "trainable.npz"]
 EXPLAINED = {"label", "probabilities", "evidence", "classes", "logits", "bias", "truncated"}
@@ -30,6 +30,7 @@ def train_on(kind, out, **options):
     assert result.model.samefile(f"{out}/serving/{result.version}")
     assert result.report.samefile(f"{out}/report.html")
     names = [*RUN_FILES, *(f"records/{result.version}/{name}" for name in RECORD_FILES)]
+    names += ["pipeline"] * (options.get("runner") != "direct")
     assert [name for name in names if not Path(out, name).exists()] == []
     for name in ("validation", "test", "lexicon"):
         assert_has_keys(getattr(result, name), released["train"][name], name)
