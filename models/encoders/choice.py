@@ -15,7 +15,8 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 1000
 # An English vocabulary holds most of an English text's longer words, and few of another language's.
 _MIN_KNOWN_SHARE = 0.6
-_FEWEST_WORDS, _MAX_FOREIGN_SHARE = 3, 0.05
+# Up to one English text in 200 looks foreign, so a couple among few texts mean nothing.
+_FEWEST_WORDS, _MAX_FOREIGN_SHARE, _STRAY_TEXTS = 3, 0.05, 2
 _SMALL_ENGLISH_WORD = re.compile(
     r"\b(?:the|and|of|is|are|it|its|this|that|with|for|from|by|you|she|they|not|but|has|have)\b"
 )
@@ -62,4 +63,5 @@ def is_english(texts: list[str], pieces: list[str]) -> bool:
         # Names and jargon are unknown too, but English has its small words between them.
         is_unknown = len(words) >= _FEWEST_WORDS and found < _MIN_KNOWN_SHARE * len(words)
         foreign += is_unknown and not _SMALL_ENGLISH_WORD.search(prose)
-    return known >= _MIN_KNOWN_SHARE * total and foreign <= _MAX_FOREIGN_SHARE * len(texts)
+    is_mixed = foreign > max(_MAX_FOREIGN_SHARE * len(texts), _STRAY_TEXTS)
+    return known >= _MIN_KNOWN_SHARE * total and not is_mixed

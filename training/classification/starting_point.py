@@ -120,4 +120,6 @@ def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:
     if path := earlier.ngrams:
         kernel = widened(path.kernel, np.zeros((len(path.keys), len(keys)), np.float32))
         bias = widened(path.bias, np.zeros(len(keys), np.float32))
-        model.complete(replace(path, kernel=kernel, bias=bias), model.calibration)
+        say = earlier.calibration.ngrams / earlier.calibration.attention
+        calibration = replace(model.calibration, ngrams=say)
+        model.complete(replace(path, kernel=kernel, bias=bias), calibration)

@@ -9,6 +9,7 @@ import numpy as np
 from sana.core.config import Config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.word_list import WordList
+from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.entry_records import entry_records
@@ -22,6 +23,7 @@ from sana.training.frozen.solution import Head, Solution
 from sana.training.frozen.states import encode
 from sana.training.frozen.training import first_fit, run_rounds
 from sana.training.rows import Rows
+from sana.training.task import Arrays
 from sana.training.workspace import Workspace
 
 
@@ -29,9 +31,10 @@ def fit(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Fitt
     """The model of `start` is untrained, or has the weights of the `--from` run."""
     model = cast(TextClassifier, start.model)
     given = Solution.of(model)
+    weights = [given.scorer, *given.head, np.array(given.calibration.ngrams)]
     arrays = {
         "earlier": list(vars(given.ngrams).values()) if given.ngrams else [],
-        "earlier_weights": [given.scorer, *given.head] if given.head.kernel.any() else [],
+        "earlier_weights": weights if given.head.kernel.any() else [],
     }
     name = workspace.name(__name__, config, model, rows, start.history.plan)
     start = Fitted(model, replace(start.history, name=name, arrays=arrays))
@@ -72,10 +75,19 @@ def prepare(fitted: Fitted, rows: Rows, config: Config, workspace: Workspace) ->
     model, plan = cast(TextClassifier, fitted.model), fitted.history.plan
     wanted = worth_encoding(rows, plan, model, config.training.encoded_words)
     states = encode(rows, model, wanted, workspace.states, workspace.workers)
-    earlier, ngrams = None, fitted.history.arrays.get("earlier")
-    if weights := fitted.history.arrays.get("earlier_weights"):
-        path = NgramPath(*ngrams) if ngrams else None
-        earlier = replace(
-            Solution.of(model), scorer=weights[0], head=Head(*weights[1:]), ngrams=path
-        )
-    return Folds.of(states, gather(states, model, plan, earlier, config), plan)
+    knowledge = gather(states, model, plan, _earlier(model, fitted.history.arrays), config)
+    return Folds.of(states, knowledge, plan)
+
+
+def _earlier(model: TextClassifier, arrays: Arrays) -> Solution | None:
+    """Returns the `--from` model as `fit` kept it."""
+    if not arrays.get("earlier_weights"):
+        return None
+    scorer, kernel, bias, ngram_scale = arrays["earlier_weights"]
+    return replace(
+        Solution.of(model),
+        scorer=scorer,
+        head=Head(kernel, bias),
+        ngrams=NgramPath(*arrays["earlier"]) if arrays.get("earlier") else None,
+        calibration=Calibration.fixed(1.0, float(ngram_scale), len(bias)),
+    )

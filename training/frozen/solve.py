@@ -61,6 +61,8 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
     head_rows = len(knowledge.labelled) + added.weights.sum()
     ngram_rows = len(knowledge.labelled) if knowledge.multi_label else head_rows
     calibration = centred_calibration(ngram_rows, head_rows, len(knowledge.classes))
+    if earlier and earlier.calibration.ngrams > calibration.ngrams:  # It learned from more rows.
+        calibration = earlier.calibration
     offsets = share_offsets(labels, weights, knowledge.class_shares, knowledge.multi_label, shares)
     return Solution(
         scorer=scorer,

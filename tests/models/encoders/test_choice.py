@@ -49,6 +49,10 @@ def test_a_real_share_of_another_language_is_enough(text, english_only):
     assert chosen(english + others[:3]).model.pretrained != MULTILINGUAL
 
 
+def test_one_odd_english_text_among_few_is_no_other_language(english_only):
+    assert chosen([*ENGLISH * 9, "Pitiful, slapdash pap."]).model.pretrained != MULTILINGUAL
+
+
 def test_many_texts_keep_the_encoder_and_a_named_one_is_used():
     assert chosen([ENGLISH[0] * 8] * 13_000).model.encoder == "bert"
     named = chosen(OTHERS, model__pretrained="my/model").model
