@@ -31,6 +31,7 @@ class Sides:
 
     def saved(self, name: str, work: Callable[[], dict]) -> dict:
         """Names that start with "sana" are ours, and are kept apart for each `--set`."""
+        name = name.replace("/", "-")  # It may hold a class's name.
         if self._settings and name.startswith("sana"):
             name += f"-{digest(self._settings)[:8]}"
         if self.options.max_rows:

@@ -10,7 +10,6 @@ from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, folded_words, split_words
 from sana.training.classification.entry_records import Record, entry_records
-from sana.training.rules import Verdict
 from support import encoded, tiny_config, untrained
 
 SIGNED = WordList({"good": 1.0, "bad": 0.5}, {"good": ("+", 1.0), "bad": ("-", 0.5)}, ["acme inc"])
@@ -43,8 +42,8 @@ def test_entries_are_counted_by_text_and_phrases_by_their_words():
     rows = encoded(untrained(tiny_config()), [(text, "pos") for text in texts])
     outcomes = np.int8([1, 2, 0, 1, 1, 0, 0])
     listed = WordList(dict.fromkeys(["Good", "very good", "very good film", "film very"], 1.0))
-    verdict = Verdict.untested(rows.per_word["annotation"], 3)._replace(outcomes=outcomes)
-    assert {entry: r[:3] for entry, r in entry_records(listed, rows, verdict, {}).items()} == {
+    records = entry_records(listed, rows, outcomes, 0 * outcomes, {})
+    assert {entry: record[:3] for entry, record in records.items()} == {
         "Good": (3, 2, 1),
         "very good": (1, 1, 0),
         "very good film": (0, 0, 0),

@@ -98,7 +98,7 @@ def test_compiling_warns_of_what_would_stop_a_run(compiled, capfd):
 
 def test_a_model_that_the_models_folder_lacks_is_not_replaced(monkeypatch, tmp_path):
     monkeypatch.setenv(MODELS_VARIABLE, str(tmp_path))
-    with pytest.raises(sana.SanaError, match=r"lacks .*all-MiniLM-L6-v2"):
+    with pytest.raises(sana.SanaError, match=r"lacks .*e5-small-v2"):
         encoder_settings(Config(), ["A few English words."], 1)
 
 

@@ -40,7 +40,7 @@ def options(inputs):
 
 def test_the_command_publishes_the_estimators_model_and_shows_no_accuracy(folder):
     printed = (folder / "printed").read_text()
-    assert "Encoder: sentence-transformers/all-MiniLM-L6-v2, frozen." in printed
+    assert "Encoder: intfloat/e5-small-v2, frozen." in printed
     assert "Validation: nothing could be measured" in printed
     assert "accuracy" not in printed.partition("Trainer: done")[0].partition("Runner:")[2]
     record = RunFolder(folder / "run").record(1)
@@ -52,7 +52,7 @@ def test_the_command_publishes_the_estimators_model_and_shows_no_accuracy(folder
 
 
 def test_kubeflow_gives_the_same_model_without_a_hub(folder, store):
-    spec, name = folder / "spec.yaml", "sentence-transformers/all-MiniLM-L6-v2"
+    spec, name = folder / "spec.yaml", "intfloat/e5-small-v2"
     store.upload(Path(hf_hub_download(name, "config.json")).parent, f"{OURS}/models/{name}")
     fixed = ["--image", "sana:1", "--pipeline-root", f"{OURS}/root", "--output", str(spec)]
     fixed += ["--models", f"{OURS}/models", "--gpus", "0"]
