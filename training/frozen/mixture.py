@@ -11,6 +11,7 @@ _HALF_LABELS = 2  # With this many a class, the labels count as much as the sure
 _STEPS = 10
 _EVEN_PULL = 0.05  # Shares are drawn toward even ones, as if by this many more texts for each text.
 _RIDGE = 0.01
+_MATCHING_STEPS, _MATCHING_SOFTNESS = 60, 0.15
 # How far the largest share lies above an even one: noise up to the first, real from the second.
 _EXCESS_SHARES = (0.03, 0.08)
 
@@ -45,6 +46,7 @@ def fit_mixture(
 
     A class is a Gaussian over the logits, and all have one covariance. Expectation-maximisation
     starts from `answers`. Labelled texts keep their classes, and so hold the Gaussians in place.
+    If any share is given, the logits are shifted until the answers have the shares.
     """
     count, classes = logits.shape
     points = np.r_[logits, labelled_logits]
@@ -65,8 +67,19 @@ def fit_mixture(
         # A class that no text is in has no place, and would gather those near the middle.
         bias = np.where(sizes, bias, -1e4).astype(np.float32)
         members[:count] = special.softmax(points[:count] @ kernel.astype(np.float32) + bias, 1)
+    if not np.isnan(given_shares).all():
+        return _matched(logits, shares), shares
     # One class alone has no middle to move to: that would split its texts at random.
     middle = means[sizes > 0].mean(0) if np.count_nonzero(sizes) > 1 else 0
     unevenness = np.interp(shares.max() - 1 / classes, _EXCESS_SHARES, (0, 1))
     shares = unevenness * shares + (1 - unevenness) / classes
-    return logits - unevenness * middle, with_given(shares, given_shares)
+    return logits - unevenness * middle, shares
+
+
+def _matched(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Raises each class that has too few texts, and lowers the others (Sinkhorn's scaling)."""
+    softness = max(_MATCHING_SOFTNESS * float(logits.std()), 1e-6)
+    for _ in range(_MATCHING_STEPS):
+        found = special.softmax(logits / softness, 1).mean(0)
+        logits = logits + softness * np.log(shares / found.clip(1e-9))
+    return logits

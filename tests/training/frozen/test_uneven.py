@@ -36,6 +36,14 @@ def test_the_mixture_finds_the_shares(shares):
     assert estimate == pytest.approx(shares, abs=0.06)
 
 
+def test_given_shares_decide_how_many_texts_each_class_gets():
+    logits = np.random.default_rng(0).normal(size=(2000, 3))  # They show no classes at all.
+    given = np.array([0.8, np.nan, 0.05])
+    found, shares = fit_mixture(logits, logits.argmax(1), logits[:0], logits[:0], given)
+    assert shares == pytest.approx([0.8, 0.15, 0.05])
+    assert np.bincount(found.argmax(1)) / 2000 == pytest.approx(shares, abs=0.02)
+
+
 def test_a_pool_that_is_nearly_all_one_class():
     chosen = (TRUTH == "Sport") | (np.arange(len(TRUTH)) < 44)
     classifier = fitted(TEXTS[chosen])
