@@ -74,7 +74,8 @@ def test_a_loaded_model_takes_one_column_and_refuses_more(reference):
         ([("good", "pos"), ("bad", "neg")] * 9, "nothing can be measured"),
         (reviews(4), "4 texts judged by 2-fold"),
         ([*reviews(40), ("odd", "lone")], "40 texts judged by 5-fold"),
-        (reviews(1500), "held out for validation"),
+        (reviews(1500), "judged by 5-fold"),
+        (reviews(3000), "held out for validation"),
     ],
 )
 def test_check_and_train_accept_the_same_rows_and_judge_them_alike(rows, judging, tmp_path, caplog):

@@ -122,26 +122,43 @@ def position(sides: Sides) -> Tables:
 
 
 def reported_intervals(sides: Sides) -> Tables:
+    """Some publishers' test rows are easier than their training rows, so both are scored."""
     rows = {}
     for name in sides.options.sets or INTERVAL_SETS:
-        pool, held, optimism = sides.samples.pool(name), 0, []
+        pool, fits = sides.samples.pool(name), []
+        ours.embeddings(pool.texts, sides.config, sides.states)
         for size in INTERVAL_ROWS:
-            chosen = random.Random(size).sample(range(len(pool.texts)), size)
-            texts, labels = ([part[n] for n in chosen] for part in pool[:2])
-            found = sides.ours(
-                f"{name}-{size}-rows", ours.score, pool._replace(texts=texts, labels=labels)
+            order = random.Random(size).sample(range(len(pool.texts)), len(pool.texts))
+            texts, labels = ([part[n] for n in order] for part in pool[:2])
+
+            def measure(
+                classifier: sana.Classifier,
+                problem: Problem,
+                rest: tuple = (texts[size:], labels[size:]),
+            ) -> dict:
+                return ours.score(classifier, problem) | {"rest": 100 * classifier.score(*rest)}
+
+            problem = pool._replace(texts=texts[:size], labels=labels[:size])
+            found = sides.ours(f"{name}-{size}-rows", measure, problem)
+            mean, low, high = (
+                100 * found["validation"][f"accuracy{end}"] for end in ("", "_low", "_high")
             )
-            reported, accuracy = found["validation"], found["accuracy"] / 100
-            held += reported["accuracy_low"] <= accuracy <= reported["accuracy_high"]
-            optimism.append(100 * (reported["accuracy"] - accuracy))
-        rows[name] = {
-            "Fits": len(optimism),
-            "Held": held,
-            "Mean optimism": float(np.mean(optimism)),
-        }
-    totals = {column: sum(row[column] for row in rows.values()) for column in ("Fits", "Held")}
-    mean = float(np.mean([row["Mean optimism"] for row in rows.values()]))
-    yield "95% intervals against test accuracy", rows | {"All": totals | {"Mean optimism": mean}}
+            scores = found["accuracy"], found["rest"]
+            fits.append([figure for s in scores for figure in (low <= s <= high, mean - s)])
+        rows[name] = np.array(fits)
+    rows["All"] = np.concatenate(list(rows.values()))
+    yield (
+        "95% intervals",
+        {
+            name: {
+                "Hold the test accuracy": f"{fits[:, 0].sum():.0f} of {len(fits)}",
+                "Mean optimism": float(fits[:, 1].mean()),
+                "Hold that on the pool's other rows": f"{fits[:, 2].sum():.0f} of {len(fits)}",
+                "Mean optimism there": float(fits[:, 3].mean()),
+            }
+            for name, fits in rows.items()
+        },
+    )
 
 
 def _skewed(texts: list[str], labels: list[str], common: str, share: float) -> tuple[list, list]:

@@ -23,7 +23,7 @@ class Sides:
     def __init__(self, options: Namespace):
         self.options, self.samples = options, Samples(options.data, options.max_rows)
         self._saved, self._settings = SavedRuns(options.results), parse_assignments(options.set)
-        self._config, self._states = Config().updated(self._settings), options.results / "states"
+        self.config, self.states = Config().updated(self._settings), options.results / "states"
         self._peer: subprocess.Popen | None = None
 
     def classifier(self, preset: str = "default", seed: int = 0) -> sana.Classifier:
@@ -56,7 +56,7 @@ class Sides:
             arguments = self.classifier(preset, seed), problem, *more
             if not fresh:
                 if preset == "default":  # Brings the states into memory from RESULTS.
-                    ours.embeddings(problem.texts + problem.test, self._config, self._states)
+                    ours.embeddings(problem.texts + problem.test, self.config, self.states)
                 return measure(*arguments)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 return pool.submit(measure, *arguments).result()
@@ -64,7 +64,7 @@ class Sides:
         return self.saved(f"sana-{preset}-{name}", lambda: problem.scored(work()))
 
     def script(self, name: str, problem: Problem) -> dict:
-        work = lambda: ours.script(problem, self._config, self._states)  # noqa: E731
+        work = lambda: ours.script(problem, self.config, self.states)  # noqa: E731
         return self.saved(f"sana-script-{name}", lambda: problem.scored(work()))
 
     def theirs(
