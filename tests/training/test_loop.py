@@ -37,7 +37,7 @@ def test_supervision_moves_attention_onto_listed_words():
 
 def test_the_loop_traces_once_stops_early_and_keeps_the_best():
     config = tiny_config(training__patience=2, training__epochs=6)
-    flipped = [(text, "pos" if label == "neg" else "neg") for text, label in reviews(120)]
+    flipped = [(text, "pos" if label == "neg" else "neg") for text, label in reviews(120, 1)]
     learner = learner_for(annotated(reviews(300), config, validation=flipped), config)
     loop, (fold,) = learner.loop, learner.inputs(untested(learner))
     history, (best,) = loop.fit([fold], [loop.weights()], learner.plan)

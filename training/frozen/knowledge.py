@@ -55,10 +55,13 @@ class Knowledge:
         return self.annotation * np.nan_to_num(trust, nan=1)
 
     @property
+    def breadth(self) -> float:
+        return list_breadth(self.annotated_spellings, len(self.names))
+
+    @property
     def attention_weight(self) -> float:
         """mu in Eq. 2."""
-        breadth = list_breadth(self.annotated_spellings, len(self.names))
-        return self.config.supervision.weight * breadth * self.list_weight
+        return self.config.supervision.weight * self.breadth * self.list_weight
 
 
 def gather(

@@ -1,7 +1,9 @@
 """Tells classes apart in unlabelled texts without assuming that they are equally common."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from sana.training.classification.class_shares import with_given
 
@@ -14,6 +16,32 @@ _RIDGE = 0.01
 _MATCHING_STEPS, _MATCHING_SOFTNESS = 60, 0.15
 # How far the largest share lies above an even one: noise up to the first, real from the second.
 _EXCESS_SHARES = (0.03, 0.08)
+# A class dominates if its words' share of the hits is this far above an even one, and its logits'
+# skewness this far below the others'.
+_EXCESS_HITS, _SKEWNESS_GAP = 0.12, 0.7
+_STRAY_HITS = 0.25  # About this share of the other classes' hits are in the dominant class's texts.
+
+
+class Mixture(NamedTuple):
+    logits: np.ndarray
+    shares: np.ndarray
+    is_held: bool  # The logits were shifted until their answers had the shares.
+
+
+def least_shares(logits: np.ndarray, has_hit: np.ndarray) -> np.ndarray:
+    """Returns a share for a class that clearly dominates the texts, and NaN for the others.
+
+    A mixture takes a broad class's own topics for other classes. Two signs must agree: the class's
+    listed words are the commonest by far, and its logits lack a rare class's long right tail.
+    """
+    hits, least = has_hit.sum(0) + 1, np.full(logits.shape[1], np.nan)
+    common, share = hits.argmax(), hits.max() / hits.sum()
+    if share > 1 / len(hits) + _EXCESS_HITS and logits.std(0).all():
+        skewness = stats.skew(logits)
+        gap = np.median(np.delete(skewness, common)) - skewness[common]
+        if skewness.argmin() == common and gap > _SKEWNESS_GAP:
+            least[common] = share + _STRAY_HITS * (1 - share)
+    return least
 
 
 def recentred(logits: np.ndarray, labelled_logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -41,12 +69,13 @@ def fit_mixture(
     labelled_logits: np.ndarray,
     labels: np.ndarray,
     given_shares: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+    least: np.ndarray | float = np.nan,
+) -> Mixture:
     """Returns the logits less the mean of the classes' means, and each class's share of the texts.
 
     A class is a Gaussian over the logits, and all have one covariance. Expectation-maximisation
     starts from `answers`. Labelled texts keep their classes, and so hold the Gaussians in place.
-    If any share is given, the logits are shifted until the answers have the shares.
+    If a share is given, or is raised to its `least`, the answers are held to the shares.
     """
     count, classes = logits.shape
     points = np.r_[logits, labelled_logits]
@@ -68,12 +97,15 @@ def fit_mixture(
         bias = np.where(sizes, bias, -1e4).astype(np.float32)
         members[:count] = special.softmax(points[:count] @ kernel.astype(np.float32) + bias, 1)
     if not np.isnan(given_shares).all():
-        return _matched(logits, shares), shares
+        return Mixture(_matched(logits, shares), shares, True)
+    if (shares < least).any():
+        shares = with_given(shares, np.asarray(least))
+        return Mixture(_matched(logits, shares), shares, True)
     # One class alone has no middle to move to: that would split its texts at random.
     middle = means[sizes > 0].mean(0) if np.count_nonzero(sizes) > 1 else 0
     unevenness = np.interp(shares.max() - 1 / classes, _EXCESS_SHARES, (0, 1))
     shares = unevenness * shares + (1 - unevenness) / classes
-    return logits - unevenness * middle, shares
+    return Mixture(logits - unevenness * middle, shares, False)
 
 
 def _matched(logits: np.ndarray, shares: np.ndarray) -> np.ndarray:

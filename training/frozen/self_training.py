@@ -8,7 +8,7 @@ import numpy as np
 from sana.training.classification.text_rows import Examples
 from sana.training.frozen.head import solve_head
 from sana.training.frozen.knowledge import Knowledge
-from sana.training.frozen.mixture import ROWS_A_CLASS, fit_mixture, recentred
+from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture, fit_mixture, least_shares, recentred
 from sana.training.frozen.solution import Head
 
 _TAKEN = (0.2, 0.35, 0.5, 0.7, 0.9)  # Each pass takes this share of every class's texts afresh.
@@ -19,7 +19,7 @@ _MAX_MIXED_CLASSES = 200  # The mixture costs the cube of this.
 class SelfTrained(NamedTuple):
     head: Head
     examples: Examples  # The given ones, and then the added ones.
-    shares: np.ndarray | None  # Each class's estimated share of the texts, if it has one.
+    mixture: Mixture | None  # The last pass's.
 
 
 def self_train(
@@ -38,12 +38,16 @@ def self_train(
     # Until the unlabelled texts have had their say, a few labels must not undo the prior.
     share = len(labelled) / (len(labelled) + ROWS_A_CLASS * classes)
     head = solve_head(labelled, knowledge.truth(given.labels), share * given.weights, prior)
-    logits, shares = head.logits(pool) + votes, None
+    logits, mixture = head.logits(pool) + votes, None
     if not knowledge.multi_label:
         logits = recentred(logits, head.logits(labelled), given.labels)
     # A class with no label has only its added texts to set against the other classes' labels.
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
+    # Hits count classes fairly only if each class has a few words of its own. Labels do better.
+    is_all_listed = len(np.unique(knowledge.entries.classes)) == classes
+    counts_hits = is_all_listed and knowledge.breadth < 0.5 and not sizes.all()
+    least = least_shares(pool @ prior, votes > votes.min(0)) if counts_hits else np.nan
 
     for taken in _TAKEN:
         chosen, weights = _surest(logits, taken, class_sizes)
@@ -60,9 +64,10 @@ def self_train(
         answers, logits = logits.argmax(1), head.logits(pool)
         if not knowledge.multi_label and classes <= _MAX_MIXED_CLASSES:
             anchors = head.logits(labelled), given.labels
-            logits, shares = fit_mixture(logits, answers, *anchors, knowledge.class_shares)
-        logits += votes
-    return SelfTrained(head, examples, shares)
+            mixture = fit_mixture(logits, answers, *anchors, knowledge.class_shares, least)
+            logits = mixture.logits
+        logits = logits + votes
+    return SelfTrained(head, examples, mixture)
 
 
 def _surest(logits: np.ndarray, taken: float, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

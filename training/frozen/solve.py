@@ -14,7 +14,7 @@ from sana.training.classification.ngram_fitting import NgramFitter, Sides
 from sana.training.classification.text_rows import Examples
 from sana.training.frozen.head import head_prior, solve_head, stand_ins
 from sana.training.frozen.knowledge import Knowledge
-from sana.training.frozen.mixture import ROWS_A_CLASS
+from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture
 from sana.training.frozen.score import head_inputs, vote_logits
 from sana.training.frozen.scorer import scorer_penalty, solve_scorer
 from sana.training.frozen.self_training import self_train
@@ -23,6 +23,7 @@ from sana.training.frozen.states import States
 from sana.training.rules import Steering
 
 _VOTE_SCALE = 0.5
+_HELD_TEACHES = 0.7
 _NGRAM_WEIGHT = 4  # Sparse features take more from an added text than the head does.
 
 
@@ -41,11 +42,11 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
     examples = given = Examples.of(encoded, knowledge.labels[encoded])
     rows = inputs(encoded)
     prior = head_prior(knowledge, rows, given.labels)
-    shares = None
+    mixture = None
     if len(knowledge.unlabelled):
         listed = _list_path(states, knowledge, Examples.of(texts, knowledge.labels[texts]))
         votes = vote_logits(listed, states)[knowledge.unlabelled]
-        head, examples, shares = self_train(given, inputs, votes, prior, knowledge)
+        head, examples, mixture = self_train(given, inputs, votes, prior, knowledge)
         labels, weights = examples.labels, examples.weights
     else:
         made = stand_ins(rows, given.labels, prior, knowledge.multi_label)
@@ -53,8 +54,6 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
         rows, labels, weights = map(np.concatenate, zip(real, made, strict=True))
         first = start.head if start else None
         head = solve_head(rows, knowledge.truth(labels), weights, prior, first)
-    if knowledge.config.training.class_weights == "balanced":
-        shares = None  # The user wants the common classes to have no advantage.
 
     added = examples.take(slice(len(encoded), None))
     ngrams, ngram_digest = _ngram_path(states, knowledge, added, start)
@@ -63,7 +62,7 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
     calibration = centred_calibration(ngram_rows, head_rows, len(knowledge.classes))
     if earlier and earlier.calibration.ngrams > calibration.ngrams:  # It learned from more rows.
         calibration = earlier.calibration
-    offsets = share_offsets(labels, weights, knowledge.class_shares, knowledge.multi_label, shares)
+    offsets = _offsets(knowledge, labels, weights, added.weights.sum(), mixture)
     return Solution(
         scorer=scorer,
         centre=centre,
@@ -94,6 +93,22 @@ def _attention(
     found = solve_scorer(states, knowledge, penalty, before.list_scorer)
     refined = start.scorer - before.list_scorer if start and start.reusable else zeros
     return found + refined, before._replace(list_scorer=found, scorer_digest=inputs)
+
+
+def _offsets(
+    knowledge: Knowledge,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    added: float,
+    mixture: Mixture | None,
+) -> np.ndarray:
+    """Moves the logits from the classes' shares among the examples to those among the texts."""
+    is_balanced = knowledge.config.training.class_weights == "balanced"
+    shares = mixture.shares if mixture and not is_balanced else None
+    offsets = share_offsets(labels, weights, knowledge.class_shares, knowledge.multi_label, shares)
+    # Added texts that were held to the shares have taught the head most of that already.
+    taught = _HELD_TEACHES * added / weights.sum() if mixture and mixture.is_held else 0
+    return (1 - taught) * offsets
 
 
 def _list_path(states: States, knowledge: Knowledge, examples: Examples) -> ListPath:

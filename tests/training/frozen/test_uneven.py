@@ -6,7 +6,7 @@ import pytest
 import sana
 from news import LIST, news
 from sana.training.classification.class_shares import with_given
-from sana.training.frozen.mixture import fit_mixture, recentred
+from sana.training.frozen.mixture import fit_mixture, least_shares, recentred
 from support import run_job, write_csv
 
 QUICK = {"training.epochs": 2, "adaptation.epochs": 1, "data.folds": 2}
@@ -29,7 +29,7 @@ def test_the_mixture_finds_the_shares(shares):
     truth = generator.choice(3, 2000, p=shares)
     logits = 3.5 * np.eye(3)[truth] + generator.normal(size=(2000, 3))
     logits = recentred(logits - logits.mean(0), logits[:0], logits[:0])
-    found, estimate = fit_mixture(
+    found, estimate, _ = fit_mixture(
         logits, logits.argmax(1), logits[:0], logits[:0], np.full(3, np.nan)
     )
     assert (found.argmax(1) == truth).mean() > 0.97
@@ -39,9 +39,23 @@ def test_the_mixture_finds_the_shares(shares):
 def test_given_shares_decide_how_many_texts_each_class_gets():
     logits = np.random.default_rng(0).normal(size=(2000, 3))  # They show no classes at all.
     given = np.array([0.8, np.nan, 0.05])
-    found, shares = fit_mixture(logits, logits.argmax(1), logits[:0], logits[:0], given)
+    found, shares, _ = fit_mixture(logits, logits.argmax(1), logits[:0], logits[:0], given)
     assert shares == pytest.approx([0.8, 0.15, 0.05])
     assert np.bincount(found.argmax(1)) / 2000 == pytest.approx(shares, abs=0.02)
+
+
+def test_a_class_dominates_only_if_its_hits_and_its_logits_both_say_so():
+    generator = np.random.default_rng(0)
+
+    def least(shares, hit_rates):
+        truth = np.eye(3)[generator.choice(3, 3000, p=shares)]
+        logits = 3.5 * truth + generator.normal(size=truth.shape)
+        return least_shares(logits, generator.random(truth.shape) < truth * hit_rates + 0.02)
+
+    assert least((0.8, 0.1, 0.1), 0.2) == pytest.approx(
+        [0.8, np.nan, np.nan], abs=0.08, nan_ok=True
+    )
+    assert np.isnan(least((1 / 3,) * 3, (0.6, 0.1, 0.1))).all()
 
 
 def test_a_pool_that_is_nearly_all_one_class():
