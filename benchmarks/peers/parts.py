@@ -91,11 +91,10 @@ def evidence(sides: Sides) -> Tables:
             return ours.explanations(fitted(), explainer, highlighted[: options.lime_texts])
 
     lime_name = f"sana-lime-{options.lime_texts}-texts-{options.lime_samples}-samples"
-    found = {
-        "Evidence": own(options.texts),
-        "Evidence, on LIME's texts": own(options.lime_texts),
-        f"LIME, {options.lime_samples:,} samples": sides.saved(lime_name, lime),
-    }
+    found = {"Evidence": own(options.texts)}
+    if options.peer_python:
+        found["Evidence, on LIME's texts"] = own(options.lime_texts)
+        found[f"LIME, {options.lime_samples:,} samples"] = sides.saved(lime_name, lime)
     rows = {
         method: {
             "Texts": figures["texts"],

@@ -11,9 +11,16 @@ from sana.training.classification.calibration import Truth
 from sana.training.classification.class_shares import given_shares
 from sana.training.classification.ngram_fitting import Sides, list_sides
 from sana.training.classification.text_rows import class_weights, label_table
-from sana.training.frozen.directions import Entries, list_entries, list_weight, name_directions
+from sana.training.frozen.directions import (
+    Entries,
+    class_directions,
+    list_entries,
+    list_weight,
+    name_directions,
+)
+from sana.training.frozen.mixture import least_shares
 from sana.training.frozen.solution import Solution
-from sana.training.frozen.states import States
+from sana.training.frozen.states import States, unit
 from sana.training.plan import Plan
 
 # Eq. 2 counts half where the texts hold this many annotated words a class. A few topic names say
@@ -31,6 +38,7 @@ class Knowledge:
     multi_label: bool
     class_weights: np.ndarray
     class_shares: np.ndarray  # NaN where the user gave none.
+    least_shares: np.ndarray  # NaN but for a class that dominates the unlabelled texts.
     labels: np.ndarray  # (texts, classes)
     labelled: np.ndarray  # The texts whose labels may be learned.
     unlabelled: np.ndarray
@@ -55,13 +63,10 @@ class Knowledge:
         return self.annotation * np.nan_to_num(trust, nan=1)
 
     @property
-    def breadth(self) -> float:
-        return list_breadth(self.annotated_spellings, len(self.names))
-
-    @property
     def attention_weight(self) -> float:
         """mu in Eq. 2."""
-        return self.config.supervision.weight * self.breadth * self.list_weight
+        breadth = list_breadth(self.annotated_spellings, len(self.names))
+        return self.config.supervision.weight * breadth * self.list_weight
 
 
 def gather(
@@ -75,6 +80,7 @@ def gather(
     marked = states.places[annotation[states.places] > 0]
     spellings = len(set(rows.tables["folded"][np.unique(rows.per_word["word"][marked])]))
     names, entries = name_directions(model), list_entries(outline, states, texts, earlier)
+    breadth, pool = list_breadth(spellings, len(names)), texts[texts < unlabelled]
     return Knowledge(
         config=config,
         classes=outline.classes,
@@ -82,19 +88,34 @@ def gather(
         multi_label=outline.multi_label,
         class_weights=class_weights(rows.take(labelled), outline.classes, config),
         class_shares=given_shares(config, outline.classes, outline.multi_label),
+        least_shares=_least_shares(states, pool, names, entries, breadth),
         labels=label_table(rows, len(outline.classes)),
         labelled=labelled,
-        unlabelled=texts[texts < unlabelled],
+        unlabelled=pool,
         texts=texts,
         earlier=earlier,
         entries=entries,
         sides=list_sides(outline, rows, without=outline.class_of_side),
         annotated_spellings=spellings,
-        list_weight=list_weight(names, entries, list_breadth(spellings, len(names))),
+        list_weight=list_weight(names, entries, breadth),
         annotation=annotation,
         contrast=config.supervision.contrast,
         trust=np.ones(len(entries.phrases), np.float32),
     )
+
+
+def _least_shares(
+    states: States, pool: np.ndarray, names: np.ndarray, entries: Entries, breadth: float
+) -> np.ndarray:
+    """Hits count the classes fairly only if each class has a few words of its own."""
+    if not len(pool) or len(np.unique(entries.classes)) < len(names) or breadth > 0.5:
+        return np.full(len(names), np.nan)
+    has_hit = np.zeros((len(states), len(names)), bool)
+    has_hit[entries.hits.texts, entries.classes[entries.hits.phrases]] = True
+    votes = entries.votes(1.0, len(names))
+    directions = class_directions(names, votes.T @ entries.vectors, votes.sum(0))
+    pooled = states.pooling(np.zeros(states.features, np.float32)).pooled[pool]
+    return least_shares(unit(pooled - pooled.mean(0)) @ directions.T, has_hit[pool])
 
 
 def list_breadth(annotated_spellings: int, classes: int) -> float:

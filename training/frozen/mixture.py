@@ -18,7 +18,7 @@ _MATCHING_STEPS, _MATCHING_SOFTNESS = 60, 0.15
 _EXCESS_SHARES = (0.03, 0.08)
 # A class dominates if its words' share of the hits is this far above an even one, and its logits'
 # skewness this far below the others'.
-_EXCESS_HITS, _SKEWNESS_GAP = 0.12, 0.7
+_EXCESS_HITS, _SKEWNESS_GAP = 0.12, 0.6
 _STRAY_HITS = 0.25  # About this share of the other classes' hits are in the dominant class's texts.
 
 

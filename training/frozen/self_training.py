@@ -8,7 +8,7 @@ import numpy as np
 from sana.training.classification.text_rows import Examples
 from sana.training.frozen.head import solve_head
 from sana.training.frozen.knowledge import Knowledge
-from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture, fit_mixture, least_shares, recentred
+from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture, fit_mixture, recentred
 from sana.training.frozen.solution import Head
 
 _TAKEN = (0.2, 0.35, 0.5, 0.7, 0.9)  # Each pass takes this share of every class's texts afresh.
@@ -44,10 +44,7 @@ def self_train(
     # A class with no label has only its added texts to set against the other classes' labels.
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
-    # Hits count classes fairly only if each class has a few words of its own. Labels do better.
-    is_all_listed = len(np.unique(knowledge.entries.classes)) == classes
-    counts_hits = is_all_listed and knowledge.breadth < 0.5 and not sizes.all()
-    least = least_shares(pool @ prior, votes > votes.min(0)) if counts_hits else np.nan
+    least = np.nan if sizes.all() else knowledge.least_shares  # Labels show the shares better.
 
     for taken in _TAKEN:
         chosen, weights = _surest(logits, taken, class_sizes)
