@@ -11,7 +11,7 @@ from pathlib import Path
 
 FOLDER = Path("demo/data")
 RUN = "demo/run"
-TRAIN_ROWS, TEST_ROWS = 1000, 1000
+TRAIN_ROWS, TEST_ROWS = 2000, 1000
 TEXTS = [
     "A wonderful, moving film with superb acting. I loved every minute.",
     "The plot is dull, the jokes are stupid and the ending is a waste of time.",
