@@ -20,6 +20,7 @@ _EXCESS_SHARES = (0.03, 0.08)
 # skewness this far below the others'.
 _EXCESS_HITS, _SKEWNESS_GAP = 0.12, 0.6
 _STRAY_HITS = 0.25  # About this share of the other classes' hits are in the dominant class's texts.
+_SHORTFALL = 0.08  # The mixture is overruled only if it is this far below the hits.
 
 
 class Mixture(NamedTuple):
@@ -29,7 +30,7 @@ class Mixture(NamedTuple):
 
 
 def least_shares(logits: np.ndarray, has_hit: np.ndarray) -> np.ndarray:
-    """Returns a share for a class that clearly dominates the texts, and NaN for the others.
+    """Returns the share of the hits for a class that clearly dominates, and NaN for the others.
 
     A mixture takes a broad class's own topics for other classes. Two signs must agree: the class's
     listed words are the commonest by far, and its logits lack a rare class's long right tail.
@@ -40,7 +41,7 @@ def least_shares(logits: np.ndarray, has_hit: np.ndarray) -> np.ndarray:
         skewness = stats.skew(logits)
         gap = np.median(np.delete(skewness, common)) - skewness[common]
         if skewness.argmin() == common and gap > _SKEWNESS_GAP:
-            least[common] = share + _STRAY_HITS * (1 - share)
+            least[common] = share
     return least
 
 
@@ -75,7 +76,7 @@ def fit_mixture(
 
     A class is a Gaussian over the logits, and all have one covariance. Expectation-maximisation
     starts from `answers`. Labelled texts keep their classes, and so hold the Gaussians in place.
-    If a share is given, or is raised to its `least`, the answers are held to the shares.
+    If a share is given, or falls well short of its `least`, the answers are held to the shares.
     """
     count, classes = logits.shape
     points = np.r_[logits, labelled_logits]
@@ -98,8 +99,8 @@ def fit_mixture(
         members[:count] = special.softmax(points[:count] @ kernel.astype(np.float32) + bias, 1)
     if not np.isnan(given_shares).all():
         return Mixture(_matched(logits, shares), shares, True)
-    if (shares < least).any():
-        shares = with_given(shares, np.asarray(least))
+    if (shares < least - _SHORTFALL).any():
+        shares = with_given(shares, np.asarray(least + _STRAY_HITS * (1 - least)))
         return Mixture(_matched(logits, shares), shares, True)
     # One class alone has no middle to move to: that would split its texts at random.
     middle = means[sizes > 0].mean(0) if np.count_nonzero(sizes) > 1 else 0

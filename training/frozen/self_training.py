@@ -45,6 +45,7 @@ def self_train(
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
     least = np.nan if sizes.all() else knowledge.least_shares  # Labels show the shares better.
+    held_to = knowledge.class_shares
 
     for taken in _TAKEN:
         chosen, weights = _surest(logits, taken, class_sizes)
@@ -61,8 +62,10 @@ def self_train(
         answers, logits = logits.argmax(1), head.logits(pool)
         if not knowledge.multi_label and classes <= _MAX_MIXED_CLASSES:
             anchors = head.logits(labelled), given.labels
-            mixture = fit_mixture(logits, answers, *anchors, knowledge.class_shares, least)
+            mixture = fit_mixture(logits, answers, *anchors, held_to, least)
             logits = mixture.logits
+            if mixture.is_held and np.isnan(held_to).all():  # Later passes would drift back.
+                held_to = np.where(np.isnan(least), np.nan, mixture.shares)
         logits = logits + votes
     return SelfTrained(head, examples, mixture)
 
