@@ -52,9 +52,9 @@ def test_a_class_dominates_only_if_its_hits_and_its_logits_both_say_so():
         logits = 3.5 * truth + generator.normal(size=truth.shape)
         return least_shares(logits, generator.random(truth.shape) < truth * hit_rates + 0.02)
 
-    assert least((0.8, 0.1, 0.1), 0.2) == pytest.approx(
-        [0.8, np.nan, np.nan], abs=0.08, nan_ok=True
-    )
+    # The common class has 0.8 * 0.2 + 0.02 hits a text, of 0.2 + 3 * 0.02.
+    wanted = [0.18 / 0.26, np.nan, np.nan]
+    assert least((0.8, 0.1, 0.1), 0.2) == pytest.approx(wanted, abs=0.03, nan_ok=True)
     assert np.isnan(least((1 / 3,) * 3, (0.6, 0.1, 0.1))).all()
 
 
