@@ -26,6 +26,7 @@ from sana.training.plan import Plan
 # Eq. 2 counts half where the texts hold this many annotated words a class. A few topic names say
 # little about where else to attend.
 _HALF_WORDS = 10
+_MOST_HITS = 1.5  # Times those of the median entry of the same class.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,12 +111,13 @@ def _least_shares(
     """Hits count the classes fairly only if each class has a few words of its own."""
     if not len(pool) or len(np.unique(entries.classes)) < len(names) or breadth > 0.5:
         return np.full(len(names), np.nan)
-    has_hit = np.zeros((len(states), len(names)), bool)
-    has_hit[entries.hits.texts, entries.classes[entries.hits.phrases]] = True
+    counts = [entries.texts[entries.classes == column] for column in range(len(names))]
+    # One common word in a class's list must not pass for a common class.
+    hits = np.array([np.minimum(own, _MOST_HITS * np.median(own)).mean() for own in counts])
     votes = entries.votes(1.0, len(names))
     directions = class_directions(names, votes.T @ entries.vectors, votes.sum(0))
     pooled = states.pooling(np.zeros(states.features, np.float32)).pooled[pool]
-    return least_shares(unit(pooled - pooled.mean(0)) @ directions.T, has_hit[pool])
+    return least_shares(unit(pooled - pooled.mean(0)) @ directions.T, hits)
 
 
 def list_breadth(annotated_spellings: int, classes: int) -> float:

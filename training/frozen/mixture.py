@@ -29,13 +29,14 @@ class Mixture(NamedTuple):
     is_held: bool  # The logits were shifted until their answers had the shares.
 
 
-def least_shares(logits: np.ndarray, has_hit: np.ndarray) -> np.ndarray:
+def least_shares(logits: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Returns the share of the hits for a class that clearly dominates, and NaN for the others.
 
     A mixture takes a broad class's own topics for other classes. Two signs must agree: the class's
     listed words are the commonest by far, and its logits lack a rare class's long right tail.
+    `hits` says how many texts a typical entry of each class is in.
     """
-    hits, least = has_hit.sum(0) + 1, np.full(logits.shape[1], np.nan)
+    hits, least = hits + 1, np.full(logits.shape[1], np.nan)
     common, share = hits.argmax(), hits.max() / hits.sum()
     if share > 1 / len(hits) + _EXCESS_HITS and logits.std(0).all():
         skewness = stats.skew(logits)

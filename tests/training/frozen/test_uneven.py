@@ -50,7 +50,9 @@ def test_a_class_dominates_only_if_its_hits_and_its_logits_both_say_so():
     def least(shares, hit_rates):
         truth = np.eye(3)[generator.choice(3, 3000, p=shares)]
         logits = 3.5 * truth + generator.normal(size=truth.shape)
-        return least_shares(logits, generator.random(truth.shape) < truth * hit_rates + 0.02)
+        return least_shares(
+            logits, (generator.random(truth.shape) < truth * hit_rates + 0.02).sum(0)
+        )
 
     # The common class has 0.8 * 0.2 + 0.02 hits a text, of 0.2 + 3 * 0.02.
     wanted = [0.18 / 0.26, np.nan, np.nan]
