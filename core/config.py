@@ -9,6 +9,7 @@ from sana.core.encoders import AUTO, find_encoder
 
 FORMAT_VERSION: Final = 3  # Of runs, models and configurations; see migrations.py.
 FIRST_SPLITTER, LATEST_SPLITTER = 1, 2  # Versions of the rules in corpus/words.py.
+MAX_DESCRIPTION = 2000  # Characters.
 
 
 class Section(BaseModel):
@@ -19,7 +20,8 @@ def _known_encoder(name: str) -> str:
     return name if name == AUTO else find_encoder(name).name
 
 
-SharesByClass = dict[Annotated[str, Field(min_length=1)], Annotated[float, Field(ge=1e-30, lt=1)]]
+ClassName = Annotated[str, Field(min_length=1)]
+SharesByClass = dict[ClassName, Annotated[float, Field(ge=1e-30, lt=1)]]
 
 
 class DataSettings(Section):
@@ -27,7 +29,10 @@ class DataSettings(Section):
     # Apart from `seed`, so that models from different seeds share their held-out rows.
     split_seed: int = Field(default=0, ge=0, lt=2**31)
     folds: int = Field(default=5, ge=1, le=20)
-    classes: list[Annotated[str, Field(min_length=1)]] = Field(default=[], max_length=5000)
+    classes: list[ClassName] = Field(default=[], max_length=5000)
+    descriptions: dict[ClassName, Annotated[str, Field(max_length=MAX_DESCRIPTION)]] = {}
+    other_class: str = "other"  # It means "none of these". With "", no class does.
+    renamed: dict[ClassName, ClassName] = {}
     multi_label: bool = False
     class_shares: SharesByClass = {}
 

@@ -70,7 +70,8 @@ def upgrade_model(facts: Json) -> Json:
         facts["word_list"] = facts["word_list"] | {"literal": True}
         facts |= {"splitter": FIRST_SPLITTER, "class_of_side": {}}
         facts |= {"centred": False, "frozen": False}
-    return {"spreads": False} | facts if is_classifier else facts
+    added = {"spreads": False, "descriptions": {}, "other_class": None}
+    return added | facts if is_classifier else facts
 
 
 def upgrade_model_info(info: Json) -> Json:

@@ -1,6 +1,6 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NamedTuple
 
 import keras
@@ -34,6 +34,8 @@ class Outline:
     max_words: int
     word_list: WordList  # Its sides and ignored words.
     class_of_side: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)  # Of some of the classes.
+    other_class: str | None = None  # The one that means "none of these".
     splitter: int = LATEST_SPLITTER
     spreads: bool = False  # See `is_attended`.
 
@@ -229,12 +231,8 @@ class TextClassifier(TextModel):
             facts["centred"],
             facts["frozen"],
         )
-        outline = Outline(
-            word_list=WordList.from_json(facts["word_list"]),
-            class_of_side=facts["class_of_side"],
-            splitter=facts["splitter"],
-            **{name: facts[name] for name in ("classes", "multi_label", "max_words", "spreads")},
-        )
+        given = {part.name: facts[part.name] for part in fields(Outline)}
+        outline = Outline(**given | {"word_list": WordList.from_json(facts["word_list"])})
         model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)
         model.set_weights(arrays["weights"])
         ngrams = NgramPath(*arrays["ngrams"]) if arrays.get("ngrams") else None

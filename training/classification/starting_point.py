@@ -17,6 +17,7 @@ from sana.corpus.vocabulary import count_vocabulary
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
 from sana.training.checks import checked_classes
+from sana.training.classification.targets import by_class
 from sana.training.devices import seeded
 from sana.training.task import Start
 
@@ -70,12 +71,15 @@ def starting_model(
     blueprint = Blueprint(
         config.model.model_copy(update=changes), list(dict.fromkeys(words)), shape, centred, frozen
     )
+    other = config.data.other_class
     outline = Outline(
         classes=classes,
         multi_label=multi_label,
         max_words=config.read_words,
         word_list=word_list,
         class_of_side=class_of_side,
+        descriptions=by_class("data.descriptions", config.data.descriptions, classes),
+        other_class=next((c for c in classes if label_key(c) == label_key(other)), None),
         splitter=config.splitter,
         # Fine-tuning reads a long text from its start, and so must the frozen fit before it.
         spreads=config.has_frozen_encoder and (earlier.outline.spreads if earlier else centred),
