@@ -1,11 +1,13 @@
 """The thresholds and targets that the settings ask for, under the model's class names."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sana.core.config import ExportSettings
 from sana.core.errors import SanaError, nearest, quote
 from sana.corpus.labels import label_key
+
+Value = TypeVar("Value")
 
 
 class Target(NamedTuple):
@@ -32,7 +34,7 @@ def requested(
     return fixed, targets
 
 
-def by_class(setting: str, table: Mapping[str, float], classes: Sequence[str]) -> dict[str, float]:
+def by_class(setting: str, table: Mapping[str, Value], classes: Sequence[str]) -> dict[str, Value]:
     spellings, found = {label_key(name): name for name in classes}, {}
     for name, value in table.items():
         if label_key(name) not in spellings:
