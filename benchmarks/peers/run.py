@@ -38,6 +38,7 @@ COUNTS = {
     "--lime-texts": (20, "evidence: texts for LIME to explain"),
     "--lime-samples": (500, "evidence: LIME's samples a text; its own default is 5,000"),
     "--max-rows": (None, "cut every split short, for a quick trial"),
+    "--max-test-rows": (None, "score only this many test rows"),
 }
 
 

@@ -37,9 +37,11 @@ class Problem(NamedTuple):
 class Samples:
     folder: Path
     max_rows: int | None = None
+    max_test_rows: int | None = None
 
     def rows(self, name: str, split: str) -> list[dict]:
-        return _shuffled(self.folder / name / f"{split}.jsonl.gz")[: self.max_rows]
+        rows = _shuffled(self.folder / name / f"{split}.jsonl.gz")[: self.max_rows]
+        return rows[: self.max_test_rows] if split == "test" else rows
 
     def whole(self, name: str) -> Problem:
         return Problem.of(self.rows(name, "train"), self.rows(name, "test"))

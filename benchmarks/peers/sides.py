@@ -21,7 +21,8 @@ from sana.studies.saved_runs import SavedRuns
 
 class Sides:
     def __init__(self, options: Namespace):
-        self.options, self.samples = options, Samples(options.data, options.max_rows)
+        self.options = options
+        self.samples = Samples(options.data, options.max_rows, options.max_test_rows)
         self._saved, self._settings = SavedRuns(options.results), parse_assignments(options.set)
         self.config, self.states = Config().updated(self._settings), options.results / "states"
         self._peer: subprocess.Popen | None = None
@@ -36,6 +37,8 @@ class Sides:
             name += f"-{digest(self._settings)[:8]}"
         if self.options.max_rows:
             name += f"-{self.options.max_rows}-rows"
+        if self.options.max_test_rows:
+            name += f"-{self.options.max_test_rows}-test-rows"
         if not self._saved.has(name):
             print(f"Measuring {name}", file=sys.stderr, flush=True)
         return self._saved.result(name, work)
