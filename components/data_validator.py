@@ -24,7 +24,7 @@ from sana.steps.validating import drift_from_published, has_published_data
 
 SCHEMA_FILE = "schema.pbtxt"
 STATISTICS_FILE = "statistics.pb"
-_FREE_TEXT = ("text", "id", "has_id", "rationale", "multi_label")
+_FREE_TEXT = ("text", "id", "has_id", "rationale", "multi_label", "row_extras")
 
 
 @component

@@ -20,7 +20,8 @@ Features = Mapping[str, str | np.ndarray]
 _SHARD_ROWS = 20_000
 # Where `multi_label` is "true", `label` holds a JSON array. Among pairs, `text` holds the
 # source and `label` the target. Without `has_id`, an `id` is only the row's line.
-_TEXTS = ("text", "label", "multi_label", "rationale", "id", "has_id")
+# `row_extras` holds `Row.extras` as JSON.
+_TEXTS = ("text", "label", "multi_label", "rationale", "id", "has_id", "row_extras")
 _MARKS = {"annotation": tf.float32, "links": tf.int64, "target_links": tf.int64}
 
 
@@ -107,8 +108,9 @@ def file_rows(file: str) -> Iterator[Row]:
         cells = ([cell.decode(errors="replace") for cell in batch[name].numpy()] for name in _TEXTS)
         marks = (by_row(batch[name].values.numpy(), batch[name]) for name in _MARKS)
         for record, *fields in zip(records.numpy(), *cells, *marks, strict=True):
-            text, label, several, rationale, row_id, has_id, *values = fields
+            text, label, several, rationale, row_id, has_id, extras, *values = fields
             label = label_from_json(json.loads(label)) if several == "true" else label
             spans, given_id = json.loads(rationale or "[]") or None, row_id if has_id else None
             row_marks = dict(zip(_MARKS, values, strict=True))
-            yield Row(0, text, label, given_id, spans, row_marks, record)
+            row = Row(0, text, label, given_id, spans, row_marks, record)
+            yield row.with_extras(json.loads(extras or "{}"))

@@ -81,6 +81,7 @@ def _local(source: str, file: File | None) -> Iterator[str]:
 def _record(row: Row) -> bytes:
     features = {"id": str(row.line) if row.id is None else row.id, "text": row.text}
     features |= {} if row.id is None else {"has_id": "true"}
+    features["row_extras"] = json.dumps(row.extras())
     return serialize(
         features | label_features(row.label) | {"rationale": json.dumps(row.rationale or [])}
     )

@@ -35,7 +35,7 @@ def make_transform(
 def preprocessing_fn(inputs: dict[str, Any], custom_config: dict[str, str]) -> dict[str, Any]:
     config = unpack(custom_config["config"])
     settings = config.words
-    kept = ("id", "has_id", "text", "label", "multi_label", "rationale")
+    kept = ("id", "has_id", "text", "label", "multi_label", "rationale", "row_extras")
     outputs = {name: _strings(inputs[name]) for name in kept if name in inputs}
     split, limit = traced_splitter(config.splitter), tf.constant(settings.max_words, tf.int64)
     sides = {"": "text", TARGET: "label"} if config.has_pairs else {"": "text"}

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from sana.corpus.labels import label_from_json, label_key, names_in
+from sana.corpus.labels import Label, label_from_json, label_key, names_in
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.survey import Survey, survey
 
@@ -32,12 +33,17 @@ class Dataset:
         """Opens what `save_rows` wrote. Each class has one spelling."""
         classes = json.loads((folder / _CLASSES_FILE).read_bytes())
 
+        def respelled(stored: Any) -> Label:
+            names = {classes.get(name, name) for name in names_in(label_from_json(stored))}
+            return "".join(names) if isinstance(stored, str) else tuple(sorted(names))
+
         def rows() -> Iterator[Row]:
             with (folder / _ROWS_FILE).open("rb") as stream:
                 for line, text, label, *rest in map(json.loads, stream):
-                    names = {classes.get(name, name) for name in names_in(label_from_json(label))}
-                    label = "".join(names) if isinstance(label, str) else tuple(sorted(names))
-                    yield Row(line, text, label, *rest)
+                    row = Row(line, text, respelled(label), *rest)
+                    if row.votes:
+                        row = row._replace(votes={s: respelled(v) for s, v in row.votes.items()})
+                    yield row
 
         return cls(rows)
 

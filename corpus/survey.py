@@ -64,7 +64,7 @@ def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Su
         lines_by_key.setdefault(key, row.line)
         rationale_rows += bool(row.rationale)
         content.update(repr((row.id, row.line, row.label, row.rationale, len(row.text))).encode())
-        content.update(row.text.encode())
+        content.update(f"{row.text}{row.extras() or ''}".encode())
     spellings = dict(sorted(group_spellings(counts).items()))
     return Survey(
         source=reader.source,

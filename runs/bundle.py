@@ -102,7 +102,7 @@ class Bundle:
         )
         name = Path(str(source)).name if isinstance(source, str | ListSource) else "the word list"
         recipe = Recipe(source=name, word_list=annotated.word_list)
-        labelled = [Row(r.line, r.text, r.label) for r in annotated.data if r.label != UNLABELLED]
+        labelled = [r._replace(marks=None) for r in annotated.data if r.label != UNLABELLED]
         return cls(model, record, data, inputs, recipe, labelled, predictor)
 
     @classmethod

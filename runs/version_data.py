@@ -55,9 +55,10 @@ class VersionData:
                 row = {"text": text, "label": label, "answer": answer}
                 stream.write(json.dumps(row if usual is None else row | {"usual": usual}) + "\n")
         with gzip.open(folder / _LABELLED, "wt", 1, encoding="utf-8") as stream:
-            for _, text, label, row_id, rationale, *_ in rows:
-                if label != UNLABELLED:
-                    stream.write(json.dumps([text, label, row_id, rationale]) + "\n")
+            for kept in rows:
+                if kept.label != UNLABELLED:
+                    cells = [kept.text, kept.label, kept.id, kept.rationale, kept.extras()]
+                    stream.write(json.dumps(cells) + "\n")
         labels = self.labels or keys_by_label(rows)
         groups = [[label, sorted(keys)] for label, keys in labels.items()]
         (folder / _LABELS).write_bytes(gzip.compress(json.dumps(groups).encode(), 1, mtime=0))
@@ -92,7 +93,10 @@ def labelled_rows(run: RunFolder, version: int) -> list[Row]:
     except (OSError, ValueError, EOFError) as error:
         raise SanaError(f"{path} is damaged ({error}); restore it from a copy.") from None
     if stored:
-        return [Row(0, text, label_from_json(label), *rest) for text, label, *rest in stored]
+        return [
+            Row(0, text, label_from_json(label), row_id, rationale).with_extras(dict(*extras))
+            for text, label, row_id, rationale, *extras in stored
+        ]
     # Formats 1 and 2, and an unpickled estimator, have only the judged rows.
     data = VersionData.read(path.parent)
     judged = [(text_key(answer.text), answer.true) for answer in data.judged]

@@ -12,7 +12,7 @@ import ftfy
 import numpy as np
 
 from sana.core.errors import BadInputError, SanaError, quote, quote_all
-from sana.corpus.labels import UNLABELLED, Label
+from sana.corpus.labels import UNLABELLED, Label, label_from_json
 from sana.corpus.reading import sheets
 from sana.corpus.reading.columns import Columns, NoLabelColumnError, choose_columns
 from sana.corpus.reading.exports import plain_records
@@ -35,6 +35,8 @@ from sana.corpus.reading.table import (
 Source = str | Path | Frame
 Spans = list[tuple[int, int]]
 Marks = dict[str, np.ndarray]  # A value for each word, such as its `annotation`.
+Votes = dict[str, Label]  # Each weak source's answer, or UNLABELLED where it gave none.
+_EXTRAS = ("weight", "votes", "drawn", "suggested")
 
 
 class Row(NamedTuple):
@@ -45,6 +47,20 @@ class Row(NamedTuple):
     rationale: Spans | None = None
     marks: Marks | None = None
     record: bytes | None = None  # The `tf.Example` that it came from, for `row_words`.
+    weight: float = 1.0
+    votes: Votes | None = None
+    drawn: bool = False  # It was put up for labelling at random.
+    suggested: bool = False  # It was put up for labelling because it was hard.
+
+    def extras(self) -> dict[str, Any]:
+        """Returns those of the last four fields that are set, to be stored as JSON."""
+        found = {name: getattr(self, name) for name in _EXTRAS}
+        return {name: v for name, v in found.items() if v != self._field_defaults[name]}
+
+    def with_extras(self, stored: dict[str, Any]) -> "Row":
+        if votes := stored.get("votes"):
+            stored = stored | {"votes": {name: label_from_json(v) for name, v in votes.items()}}
+        return self._replace(**stored)
 
 
 class Reader:

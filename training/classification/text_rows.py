@@ -1,8 +1,8 @@
 """Builds the rows that a classifier trains on.
 
-They hold `word` and `annotation` for each word, and `label` and `key` for each row. `word` indexes
-the tables `folded` and `typed`. A label is a class's index, -1 for none, or a 0 or 1 for every
-class.
+They hold `word` and `annotation` for each word, and `label`, `key`, `row_weight`, `drawn` and
+`suggested` for each row. `word` indexes the tables `folded` and `typed`. A label is a class's
+index, -1 for none, or a 0 or 1 for every class. For weak labels, see `vote_rows.py`.
 """
 
 from collections import defaultdict
@@ -18,10 +18,11 @@ from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.reader import Row, Votes
 from sana.corpus.splits import text_key
 from sana.corpus.words import Words, by_row, fold, row_words
 from sana.models.classifier.text_classifier import Outline, TextClassifier
+from sana.training.classification.vote_rows import with_votes
 from sana.training.rows import Rows
 from sana.training.task import marks_of
 
@@ -46,6 +47,7 @@ class Examples(NamedTuple):
 def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
     """Numbers the words of annotated rows, without the ignored ones, and puts them in `order`."""
     outline, parts = model.outline, defaultdict(list)
+    votes: list[Votes | None] = []
 
     def kept_words() -> Iterator[tf.RaggedTensor]:
         for chunk in chunks(data):
@@ -55,13 +57,16 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
             parts["annotation"].append(annotation[kept.numpy()].astype(np.float32))
             parts["label"].append(_encoded([row.label for row in chunk], outline))
             parts["key"].append(np.array([text_key(row.text) for row in chunk], np.uint64))
+            parts["row_weight"].append(np.array([row.weight for row in chunk], np.float32))
+            parts["drawn"].append(np.array([row.drawn for row in chunk]))
+            parts["suggested"].append(np.array([row.suggested for row in chunk]))
+            votes.extend(row.votes for row in chunk)
             yield keep_words(words.typed(), kept)
 
     rows = _numbered(kept_words(), outline.splitter)
     per_row = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
-    return replace(rows.with_words(annotation=per_row.pop("annotation")), per_row=per_row).take(
-        order
-    )
+    rows = replace(rows.with_words(annotation=per_row.pop("annotation")), per_row=per_row)
+    return with_votes(rows, votes, outline.classes).take(order)
 
 
 def word_rows(model: TextClassifier, words: Words) -> Rows:
