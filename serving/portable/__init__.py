@@ -1,0 +1,1 @@
+"""`sana package`: writes a classifier as a wheel that needs no TensorFlow."""
