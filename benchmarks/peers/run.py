@@ -13,6 +13,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))  # For machine.py and 
 
 import hard_cases
 import parts
+import weak
 from machine import describe
 from sides import Sides
 
@@ -22,6 +23,7 @@ PARTS = {
     "controls": parts.controls,
     "uneven": hard_cases.uneven,
     "unlabelled-class": hard_cases.unlabelled_class,
+    "weak": weak.weak_labels,
     "vader": hard_cases.vader,
     "position": hard_cases.position,
     "intervals": hard_cases.reported_intervals,

@@ -13,10 +13,11 @@ from pathlib import Path
 
 import numpy as np
 from clock import predicted, timed
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 
 ENCODER, STATIC_ENCODER = "intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"
+NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 PROMPT, TOKENS, COST, BATCH = "query: ", 128, 30, 32
 
 
@@ -73,6 +74,16 @@ def model2vec(texts: list[str], labels: list[str], test: list[str]) -> dict:
     return predicted(model.fit(texts, labels).to_pipeline().predict, test)
 
 
+def nli(texts: list[str], labels: list[str], test: list[str], claims: dict[str, str]) -> dict:
+    """Gives each text the class whose claim it entails most. It reads no label."""
+    model = CrossEncoder(NLI_MODEL, device="cpu", max_length=TOKENS)
+    texts_by_length = sorted(set(texts), key=len)
+    pairs = [(text, claim) for text in texts_by_length for claim in claims.values()]
+    logits = model.predict(pairs, batch_size=BATCH)[:, model.config.label2id["entailment"]]
+    best = dict(zip(texts_by_length, logits.reshape(-1, len(claims)).argmax(1), strict=True))
+    return {"votes": [list(claims)[best[text]] for text in texts]}
+
+
 def _encoder(**options: bool) -> SentenceTransformer:
     """Its last modules take the mean, and scale it to length 1."""
     encoder = SentenceTransformer(ENCODER, device="cpu", **options)
@@ -97,6 +108,6 @@ def _static_table() -> object:
 if __name__ == "__main__":
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # The libraries print their progress.
-    peers = {peer.__name__: peer for peer in (script, setfit, fasttext, model2vec)}
+    peers = {peer.__name__: peer for peer in (script, setfit, fasttext, model2vec, nli)}
     for name, *arguments in map(json.loads, sys.stdin):
         print(json.dumps(peers[name](*arguments)), file=replies, flush=True)
