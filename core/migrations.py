@@ -6,7 +6,7 @@ values, and leaves a value of today's format as it is. tests/promises/ holds eac
 
 import importlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -72,6 +72,18 @@ def upgrade_model(facts: Json) -> Json:
         facts |= {"centred": False, "frozen": False}
     added = {"spreads": False, "descriptions": {}, "other_class": None}
     return added | facts if is_classifier else facts
+
+
+def upgrade_word_list(fields: Json, as_plain: Callable[[str], str]) -> Json:
+    """Formats 1 and 2 had no patterns, so `as_plain` escapes the entries that look like one."""
+    if "binding" in fields:
+        return fields
+    by_entry = {
+        name: {as_plain(entry): value for entry, value in fields.get(name, {}).items()}
+        for name in ("weights", "sides", "other_sides")
+    }
+    ignored = list(map(as_plain, fields["ignored"]))
+    return fields | by_entry | {"ignored": ignored, "binding": [], "descriptions": {}}
 
 
 def upgrade_model_info(info: Json) -> Json:

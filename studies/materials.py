@@ -123,4 +123,6 @@ def _lexicon(request: Request) -> NamedLexicon | None:
         return NamedLexicon(source, "distill" if source == "distill" else "rationales")
     file = ListSource(source, request.read, request.survey.labels)
     word_list = request.inherited_list or load_word_list(file, events.note)
-    return NamedLexicon(f"list-{digest(vars(word_list))[:8]}", word_list)
+    # A stored study's trials go by this name, so unused fields must leave it as it is.
+    fields = {k: v for k, v in vars(word_list).items() if v or k not in ("binding", "descriptions")}
+    return NamedLexicon(f"list-{digest(fields)[:8]}", word_list)

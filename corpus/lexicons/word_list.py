@@ -2,14 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
-from sana.core.errors import BadInputError, quote
+from sana.core.errors import BadInputError, count, quote
+from sana.core.migrations import upgrade_word_list
+from sana.corpus.lexicons.patterns import as_plain, is_expression, parse_pattern
 
-IGNORE = "ignore"
+IGNORE, ALWAYS = "ignore", "always"
+MAX_EXPRESSIONS = 500  # Each is a pass over every text.
 SIGNS = ("+", "-")
 Side = tuple[str, float]  # A sign or a category in lower case, and the entry's strength there.
 
@@ -20,11 +23,12 @@ class Entry(NamedTuple):
     text: str
     category: str = ""
     weight: float = 1.0
+    always: bool = False  # It decides the answer.
 
 
 @dataclass(frozen=True)
 class WordList:
-    """Entries are kept as typed.
+    """Entries are kept as typed, patterns included.
 
     A side is a sign or a category: entries that speak for the same thing. A side that is
     named like a class speaks for that class.
@@ -37,18 +41,24 @@ class WordList:
     other_sides: dict[str, list[Side]] = field(default_factory=dict)
     # In a format-1 model, `ignored` has no wildcards, and a hyphen is not a space.
     literal: bool = False
+    # Each `always` entry with its side, in the list's order. They are in `weights` too.
+    binding: list[tuple[str, str]] = field(default_factory=list)
+    descriptions: dict[str, str] = field(default_factory=dict)  # By side.
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "WordList":
         """Leaves out entries that weigh 0. Weights over 1 scale the whole list down."""
         entries = [entry for entry in entries if entry.weight]
+        _check_patterns([*dict.fromkeys(entry.text for entry in entries)])
         ignored = dict.fromkeys(e.text for e in entries if e.category.casefold() == IGNORE)
         entries = [entry for entry in entries if entry.text not in ignored]
         scale = max([1.0, *(abs(entry.weight) for entry in entries)])
         found: dict[str, dict[str, float]] = {}
-        for text, category, weight in entries:
+        binding = []
+        for text, category, weight, always in entries:
             side, own = category.casefold() or sign_side(weight)[0], found.setdefault(text, {})
             own[side] = max(own.get(side, 0), abs(weight) / scale)
+            binding += [(text, side)] * always
         ranked = {text: sorted(own.items(), key=lambda s: -s[1]) for text, own in found.items()}
         others = {text: [s for s in own[1:] if s[0] not in SIGNS] for text, own in ranked.items()}
         return cls(
@@ -57,14 +67,45 @@ class WordList:
             list(ignored),
             {e.category.casefold(): e.category for e in entries[::-1] if e.category},
             {text: own for text, own in others.items() if own},
+            binding=list(dict.fromkeys(binding)),
         )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "WordList":
+        fields = upgrade_word_list(fields, as_plain)
         sides = {entry: tuple(side) for entry, side in fields["sides"].items()}
         others = {e: list(map(tuple, own)) for e, own in fields.get("other_sides", {}).items()}
         changed: dict[str, Any] = {"sides": sides, "other_sides": others}
-        return cls(**fields | changed)
+        return cls(**fields | changed | {"binding": list(map(tuple, fields["binding"]))})
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(upgrade_word_list(fields, as_plain))
+
+    def renamed(self, new_name: Callable[[str], str]) -> "WordList":
+        """Passes each category, as typed, through `new_name`. Two may become one."""
+        typed = {side: side for _, (side, _) in self.members()}
+        typed |= {side: side for side in (*self.descriptions, *dict(self.binding).values())}
+        names = {s: new_name(n) for s, n in (typed | self.side_names).items() if s not in SIGNS}
+
+        def moved(side: str) -> str:
+            return names.get(side, side).casefold()
+
+        strengths: dict[str, dict[str, float]] = {}
+        for entry, (side, strength) in self.members():
+            own = strengths.setdefault(entry, {})
+            own[moved(side)] = max(own.get(moved(side), 0), strength)
+        lines: dict[str, list[str]] = {}
+        for side, line in self.descriptions.items():
+            lines.setdefault(moved(side), []).append(line)
+        sides = {entry: list(own.items()) for entry, own in strengths.items()}
+        return replace(
+            self,
+            sides={entry: own[0] for entry, own in sides.items()},
+            other_sides={entry: own[1:] for entry, own in sides.items() if own[1:]},
+            side_names={name.casefold(): name for name in names.values()},
+            binding=list(dict.fromkeys((entry, moved(side)) for entry, side in self.binding)),
+            descriptions={side: "; ".join(own) for side, own in lines.items()},
+        )
 
     def members(self) -> list[tuple[str, Side]]:
         """Returns each entry with each of its sides."""
@@ -78,6 +119,16 @@ class WordList:
         """Returns how many entries each category has, under its name as typed."""
         sizes = Counter(side for _, (side, _) in self.members() if side not in SIGNS)
         return {self.side_names.get(side, side): sizes[side] for side in sorted(sizes)}
+
+
+def _check_patterns(entries: list[str]) -> None:
+    if (expressions := sum(map(is_expression, entries))) > MAX_EXPRESSIONS:
+        raise BadInputError(
+            f"The list has {count(expressions, 'expression')}, and the limit is "
+            f"{MAX_EXPRESSIONS}; join some with |, or list their words."
+        )
+    for entry in entries:
+        parse_pattern(entry)
 
 
 def sign_side(value: float) -> Side:
