@@ -1,5 +1,6 @@
 """The classifier that training starts from: random, pretrained, or an earlier run's."""
 
+from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from sana.core.config import SHAPE_SETTINGS, Config
 from sana.core.earlier_run import require_same_kind
 from sana.corpus.checks import require_labels
 from sana.corpus.dataset import Dataset
-from sana.corpus.labels import UNLABELLED, label_key, names_in
+from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
 from sana.corpus.lexicons.matching import spelled_out
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
@@ -30,16 +31,9 @@ def starting_model(
 ) -> TextClassifier:
     """Returns a model with weights drawn from the seed, or taken from `start`."""
     labels = {row.label for row in train}
-    multi_label = config.data.multi_label or any(isinstance(label, tuple) for label in labels)
     earlier = start.earlier if isinstance(start.earlier, TextClassifier) else None
-    found = sorted({name for label in labels for name in names_in(label)})
-    known = earlier.outline.classes if earlier else []
-    classes, class_of_side, warnings = checked_classes(
-        found, UNLABELLED in labels, word_list, known, config
-    )
-    for warning in warnings:
-        events.warn(warning)
-    word_list = _steering_part(word_list, config, earlier)
+    outline = new_outline(labels, word_list, config, earlier)
+    word_list, multi_label = outline.word_list, outline.multi_label
     words = count_vocabulary(train, config)
     spelled = spelled_out(word_list, words, config.splitter)
     sides = {phrase: side for phrase, side in spelled if phrase and " " not in phrase}
@@ -67,12 +61,38 @@ def starting_model(
         changes |= before.settings.model_dump(include=SHAPE_SETTINGS)
         words, shape = [*before.words, *words], before.shape
     if UNLABELLED in labels and not centred:
-        require_labels(len(found))
+        require_labels(len({name for label in labels for name in names_in(label)}))
     blueprint = Blueprint(
         config.model.model_copy(update=changes), list(dict.fromkeys(words)), shape, centred, frozen
     )
+    with seeded(config.seed):
+        hints = Hints(config.seed, start.vectors, sides)
+        model = TextClassifier(encoder.start(blueprint, hints), outline)
+    if multi_label:
+        model.head.bias.assign(np.full(len(outline.classes), _MULTI_LABEL_BIAS))
+    if earlier:
+        _carry_over(earlier, model)
+    return model
+
+
+def new_outline(
+    labels: Set[Label], word_list: WordList, config: Config, earlier: TextClassifier | None = None
+) -> Outline:
+    """Says what a model reads and answers, given the distinct labels of its rows."""
+    multi_label = config.data.multi_label or any(isinstance(label, tuple) for label in labels)
+    found = sorted({name for label in labels for name in names_in(label)})
+    known = earlier.outline.classes if earlier else []
+    classes, class_of_side, warnings = checked_classes(
+        found, UNLABELLED in labels, word_list, known, config
+    )
+    for warning in warnings:
+        events.warn(warning)
+    word_list = _steering_part(word_list, config, earlier)
     other = config.data.other_class
-    outline = Outline(
+    spreads = (
+        earlier.outline.spreads if earlier else encoder_class(config.model.encoder).is_pretrained
+    )
+    return Outline(
         classes=classes,
         multi_label=multi_label,
         max_words=config.read_words,
@@ -82,16 +102,8 @@ def starting_model(
         other_class=next((c for c in classes if label_key(c) == label_key(other)), None),
         splitter=config.splitter,
         # Fine-tuning reads a long text from its start, and so must the frozen fit before it.
-        spreads=config.has_frozen_encoder and (earlier.outline.spreads if earlier else centred),
+        spreads=config.has_frozen_encoder and spreads,
     )
-    with seeded(config.seed):
-        hints = Hints(config.seed, start.vectors, sides)
-        model = TextClassifier(encoder.start(blueprint, hints), outline)
-    if multi_label:
-        model.head.bias.assign(np.full(len(classes), _MULTI_LABEL_BIAS))
-    if earlier:
-        _carry_over(earlier, model)
-    return model
 
 
 def _steering_part(word_list: WordList, config: Config, earlier: TextClassifier | None) -> WordList:

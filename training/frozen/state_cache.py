@@ -19,11 +19,18 @@ from sana.training.rows import Rows
 from sana.training.workers import Workers
 
 _MAX_BYTES = 1 << 30  # For the cache, and again for one training's states.
+_memory_bytes = float("inf")  # See `limit_memory`.
 _BATCH_WORDS, _SHARD_WORDS = 4000, 100_000
 _recent: OrderedDict[bytes, np.ndarray] = OrderedDict()
 _traced: dict[str, "_Encoding"] = {}  # The last encoder's, under its fingerprint.
 _fingerprints: WeakKeyDictionary[Encoder, str] = WeakKeyDictionary()
 _lock = threading.Lock()
+
+
+def limit_memory(size: int) -> None:
+    """Keeps at most `size` bytes of states in memory, for a process that has them in a folder."""
+    global _memory_bytes
+    _memory_bytes = size
 
 
 def packed(states: np.ndarray) -> np.ndarray:
@@ -99,7 +106,7 @@ def word_states(
     for row, key in enumerate(keys):
         if row != firsts[key]:
             views[row][:] = views[firsts[key]]
-    if not isinstance(table, np.memmap):
+    if table.nbytes <= min(_MAX_BYTES, _memory_bytes):
         _remember({key: views[row] for key, row in firsts.items()})
     return table
 
@@ -171,7 +178,7 @@ def _remember(states: dict[bytes, np.ndarray]) -> None:
         for key, values in states.items():
             _recent[key] = _recent.pop(key) if key in _recent else values.copy()
         size = sum(values.nbytes for values in _recent.values())
-        while size > _MAX_BYTES:
+        while size > min(_MAX_BYTES, _memory_bytes):
             size -= _recent.popitem(last=False)[1].nbytes
 
 

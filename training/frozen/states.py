@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -17,8 +17,10 @@ from sana.training.frozen.state_cache import packed, unpacked, word_states
 from sana.training.rows import Rows
 from sana.training.workers import Workers
 
+Found = TypeVar("Found")
 _POOLED_WORDS, _MATCHED_WORDS = 8000, 1_000_000  # At a time.
 _REMEMBERED = 8  # Poolings and lists: one for each fold, and a few more.
+_phrase_table = functools.lru_cache(_REMEMBERED)(PhraseTable)
 
 
 class Pooling(NamedTuple):
@@ -59,6 +61,21 @@ class States:
         words = self.words.lengths, self.words.per_word["word"], spellings, self.places
         return digest(*words, np.array(self._table["scale"]))
 
+    def take(self, texts: np.ndarray) -> "States":
+        """Returns some texts' states. They share this table, and what has been pooled so far."""
+        words, attended = self.words.take(texts), self.attended(texts)
+        shifts = (words.starts - self.words.starts[texts]).repeat(self.lengths[texts])
+        part = States(words, self.places[attended] + shifts, self._table, self._slots[attended])
+        for key, (attention, pooled) in list(self._poolings.items()):
+            part._poolings[key] = Pooling(attention[attended], pooled[texts])
+        return part
+
+    def with_rows(self, rows: Rows) -> "States":
+        """Takes the same words with other labels or annotations."""
+        states = States(rows, self.places, self._table, self._slots)
+        states._poolings, states._hits = self._poolings, self._hits
+        return states
+
     def attended(self, texts: np.ndarray) -> np.ndarray:
         """Returns the numbers of these texts' attended words."""
         lengths = self.lengths[texts]
@@ -71,15 +88,11 @@ class States:
     def pooling(self, scorer: np.ndarray) -> Pooling:
         """Eq. 1: weighs each text's states by the softmax of their products with `scorer`."""
         key = scorer.tobytes()
-        if key not in self._poolings:
-            _remember(self._poolings, key, self._pool(scorer))
-        return self._poolings[key]
+        return self._poolings.get(key) or _remember(self._poolings, key, self._pool(scorer))
 
     def hits(self, phrases: Sequence[str]) -> Hits:
         key = tuple(phrases)
-        if key not in self._hits:
-            _remember(self._hits, key, self._find(key))
-        return self._hits[key]
+        return self._hits.get(key) or _remember(self._hits, key, self._find(key))
 
     def _pool(self, scorer: np.ndarray) -> Pooling:
         attention = np.zeros(len(self.places), np.float32)
@@ -97,7 +110,10 @@ class States:
 
     def _find(self, phrases: Sequence[str]) -> Hits:
         words, numbers = [np.zeros(0, int)], [np.zeros(0, int)]
-        table, spellings = PhraseTable(phrases), tf.constant(self.words.tables["folded"], tf.string)
+        table, spellings = (
+            _phrase_table(tuple(phrases)),
+            tf.constant(self.words.tables["folded"], tf.string),
+        )
         for run in self.words.runs(_MATCHED_WORDS) if phrases else ():
             part = self.words.take(run)
             folded = tf.gather(spellings, part.per_word["word"])
@@ -145,7 +161,9 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6)
 
 
-def _remember(memory: dict, key: object, value: object) -> None:
+def _remember(memory: dict, key: object, value: Found) -> Found:
+    """Several threads may call it at once."""
     memory[key] = value
-    if len(memory) > _REMEMBERED:
-        del memory[next(iter(memory))]
+    for oldest in list(memory)[:-_REMEMBERED]:
+        memory.pop(oldest, None)
+    return value
