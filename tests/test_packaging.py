@@ -18,6 +18,7 @@ SOURCES = [
     "steps",
     "studies",
     "training",
+    "workbench",
 ]
 
 
