@@ -12,6 +12,7 @@ from sana.core.wording import shell_path
 
 RECORD_FILE = "record.json"
 TRAINABLE_FILE = "trainable.npz"
+FROZEN_SUFFIX = ".frozen"  # A frozen encoder's weights lie beside a trainable model, under this.
 TRAINED_KEYS_FILE = "trained_keys.npy"
 REPORT_PAGE = "report.html"
 AUDITS = "audits"
@@ -37,6 +38,12 @@ class RunFolder(OwnedFolder):
 
     def versions(self) -> list[int]:
         return model_versions(self.serving)
+
+    def recorded_versions(self) -> list[int]:
+        """Adds the versions whose models `sana prune` removed. Their labels and flags remain."""
+        latest = max(self.versions(), default=0)
+        recorded = [number for number in model_versions(self.records) if number <= latest]
+        return [n for n in recorded if (self.record_folder(n) / RECORD_FILE).exists()]
 
     def latest(self) -> int:
         self.check_format()
@@ -77,6 +84,13 @@ class RunFolder(OwnedFolder):
         with atomic_file(self.report) as stream:
             stream.write((folder / REPORT_PAGE).read_bytes())
         return f"{AUDITS}/{audit.name}" if audit else None
+
+
+def trainable_files(folder: Path) -> dict[str, Path]:
+    """Returns, by name, the files of the trainable model in `folder`."""
+    model = folder / TRAINABLE_FILE
+    frozen = model.with_suffix(FROZEN_SUFFIX)
+    return {model.name: model} | ({frozen.name: frozen} if frozen.exists() else {})
 
 
 def model_folder(path: Path, version: int | None = None) -> Path:

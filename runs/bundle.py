@@ -17,7 +17,7 @@ from sana.core.config import Config
 from sana.core.errors import SanaError
 from sana.core.files import write_files
 from sana.core.migrations import upgrade_bundle
-from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder
+from sana.core.run_folder import REPORT_PAGE, TRAINABLE_FILE, RunFolder, trainable_files
 from sana.corpus.dataset import Dataset
 from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.list_file import ListSource
@@ -154,7 +154,7 @@ class Bundle:
             export_model(self.model, folder / "export", self.config.export)
             write_model(self.model, folder / TRAINABLE_FILE)
             write_files(folder, self._report_files())
-            files = {TRAINABLE_FILE: folder / TRAINABLE_FILE}
+            files = trainable_files(folder)
             if self.recipe:
                 files[RECIPE_FILE] = self.recipe.write(folder)
             candidate = Candidate(

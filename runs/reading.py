@@ -30,7 +30,9 @@ def run_of(model: Path) -> RunFolder | None:
 
 def trained_reading(run: RunFolder, version: int) -> ReadOptions:
     """A sheet needs no flags, so a version without any has those that made most of its texts."""
-    stored = {n: stored_reading(run, n) for n in run.versions() if n <= version}
+    stored = {
+        n: stored_reading(run, n) for n in {*run.recorded_versions(), version} if n <= version
+    }
     flagged = max((n for n in stored if stored[n] != ReadOptions()), default=version)
     if flagged == version:
         return stored[version]

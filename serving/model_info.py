@@ -12,7 +12,9 @@ INFO_FILE = "assets.extra/sana.json"
 VOCABULARY_FILE = "assets.extra/vocabulary.txt"
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 WARMUP_ROWS = 8  # In the largest warm-up request, of every format.
-# Each word has one for every class asked for, and the graph writes them all out as text.
+# TF Serving puts strangers in one batch, so there a text's evidence ends at this many numbers.
+SERVED_EVIDENCE_NUMBERS = 200_000
+# Elsewhere it is whole or refused. Each word has one for every class asked for.
 MAX_CONTRIBUTIONS = 10_000_000
 TOO_MUCH_EVIDENCE = (
     f"The evidence would hold over {MAX_CONTRIBUTIONS:,} values, one for each word and class; "

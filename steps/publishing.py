@@ -9,7 +9,7 @@ from typing import Any
 
 from sana.analysis.evaluation.answers import Answer
 from sana.analysis.reports.verdict import VERDICT_FILE
-from sana.core.run_folder import TRAINABLE_FILE, RunFolder
+from sana.core.run_folder import RunFolder, trainable_files
 from sana.corpus.dataset import Dataset
 from sana.runs.collapse import find_collapse
 from sana.runs.recipe import RECIPE_FILE, Recipe
@@ -57,7 +57,7 @@ def publish_model(run: RunFolder, trained: Trained, force: bool) -> dict[str, An
             data=VersionData(trained.judged, trained_keys),
             rows=labelled,
             files={
-                TRAINABLE_FILE: model / TRAINABLE_FILE,
+                **trainable_files(model),
                 RECIPE_FILE: trained.recipe.write(Path(scratch)),
                 **trained.files,
             },

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sana.core.config import Config
-from sana.core.run_folder import TRAINABLE_FILE, TRAINED_KEYS_FILE, RunFolder
+from sana.core.run_folder import TRAINABLE_FILE, TRAINED_KEYS_FILE, RunFolder, trainable_files
 from sana.core.state import State, read_state, write_state
 from sana.corpus.dataset import Dataset
 from sana.corpus.vectors import load_vectors
@@ -27,7 +27,7 @@ def keep_vectors(source: Path, data: Dataset, config: Config, base: Path) -> Non
 def keep_earlier(run: RunFolder, base: Path) -> None:
     """Copies the latest version's trainable model, the keys of its texts and its recipe."""
     records = run.trainable_model().parent
-    for name in (TRAINABLE_FILE, TRAINED_KEYS_FILE):
+    for name in (*trainable_files(records), TRAINED_KEYS_FILE):
         shutil.copyfile(records / name, base / name)
     Recipe.read(records).write(base)
 

@@ -60,7 +60,7 @@ class Reading(NamedTuple):
     logits: tf.Tensor  # (texts, classes)
     kept: tf.Tensor | None  # For each word read, whether it is not ignored.
     words: tf.RaggedTensor  # The kept words.
-    attended: Tensors  # From `TextClassifier._calibrated`.
+    attended: Tensors  # From `TextClassifier._calibrated`, with the attended words' `places`.
     features: Features | None
     votes: tuple[tf.Tensor, tf.Tensor, tf.Tensor] | None  # From `ListScorer.word_scores`.
 
@@ -152,6 +152,7 @@ class TextClassifier(TextModel):
             kept = self.ignored.kept(folded)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
         attended = self._attention_path(*self._attended_ids(folded, typed))
+        attended["places"] = tf.where(self._is_attended(folded))[:, 0]
         logits, features = attended["logits"] + self.bias, None
         if self._scorer:
             features = self._scorer.features(folded)
@@ -169,9 +170,8 @@ class TextClassifier(TextModel):
         own_columns = tf.gather(columns, attended["rows"])
         chosen = tf.gather(attended["word_logits"], own_columns, axis=1, batch_dims=1)
         # Words that attention did not reach keep zeros.
-        reached = tf.where(self._is_attended(reading.words))[:, 0]
         values = tf.concat([attention, attention * chosen], 1)
-        values = tf.math.unsorted_segment_sum(values, reached, count)
+        values = tf.math.unsorted_segment_sum(values, attended["places"], count)
         if self._scorer and reading.features:
             shares = self._scorer.word_scores(reading.features, count, columns)
             values += tf.pad(shares, [[0, 0], [1, 0]])
@@ -191,6 +191,10 @@ class TextClassifier(TextModel):
         scorer = [self._scorer] if self._scorer else []
         votes = [self._votes.phrases.table] if self._votes else []
         return [self, *self.encoder.resources(), self.ignored.table, *scorer, *votes]
+
+    def frozen_weights(self) -> list[np.ndarray]:
+        """Returns the weights that every training over this encoder has in common."""
+        return self.encoder.get_weights() if self.encoder.is_frozen else []
 
     def copy(self, compute: Compute = Compute()) -> "TextClassifier":
         """Returns a model with the same weights. A frozen encoder is shared, and not copied."""

@@ -13,10 +13,12 @@ from sana.core.code_digest import code_digest
 from sana.core.config import FORMAT_VERSION, ExportSettings
 from sana.core.errors import SanaError, quote_all
 from sana.core.files import digest
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.encoder import Compute
 from sana.models.seq2seq.pair_model import PairModel
 from sana.models.text_model import TextModel
 from sana.serving import model_info
+from sana.serving.export.frozen_shard import set_apart
 from sana.serving.export.pair_signatures import PairSignatures
 from sana.serving.export.signatures import Outputs, Signatures
 
@@ -51,17 +53,22 @@ def export_model(
     archive = keras.export.ExportArchive()
     # A layer that is tracked directly has each weight saved twice, raw and as Keras wraps it.
     archive.track(tf.train.Checkpoint(resources=graph.resources))
+    if isinstance(graph, Signatures):
+        archive.add_variable_collection("whole_evidence", [graph.whole_evidence])
     endpoints[_EXAMPLES_SIGNATURE] = from_examples
     for name, endpoint in endpoints.items():
         archive.add_endpoint(name, endpoint, [tf.TensorSpec([None], tf.string, _argument(name))])
     archive.write_out(str(folder), verbose=False)
     check_servable(folder, cudnn)
+    if isinstance(model, TextClassifier):
+        set_apart(model.frozen_weights(), folder)
 
     facts = graph.facts
     # Other targets may give the same thresholds, and still need a version that records them.
     targets = settings.recall, settings.precision
     identity = digest(code_digest(__name__), facts, targets, model.digest())
     info = {"format_version": FORMAT_VERSION, "model_id": identity, **facts}
+    info["tensorflow"] = tf.__version__
     (folder / model_info.INFO_FILE).parent.mkdir()
     (folder / model_info.INFO_FILE).write_text(json.dumps(info, indent=1), "utf-8")
     (folder / model_info.VOCABULARY_FILE).write_text("\n".join(graph.words), "utf-8")

@@ -9,10 +9,12 @@ import tensorflow as tf
 from sana.corpus.words import Words, by_text, is_cut, split_words
 from sana.models.classifier.text_classifier import Reading, TextClassifier
 from sana.serving.export.evidence_json import evidence_json, joined, number, quoted
-from sana.serving.model_info import MAX_CONTRIBUTIONS, TOO_MUCH_EVIDENCE
+from sana.serving.export.leading_evidence import leading_evidence
+from sana.serving.model_info import MAX_CONTRIBUTIONS, SERVED_EVIDENCE_NUMBERS, TOO_MUCH_EVIDENCE
 
 Outputs = dict[str, tf.Tensor]
 Endpoints = dict[str, Callable[[tf.Tensor], Outputs]]  # Each takes `text`.
+_NUMBERS_A_WORD = 4  # `start`, `end`, `attention` and `contribution`.
 
 
 class Signatures:
@@ -21,6 +23,8 @@ class Signatures:
         self._outline = outline = model.outline
         self._decision = model.calibration.decision(outline.classes, outline.multi_label)
         self.resources, self.words = model.resources(), model.encoder.blueprint.words
+        # A variable, so that our own loaders can turn it on and a server's callers cannot.
+        self.whole_evidence = tf.Variable(False, trainable=False)
         # What a caller of the signatures needs to know.
         self.facts: dict[str, Any] = {
             "task": "classification",
@@ -73,30 +77,39 @@ class Signatures:
         words, reading, truncated = self._read(text)
         answer, column = self._answer(logits := reading.logits, words)
         columns, wanted = column[:, None], None
-        if every_class or self._outline.multi_label:
+        by_class = every_class or self._outline.multi_label
+        limit = self._explained_words(len(self._outline.classes) if by_class else 0)
+        shown = words.first(limit)
+        if by_class:
             given = self._reached(answer["probabilities"])
             others, wanted = _true_columns(tf.ones_like(given) if every_class else given)
-            size = tf.size(words.raw.values, tf.int64) * tf.shape(others, tf.int64)[1]
-            fits = tf.Assert(size <= MAX_CONTRIBUTIONS, [TOO_MUCH_EVIDENCE])
+            sizes = shown.raw.row_lengths() * tf.shape(others, tf.int64)[1]
+            fits = tf.Assert(tf.reduce_all(sizes <= MAX_CONTRIBUTIONS), [TOO_MUCH_EVIDENCE])
             with tf.control_dependencies([fits]):  # No large tensor is made before the check.
                 others, wanted = tf.identity(others), tf.identity(wanted)
             columns = tf.concat([columns, others], 1)
-        attention, contributions = self._model.evidence(reading, columns)
+        attention, contributions = leading_evidence(self._model, words, reading, columns, limit)
         fields = {"attention": number(attention), "contribution": number(contributions[:, 0])}
         if wanted is not None:
-            rows = words.raw.value_rowids()
+            rows = shown.raw.value_rowids()
             cells = tf.where(tf.gather(wanted, rows))
             names = tf.gather(quoted(self._outline.classes), tf.gather(others, rows))
             values = number(tf.gather_nd(contributions[:, 1:], cells))
             items = tf.strings.join([tf.gather_nd(names, cells), values], ":")
             fields["contributions"] = joined(items, cells[:, 0], tf.size(rows), "{}")
         return answer | {
-            "evidence": evidence_json(words, fields),
+            "evidence": evidence_json(shown, fields),
+            "evidence_cut": words.raw.row_lengths() > limit,
             "classes": tf.tile([self._outline.classes], [tf.shape(logits)[0], 1]),
             "logits": logits,
             "bias": tf.tile(self._model.bias[None], [tf.shape(logits)[0], 1]),
             "truncated": truncated,
         }
+
+    def _explained_words(self, classes: int) -> tf.Tensor:
+        """Returns how many of a text's words get evidence, if each may hold `classes` values."""
+        served = SERVED_EVIDENCE_NUMBERS // (_NUMBERS_A_WORD + classes)
+        return tf.cast(tf.where(self.whole_evidence, self._outline.max_words, served), tf.int64)
 
     def _answer(self, logits: tf.Tensor, words: Words) -> tuple[Outputs, tf.Tensor]:
         """Returns the outputs of every signature, and the column of each text's `label`."""

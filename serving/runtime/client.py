@@ -15,6 +15,7 @@ from sana.serving.runtime.prediction import (
     all_classes_characters,
     explain_signature,
     predictions_from,
+    warn_of_cut_evidence,
 )
 from sana.serving.runtime.translation import translations_from
 from sana.serving.runtime.transports import GrpcTransport, RestTransport, TransportError
@@ -48,7 +49,10 @@ class Client:
             characters = min(characters, all_classes_characters(classes))
         batches = self._batches(texts, characters)
         found = [one for batch in batches for one in self._ask(signature, batch)]
-        return Predictions(found) if found and isinstance(found[0], Prediction) else found
+        if not (found and isinstance(found[0], Prediction)):
+            return found
+        warn_of_cut_evidence(sum(prediction.evidence_cut for prediction in found))
+        return Predictions(found)
 
     def close(self) -> None:
         self._transport.close()

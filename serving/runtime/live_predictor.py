@@ -32,6 +32,7 @@ class LivePredictor(Predictor):
         encoder = model.encoder.for_this_cpu()
         quickest = model if encoder is model.encoder else model.with_encoder(encoder)
         graph, texts = Signatures(quickest, abstain_below), tf.TensorSpec([None], tf.string)
+        graph.whole_evidence.assign(True)
         functions = {
             name: tf.function(endpoint, [texts], autograph=False)
             for name, endpoint in (graph.endpoints | {"logits": graph.logits}).items()

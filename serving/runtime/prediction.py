@@ -33,6 +33,7 @@ class Prediction:
 
     `labels` is None unless the model is multi-label, and `abstained` unless it can abstain.
     `blank` says that the text has no word, so that the answer comes from `bias` alone.
+    `evidence_cut` says that TF Serving gave only the first words, which then do not add up.
     """
 
     label: str
@@ -43,12 +44,14 @@ class Prediction:
     logits: dict[str, float]
     bias: dict[str, float]
     truncated: bool
+    evidence_cut: bool = False
     evidence: list[Evidence]
 
     def to_dict(self) -> dict[str, Any]:
         fields = _present(self) | {"evidence": [_present(word) for word in self.evidence]}
-        if not self.blank:
-            del fields["blank"]
+        for flag in ("blank", "evidence_cut"):
+            if not fields[flag]:
+                del fields[flag]
         return fields
 
     def _repr_html_(self) -> str:
@@ -67,6 +70,14 @@ def warn_of_blanks(texts: int) -> None:
         events.warn(
             f"No word was read in {count(texts, 'text')}; the answer to a blank text says "
             "nothing about it."
+        )
+
+
+def warn_of_cut_evidence(texts: int) -> None:
+    if texts:
+        events.warn(
+            f"The server gave evidence for only the first words of {count(texts, 'text')}; for "
+            "all of it, predict from the run itself."
         )
 
 
@@ -93,6 +104,7 @@ def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
             labels=json.loads(outputs["labels"][row]) if "labels" in outputs else None,
             abstained=bool(outputs["abstained"][row]) if "abstained" in outputs else None,
             truncated=bool(outputs["truncated"][row]),
+            evidence_cut="evidence_cut" in outputs and bool(outputs["evidence_cut"][row]),
             blank=not evidence,
             evidence=evidence,
             **by_class,

@@ -1,6 +1,5 @@
 """Runs an exported model in this process."""
 
-import functools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from sana.serving.runtime.prediction import (
     explain_signature,
     predictions_from,
 )
+from sana.serving.runtime.tables import free_orphaned_tables, free_tables_after
 from sana.serving.runtime.translation import Translation, translations_from
 
 _BATCH_ROWS = 512
@@ -84,9 +84,23 @@ class Translator(_Loaded):
         return self._unpacked("greedy" if greedy else "explain", texts, translations_from)
 
 
+class _Loader:
+    """Loads a model when first called. The model's tables live as long as this does."""
+
+    def __init__(self, folder: Path):
+        self._folder, self._model, self.tables = folder, None, list[tf.Tensor]()
+
+    def __call__(self) -> Any:
+        if self._model is None:
+            free_orphaned_tables()
+            self._model = load_saved_model(self._folder)
+            self.tables = free_tables_after(self, self._model)
+        return self._model
+
+
 def load_predictor(folder: Path, lazily: bool = False) -> Predictor | Translator:
     """Loads an exported model. With `lazily`, its graph waits until it is first asked."""
-    info, load = read_info(folder), functools.cache(lambda: load_saved_model(folder))
+    info, load = read_info(folder), _Loader(folder)
     if not lazily:
         load()
     return (Translator if has_pairs(info) else Predictor)(info, load)
@@ -96,10 +110,15 @@ def load_saved_model(folder: Path) -> Any:
     """The word splitter's module, imported above, registers the text ops that the graph needs."""
     try:
         if read_info(folder)["bfloat16"] and bfloat16.suits_this_machine():
-            return load_in_bfloat16(folder)
-        return tf.saved_model.load(str(folder))
+            model = load_in_bfloat16(folder)
+        else:
+            model = tf.saved_model.load(str(folder))
     except (OSError, ValueError, RuntimeError, IndexError, DecodeError, tf.errors.OpError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise SanaError(
             f"{folder} could not be loaded ({cause}); copy it again, or use `sana rollback`."
         ) from None
+    # Our own callers size their batches by the texts, and need no evidence cut.
+    for switch in getattr(model, "whole_evidence", ()):
+        switch.assign(True)
+    return model

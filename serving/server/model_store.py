@@ -1,11 +1,8 @@
 """Holds a run's newest version, and swaps in a newer one once it is warm."""
 
 import threading
-import weakref
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 
 import numpy as np
 import tensorflow as tf
@@ -20,31 +17,23 @@ from tensorflow_serving.apis import (
 
 from sana.core import events
 from sana.core.errors import SanaError, quote
-from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
 from sana.serving.model_info import MODEL_NAME, TOO_MUCH_EVIDENCE, WARMUP_FILE, read_info
 from sana.serving.runtime.predictor import load_saved_model
+from sana.serving.runtime.tables import free_orphaned_tables, free_tables_after
 from sana.serving.server.errors import RequestError
 
 DEFAULT_SIGNATURE = "serving_default"
 _POLL_SECONDS = 1
 _RETRY_POLLS = 60
 _Status = get_model_status_pb2.ModelVersionStatus
-# TensorFlow keeps a loaded model's lookup tables after the model has gone. They wait here for
-# `watch`, since a finalizer may run in the middle of a trace, where they cannot be destroyed.
-_orphaned_tables: SimpleQueue[list[tf.Tensor]] = SimpleQueue()
 
 
 class ServedModel:
     def __init__(self, folder: Path, version: int):
         self.info, self.version = read_info(folder), version
         self._model = load_saved_model(folder)
-        self.tables = [
-            part.resource_handle
-            for part in tf.train.TrackableView(self._model).descendants()
-            if isinstance(part, tf.saved_model.experimental.TrackableResource)
-        ]
-        weakref.finalize(self, _orphaned_tables.put, self.tables)
+        self.tables = free_tables_after(self, self._model)
         saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
         self.signatures = get_model_metadata_pb2.SignatureDefMap(
             signature_def=saved.meta_graphs[0].signature_def
@@ -87,7 +76,7 @@ class ModelStore:
         failed, polls = None, 0
         while not stop.wait(_POLL_SECONDS):
             polls += 1
-            _free_dropped_models()
+            free_orphaned_tables()
             try:
                 version = max(self._run.versions(), default=self._current.version)
             except OSError:
@@ -126,14 +115,6 @@ class ModelStore:
         if spec.name != MODEL_NAME or not response.model_version_status:
             raise _not_found(spec)
         return response
-
-
-def _free_dropped_models() -> None:
-    with suppress(Empty):
-        while True:
-            for table in _orphaned_tables.get_nowait():
-                tf.raw_ops.DestroyResourceOp(resource=table)
-            return_memory()
 
 
 def _not_found(spec: model_pb2.ModelSpec) -> RequestError:
