@@ -18,6 +18,7 @@ test: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	scripts/check-page.sh
 	@rm -rf .tools/src && mkdir -p .tools/src/sana
 	@cp -rs $(addprefix $(CURDIR)/,$(SOURCES)) .tools/src/sana/
 	cd .tools/src && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy sana
