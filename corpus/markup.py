@@ -1,29 +1,14 @@
 """Takes HTML and the punctuation of URLs out of texts, in the graph, and maps offsets back."""
 
-import html
-from html.entities import name2codepoint
 from typing import NamedTuple
 
 import tensorflow as tf
 
+from sana.corpus.markup_rules import LOW_CODES, MARKUP, NAMED
+
 CUT = "\x01"  # Marks where to cut a text, so the text itself may not hold it.
-# Only HTML's own names, so that <user> and "AT&T;" stay text.
-_ELEMENTS = (
-    "a abbr article aside b big blockquote body br button caption center cite code dd del div dl "
-    "dt em figcaption figure font footer form h[1-6] head header hr html i iframe img input ins "
-    "kbd label li link main mark meta nav o:p ol option p pre q s script section select small "
-    "span strike strong style sub sup table tbody td tfoot th thead title tr tt u ul wbr"
-)
-_NAMED = name2codepoint | {"apos": 39, "AMP": 38, "LT": 60, "GT": 62, "QUOT": 34}
-# An attribute needs its "=", so that "x <b and y> 2" stays text.
-_TAG = rf"(?i:</?(?:{_ELEMENTS.replace(' ', '|')})(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>)"
-_DECLARATION = r"<!--[^<>]*-->|(?i:<!doctype [^<>]*>)"
 _DIGITS = 7
-_ENTITY = rf"&(?:amp;)?(?:{'|'.join(_NAMED)}|#\d{{1,7}}|#[xX][[:xdigit:]]{{1,6}});"
-_URL = r"(?:://[[:alnum:]]|\b(?i:www\.|https?:/|file:/))(?:[!#-;=?-~]*[[:alnum:]/])?"
 _DIGIT_VALUES = [max("0123456789abcdef".find(chr(byte).lower()), 0) for byte in range(128)]
-# HTML reads the numbers 128 to 159 as Windows-1252. Control characters become spaces.
-_LOW_CODES = [max(ord(html.unescape(f"&#{code};") or " "), 32) for code in range(160)]
 
 
 class Pieces(NamedTuple):
@@ -57,7 +42,7 @@ class PlainTexts:
     """In `texts`, an entity is its character, and tags and a URL's punctuation are spaces."""
 
     def __init__(self, given: tf.Tensor):
-        pieces = cut_around(given, f"{_TAG}|{_DECLARATION}|{_ENTITY}|{_URL}")
+        pieces = cut_around(given, MARKUP)
         markup, positions = tf.unique(tf.gather(pieces.values, pieces.matches))
         plain = tf.tensor_scatter_nd_update(
             pieces.values, pieces.matches[:, None], tf.gather(_plain(markup), positions)
@@ -97,14 +82,14 @@ def _plain(markup: tf.Tensor) -> tf.Tensor:
 def _decoded(entities: tf.Tensor) -> tf.Tensor:
     names = tf.strings.regex_replace(entities, "^&(?:amp;)?(.+);$", r"\1")
     # Numbering them after the known names looks them up, with no table for an export to keep.
-    places = tf.unique(tf.concat([list(_NAMED), names], 0)).idx[len(_NAMED) :]
+    places = tf.unique(tf.concat([list(NAMED), names], 0)).idx[len(NAMED) :]
     digits = tf.strings.regex_replace(names, "^#?[xX]?", "0" * _DIGITS)
     digits = tf.io.decode_raw(tf.strings.substr(digits, -_DIGITS, _DIGITS), tf.uint8)
     values = tf.gather(_DIGIT_VALUES, tf.cast(tf.reshape(digits, [-1, _DIGITS]), tf.int32))
     bases = tf.where(tf.strings.regex_full_match(names, "#[xX].*"), 16, 10)
     codes = tf.reduce_sum(values * bases[:, None] ** list(range(_DIGITS))[::-1], 1)
-    codes = _mapped(codes, _LOW_CODES, codes)
-    codes = _mapped(places, list(_NAMED.values()), codes)
+    codes = _mapped(codes, LOW_CODES, codes)
+    codes = _mapped(places, list(NAMED.values()), codes)
     return _encoded(codes, tf.range(tf.size(codes, tf.int64) + 1))
 
 

@@ -30,7 +30,13 @@ from sana.models.model_file import read_model, write_model
 from sana.runs.collapse import find_collapse
 from sana.runs.recipe import RECIPE_FILE, Recipe
 from sana.runs.release import Candidate, count_labels, release
-from sana.runs.version_data import VersionData, keys_by_label, labelled_rows
+from sana.runs.version_data import (
+    VersionData,
+    keys_by_label,
+    labelled_rows,
+    stored_sample,
+    unlabelled_sample,
+)
 from sana.serving.export.saved_model import export_model
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.controls import has_cheap_controls, with_controls
@@ -76,7 +82,7 @@ class Bundle:
     # The report's files by name, or what they are made from: explaining and controls take seconds.
     _report: dict[str, bytes] | _ReportInputs
     recipe: Recipe | None
-    rows: list[Row]  # Those with labels, which a run keeps.
+    rows: list[Row]  # What a run keeps: those with labels, and a sample of the rest.
     _predictor: LivePredictor | None = None
     # What a pickle keeps of the judged rows: by each text's hash, its answer without the text.
     _hashed_answers: dict[int, Answer] = field(default_factory=dict)
@@ -103,7 +109,8 @@ class Bundle:
         name = Path(str(source)).name if isinstance(source, str | ListSource) else "the word list"
         recipe = Recipe(source=name, word_list=annotated.word_list)
         labelled = [r._replace(marks=None) for r in annotated.data if r.label != UNLABELLED]
-        return cls(model, record, data, inputs, recipe, labelled, predictor)
+        kept = labelled + unlabelled_sample(annotated.data)
+        return cls(model, record, data, inputs, recipe, kept, predictor)
 
     @classmethod
     def read(cls, run: RunFolder, version: int) -> "Bundle":
@@ -113,7 +120,7 @@ class Bundle:
         record = run.record(version)
         record.pop("restored_from", None)
         page = {REPORT_PAGE: (folder / REPORT_PAGE).read_bytes()}
-        rows = labelled_rows(run, version)
+        rows = labelled_rows(run, version) + stored_sample(run, version)
         return cls(model, record, VersionData.read(folder), page, Recipe.read(folder), rows)
 
     @property

@@ -1,6 +1,7 @@
 """What a run remembers of each version's data, to judge later data and later models."""
 
 import gzip
+import heapq
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from sana.corpus.reading.reader import Row
 from sana.corpus.splits import held_out_keys, keys_by_class, text_key
 
 _HELD_OUT, _LABELS, _LABELLED = "held_out.jsonl.gz", "labels.json.gz", "labelled.jsonl.gz"
+_UNLABELLED = "unlabelled_sample.json.gz"
+SAMPLE_TEXTS, SAMPLE_CHARACTERS = 1000, 2000  # The second is of each text.
 KeysByLabel = dict[Label, set[int]]
 
 
@@ -27,6 +30,21 @@ def keys_by_label(rows: Iterable[Row]) -> KeysByLabel:
     for row in rows:
         keys.setdefault(row.label, set()).add(text_key(row.text))
     return keys
+
+
+def unlabelled_sample(rows: Iterable[Row]) -> list[Row]:
+    """A version keeps the starts of a few unlabelled texts, to check a package on."""
+    texts = (row.text[:SAMPLE_CHARACTERS] for row in rows if row.label == UNLABELLED)
+    return [Row(0, text, UNLABELLED) for text in heapq.nsmallest(SAMPLE_TEXTS, texts, text_key)]
+
+
+def stored_sample(run: RunFolder, version: int) -> list[Row]:
+    path = run.record_folder(version) / _UNLABELLED
+    try:
+        texts = json.loads(gzip.decompress(path.read_bytes())) if path.exists() else []
+    except (OSError, ValueError, EOFError) as error:
+        raise SanaError(f"{path} is damaged ({error}); restore it from a copy.") from None
+    return [Row(0, text, UNLABELLED) for text in texts]
 
 
 def learned_rows(folder: Path, rows: Iterable[Row]) -> int:
@@ -59,6 +77,8 @@ class VersionData:
                 if kept.label != UNLABELLED:
                     cells = [kept.text, kept.label, kept.id, kept.rationale, kept.extras()]
                     stream.write(json.dumps(cells) + "\n")
+        if sample := [row.text for row in unlabelled_sample(rows)]:
+            (folder / _UNLABELLED).write_bytes(gzip.compress(json.dumps(sample).encode(), mtime=0))
         labels = self.labels or keys_by_label(rows)
         groups = [[label, sorted(keys)] for label, keys in labels.items()]
         (folder / _LABELS).write_bytes(gzip.compress(json.dumps(groups).encode(), 1, mtime=0))

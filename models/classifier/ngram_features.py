@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-SPANS = (1, 2, 3, 1, 1)  # The words that each slot covers.
+from sana.models.classifier.ngram_keys import (
+    BEFORE_PREVIOUS,
+    HASHES,
+    NO_KEY,
+    PREFIXES,
+    PREVIOUS,
+    SLOT_BITS,
+    SPANS,
+)
+
 SLOT_WEIGHTS = (1.0, 0.6, 0.4, 0.7, 0.7)
-NO_KEY = -1
-SLOT_BITS = 8
-_PREFIXES = (4, 6)
-# Small enough that the keys of triples cannot overflow.
-_HASHES = 2**39
-_PREVIOUS, _BEFORE_PREVIOUS = 1_000_003, 700_001
 
 
 class Features(NamedTuple):
@@ -33,10 +36,10 @@ class Features(NamedTuple):
 def word_hashes(words: tf.Tensor) -> tf.Tensor:
     """Maps a vector of folded words to (words, 3): hashes of each word and of its two prefixes."""
     lengths = tf.strings.length(words, "UTF8_CHAR")
-    columns = [tf.strings.to_hash_bucket_fast(words, _HASHES)]
-    for size in _PREFIXES:
+    columns = [tf.strings.to_hash_bucket_fast(words, HASHES)]
+    for size in PREFIXES:
         prefix = tf.strings.substr(words, 0, size, "UTF8_CHAR")
-        hashed = tf.strings.to_hash_bucket_fast(prefix, _HASHES)
+        hashed = tf.strings.to_hash_bucket_fast(prefix, HASHES)
         columns.append(tf.where(lengths >= size, hashed, NO_KEY))
     return tf.stack(columns, 1)
 
@@ -48,8 +51,8 @@ def slot_keys(hashes: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     def back(values: tf.Tensor, steps: int) -> tf.Tensor:
         return tf.pad(values, [[steps, 0]], constant_values=-1)[:-steps]
 
-    pair = tf.where(back(rows, 1) == rows, word + _PREVIOUS * back(word, 1), NO_KEY)
-    triple = tf.where(back(rows, 2) == rows, pair + _BEFORE_PREVIOUS * back(word, 2), NO_KEY)
+    pair = tf.where(back(rows, 1) == rows, word + PREVIOUS * back(word, 1), NO_KEY)
+    triple = tf.where(back(rows, 2) == rows, pair + BEFORE_PREVIOUS * back(word, 2), NO_KEY)
     keys = tf.stack([word, pair, triple, *prefixes], 1)
     return tf.where(keys == NO_KEY, keys, keys * SLOT_BITS + list(range(len(SPANS))))
 

@@ -87,29 +87,32 @@ class Translator(_Loaded):
 class _Loader:
     """Loads a model when first called. The model's tables live as long as this does."""
 
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, in_float32: bool):
+        self._in_float32 = in_float32
         self._folder, self._model, self.tables = folder, None, list[tf.Tensor]()
 
     def __call__(self) -> Any:
         if self._model is None:
             free_orphaned_tables()
-            self._model = load_saved_model(self._folder)
+            self._model = load_saved_model(self._folder, self._in_float32)
             self.tables = free_tables_after(self, self._model)
         return self._model
 
 
-def load_predictor(folder: Path, lazily: bool = False) -> Predictor | Translator:
+def load_predictor(
+    folder: Path, lazily: bool = False, in_float32: bool = False
+) -> Predictor | Translator:
     """Loads an exported model. With `lazily`, its graph waits until it is first asked."""
-    info, load = read_info(folder), _Loader(folder)
+    info, load = read_info(folder), _Loader(folder, in_float32)
     if not lazily:
         load()
     return (Translator if has_pairs(info) else Predictor)(info, load)
 
 
-def load_saved_model(folder: Path) -> Any:
+def load_saved_model(folder: Path, in_float32: bool = False) -> Any:
     """The word splitter's module, imported above, registers the text ops that the graph needs."""
     try:
-        if read_info(folder)["bfloat16"] and bfloat16.suits_this_machine():
+        if not in_float32 and read_info(folder)["bfloat16"] and bfloat16.suits_this_machine():
             model = load_in_bfloat16(folder)
         else:
             model = tf.saved_model.load(str(folder))

@@ -214,7 +214,7 @@ class BertEncoder(keras.layers.Layer):
         offsets = tf.where(mask, 0.0, -1e9)[:, None, None]
         if self.distance_biases is not None:
             distances = tf.clip_by_value(columns - columns[:, None], -_FAR, _FAR)
-            buckets = tf.gather(_distance_buckets(self.distance_biases.shape[0]), distances + _FAR)
+            buckets = tf.gather(distance_buckets(self.distance_biases.shape[0]), distances + _FAR)
             offsets += tf.transpose(tf.gather(self.distance_biases.value, buckets), [2, 0, 1])
         return _Grid(tokens, cells, offsets)
 
@@ -236,7 +236,7 @@ class BertEncoder(keras.layers.Layer):
         return tf.nn.bias_add(centred * tf.math.rsqrt(variance + self.epsilon) * scale, shift)
 
 
-def _distance_buckets(buckets: int) -> np.ndarray:
+def distance_buckets(buckets: int) -> np.ndarray:
     """Returns MPNet's bucket for each distance from -_FAR to _FAR, from a query to its key.
 
     Each direction has half of the buckets: one for each short distance, then a logarithmic scale.

@@ -9,14 +9,12 @@ from typing import NamedTuple
 import tensorflow as tf
 from tensorflow_text.python.ops.sentencepiece_tokenizer import gen_sentencepiece_tokenizer as ops
 
+from sana.models.encoders.transformer.piece_rules import PART, UNKNOWN_CHARACTER, byte_symbols
 from sana.models.encoders.transformer.shape import BertShape
 
 _NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3
 _MODEL_TYPES = {"unigram": 1, "byte_pairs": 2}
-# RoBERTa merges bytes only within these parts of a word.
-_PART = r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^ \p{L}\p{N}]+"
 _CUT = "\x01"
-_UNKNOWN_CHARACTER = "\U0010fffd"
 # The best cut only, with no start or end piece, in reading order.
 _PLAINLY = (0, 1.0, False, False, False)
 
@@ -41,11 +39,11 @@ class SentencePieces:
     def cut(self, words: tf.Tensor) -> tf.RaggedTensor:
         if not self._bytes:
             return self._tokenize(words)
-        marked = tf.strings.regex_replace(words, _PART, rf"\0{_CUT}")
+        marked = tf.strings.regex_replace(words, PART, rf"\0{_CUT}")
         parts = tf.strings.split(marked, _CUT)
         characters = tf.strings.bytes_split(parts.values)
         values = tf.reshape(tf.io.decode_raw(characters.values, tf.uint8), [-1])
-        symbols = characters.with_values(tf.gather(_byte_symbols(), tf.cast(values, tf.int32)))
+        symbols = characters.with_values(tf.gather(byte_symbols(), tf.cast(values, tf.int32)))
         ids = self._tokenize(tf.strings.unicode_encode(symbols, "UTF-8"))
         return parts.with_values(ids).merge_dims(1, 2)
 
@@ -59,7 +57,7 @@ class SentencePieces:
         """
         handle = self.resource.resource_handle
         typed = tf.strings.regex_replace(ops.sentencepiece_id_to_string_op(handle, ids), "▁", " ")
-        typed = tf.where(ids == self._unknown, _UNKNOWN_CHARACTER, typed)
+        typed = tf.where(ids == self._unknown, UNKNOWN_CHARACTER, typed)
         texts = tf.strings.unsorted_segment_join(typed, rows, batch)
         ids, splits, starts, _ = ops.sentencepiece_tokenize_with_offsets_op(
             handle, texts, *_PLAINLY, Tsplits=tf.int32
@@ -89,19 +87,13 @@ class _Model(tf.saved_model.experimental.TrackableResource):
 
     def __init__(self, proto: bytes):
         super().__init__()
-        self._proto = proto
+        self.proto = proto
         with tf.init_scope():
             _ = self.resource_handle
 
     def _create_resource(self) -> tf.Tensor:
-        name = hashlib.sha256(self._proto).hexdigest()
-        return ops.sentencepiece_op(model=self._proto, shared_name=name)
-
-
-def _byte_symbols() -> list[int]:
-    """Returns the code point that stands for each byte: itself if visible, else one from 256 up."""
-    hidden = [*range(33), *range(127, 161), 173]
-    return [256 + hidden.index(byte) if byte in hidden else byte for byte in range(256)]
+        name = hashlib.sha256(self.proto).hexdigest()
+        return ops.sentencepiece_op(model=self.proto, shared_name=name)
 
 
 @functools.cache

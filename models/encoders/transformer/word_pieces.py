@@ -5,10 +5,15 @@ import re
 import tensorflow as tf
 import tensorflow_text
 
+from sana.models.encoders.transformer.piece_rules import (
+    ACCENT,
+    MAX_PIECES,
+    MAX_WORD_BYTES,
+    PUNCTUATION,
+    UNSEEN,
+)
 from sana.models.encoders.transformer.sentence_pieces import SentencePieces
 from sana.models.encoders.transformer.shape import BertShape
-
-MAX_PIECES = 12
 
 
 class WordPieces:
@@ -23,7 +28,7 @@ class WordPieces:
         self.resource = tf.lookup.StaticHashTable(initializer, -1)
         self._tokenizer = tensorflow_text.WordpieceTokenizer(
             self.resource,
-            max_bytes_per_word=200,
+            max_bytes_per_word=MAX_WORD_BYTES,
             token_out_type=tf.string,
             unknown_token=shape.unknown_piece,
         )
@@ -31,10 +36,10 @@ class WordPieces:
     def cut(self, words: tf.Tensor) -> tf.RaggedTensor:
         if self._strip_accents:
             words = tensorflow_text.normalize_utf8(words, "NFD")
-            words = tf.strings.regex_replace(words, r"\p{Mn}", "")
-        words = tf.strings.regex_replace(words, r"\p{Cf}", "")
+            words = tf.strings.regex_replace(words, ACCENT, "")
+        words = tf.strings.regex_replace(words, UNSEEN, "")
         # BERT cuts at the apostrophes that our words hold.
-        parts = tf.strings.split(tf.strings.regex_replace(words, r"\p{P}", r" \0 "))
+        parts = tf.strings.split(tf.strings.regex_replace(words, PUNCTUATION, r" \0 "))
         pieces = self._tokenizer.tokenize(parts).merge_dims(1, 2)
         return pieces.with_values(tf.cast(self.resource.lookup(pieces.values), tf.int32))
 
