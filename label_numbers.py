@@ -76,19 +76,20 @@ def _shown_by_the_list(
     from scipy.stats import hypergeom
 
     from sana.corpus.lexicons.matching import LexiconMatcher
+    from sana.corpus.lexicons.spans import Located
     from sana.corpus.words import split_texts
 
     texts, labels = zip(
         *heapq.nsmallest(_SAMPLE_TEXTS, rows, lambda row: text_key(row[0])), strict=True
     )
-    words, members = split_texts(texts, _SAMPLE_WORDS).folded, word_list.members()
+    words, members = Located.of(split_texts(texts, _SAMPLE_WORDS)), word_list.members()
     hits = np.zeros((len(names), len(names)), int)  # Texts, by listed class and by number.
     for row, name in zip(hits, names, strict=True):
         entries = {e: 1.0 for e, (side, _) in members if label_key(side) == label_key(name)}
         if not entries:
             return None
-        is_listed = LexiconMatcher(entries).annotate(words) > 0
-        for text in np.unique(words.value_rowids().numpy()[is_listed]):
+        is_listed = LexiconMatcher(entries, limit=_SAMPLE_WORDS).annotate(words) > 0
+        for text in np.unique(words.rows.numpy()[is_listed]):
             row[[int(number) for number in names_in(labels[text])]] += 1
     order = linear_sum_assignment(np.log1p(hits).T, maximize=True)[1]
     hits = hits[order]

@@ -26,7 +26,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _LETTER = rf"[^\P{{L}}{_UNSPACED}]"
 _FLAG = r"[\x{1F1E6}-\x{1F1FF}]{2}"
 _SKIN_TONES = r"\x{1F3FB}-\x{1F3FF}"
-_LINE_BREAK = r"(?i:</?br *\/?>)"
+LINE_BREAK = r"(?i:</?br *\/?>)"
 _INVISIBLE = r"[\x{AD}\x{61C}\x{180E}\x{200B}-\x{200F}\x{2060}-\x{2064}\x{FEFF}]"
 # The optional marks of Hebrew, Arabic and Syriac, and the stroke that stretches Arabic words.
 _VOWEL_MARKS = (
@@ -46,16 +46,16 @@ def _word_pattern(inner: str, joined: str) -> str:
     return f"{spaced}|{_FLAG}|{single}"
 
 
-_FIRST_WORD = f"{_LINE_BREAK}|" + _word_pattern(
+FIRST_WORD = f"{LINE_BREAK}|" + _word_pattern(
     rf"['’\x{{AD}}\x{{200C}}\x{{200D}}\x{{2060}}]{_LETTER}", r"\p{So}"
 )
-_WORD = _word_pattern(
+WORD = _word_pattern(
     rf"['’]{_LETTER}|{_INVISIBLE}+(?:['’]?{_LETTER}|[\p{{N}}\p{{M}}])",
     r"[\p{So}↔\x{1F000}-\x{1FAFF}]",
 )
 # What is replaced after NFKC and case folding, which also drop invisible characters.
-_FOLDS = {
-    FIRST_SPLITTER: [(f"^{_LINE_BREAK}$| ", ""), ("’", "'")],
+FOLDS = {
+    FIRST_SPLITTER: [(f"^{LINE_BREAK}$| ", ""), ("’", "'")],
     LATEST_SPLITTER: [
         (f"[ {_VOWEL_MARKS}{_SKIN_TONES}]", ""),
         (rf"(.){_GENDER_OR_HAIR}$", r"\1"),
@@ -75,13 +75,17 @@ class Words(NamedTuple):
     starts: tf.RaggedTensor
     ends: tf.RaggedTensor
     plain: tf.RaggedTensor  # As `raw`, but with HTML entities decoded.
+    texts: tf.Tensor  # (texts,), as given.
 
     def first(self, limit: int) -> "Words":
         rows = self.folded.value_rowids()
         places = tf.range(tf.size(rows, tf.int64)) - tf.gather(self.folded.row_starts(), rows)
         kept = tf.where(places < limit)[:, 0]
-        parts = (tf.gather(part.values, kept) for part in self)
-        return by_text(tf.gather(rows, kept), self.folded.nrows(), *parts)
+        parts = (tf.gather(part.values, kept) for part in self.by_word())
+        return by_text(tf.gather(rows, kept), self.texts, *parts)
+
+    def by_word(self) -> tuple[tf.RaggedTensor, ...]:
+        return self[:-1]
 
     def typed(self) -> tf.RaggedTensor:
         """Returns the words as typed, each after a space unless it touches the word before."""
@@ -97,11 +101,10 @@ def split_words(texts: tf.Tensor, splitter: int = LATEST_SPLITTER) -> Words:
 
     Folding comes second because it changes lengths, as with "ß".
     """
-    texts = _changed_unless(_SURELY_VALID, _repaired, tf.strings.substr(texts, 0, MAX_READ_BYTES))
-    count = tf.size(texts, tf.int64)
+    given, texts = texts, readable(texts)
     if splitter == FIRST_SPLITTER:
-        rows, folded, raw, starts, ends = _cut(texts, _FIRST_WORD, splitter)
-        return by_text(rows, count, folded, raw, starts, ends, raw)
+        rows, folded, raw, starts, ends = _cut(texts, FIRST_WORD, splitter)
+        return by_text(rows, given, folded, raw, starts, ends, raw)
 
     source = PlainTexts(texts)
     rows, folded, plain, starts, ends = _cut_by_chunk(source.texts, splitter)
@@ -110,7 +113,12 @@ def split_words(texts: tf.Tensor, splitter: int = LATEST_SPLITTER) -> Words:
     with_entities = tf.where(ends - starts != lengths)
     spans = (tf.gather_nd(part, with_entities) for part in (rows, starts, ends))
     raw = tf.tensor_scatter_nd_update(plain, with_entities, source.given_spans(*spans))
-    return by_text(rows, count, folded, raw, starts, ends, plain)
+    return by_text(rows, given, folded, raw, starts, ends, plain)
+
+
+def readable(texts: tf.Tensor) -> tf.Tensor:
+    """Returns the part of each text that is read, as valid UTF-8."""
+    return _changed_unless(_SURELY_VALID, _repaired, tf.strings.substr(texts, 0, MAX_READ_BYTES))
 
 
 def is_cut(texts: tf.Tensor) -> tf.Tensor:
@@ -147,6 +155,7 @@ def row_words(rows: Sequence[Row], limit: int, splitter: int, side: str = "") ->
 
     Rows that Transform has split with these settings are not split again.
     """
+    texts = [str(row.label) if side else row.text for row in rows]
     if rows and all(row.record for row in rows):
         wanted = {side + name: tf.io.RaggedFeature(kind) for name, kind in FEATURES.items()}
         wanted |= dict.fromkeys(SETTINGS, tf.io.FixedLenFeature([], tf.int64, 0))
@@ -154,8 +163,8 @@ def row_words(rows: Sequence[Row], limit: int, splitter: int, side: str = "") ->
         if np.all(found["max_words"] == limit) and np.all(found["splitter"] == splitter):
             parts = (found[side + name].with_row_splits_dtype(tf.int64) for name in FEATURES)
             folded, plain, starts, ends = parts
-            return Words(folded, plain, starts, ends, plain)
-    words = split_texts([str(row.label) if side else row.text for row in rows], limit, splitter)
+            return Words(folded, plain, starts, ends, plain, encode(texts))
+    words = split_texts(texts, limit, splitter)
     return words._replace(raw=words.plain)
 
 
@@ -166,10 +175,12 @@ def folded_words(texts: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[
     return [flat[start:end] for start, end in pairwise(splits)]
 
 
-def by_text(rows: tf.Tensor, count: tf.Tensor, first: tf.Tensor, *others: tf.Tensor) -> Words:
-    """Groups the fields of `Words`, given flat, by each word's row among `count` texts."""
+def by_text(rows: tf.Tensor, texts: tf.Tensor, first: tf.Tensor, *others: tf.Tensor) -> Words:
+    """Groups the fields of `Words`, given flat, by each word's row among `texts`."""
+    count = tf.size(texts, tf.int64)
     ragged = tf.RaggedTensor.from_value_rowids(first, rows, count, validate=False)
-    return Words(ragged, *map(ragged.with_values, others))
+    raw, starts, ends, plain = map(ragged.with_values, others)
+    return Words(ragged, raw, starts, ends, plain, texts)
 
 
 def by_row(values: np.ndarray, words: tf.RaggedTensor) -> list[np.ndarray]:
@@ -207,7 +218,7 @@ def _cut_by_chunk(texts: tf.Tensor, splitter: int) -> tuple[tf.Tensor, ...]:
     """
     chunks, rows, _ = cut_at(texts, " ")
     distinct, positions = tf.unique(chunks)
-    owners, *parts = _cut(distinct, _WORD, splitter)
+    owners, *parts = _cut(distinct, WORD, splitter)
     counts = tf.math.unsorted_segment_sum(tf.ones_like(owners), owners, tf.size(distinct))
     limits = tf.gather(tf.cumsum(counts), positions)
     words, chunk = runs(limits - tf.gather(counts, positions), limits)
@@ -225,7 +236,7 @@ def _repaired(texts: tf.Tensor) -> tf.Tensor:
 
 def _fold(words: tf.Tensor, splitter: int) -> tf.Tensor:
     def replaced(words: tf.Tensor) -> tf.Tensor:
-        for pattern, replacement in _FOLDS[splitter]:
+        for pattern, replacement in FOLDS[splitter]:
             words = tf.strings.regex_replace(words, pattern, replacement)
         return words
 

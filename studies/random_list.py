@@ -3,14 +3,13 @@
 import bisect
 
 import numpy as np
-import tensorflow as tf
 
 from sana.core.config import LATEST_SPLITTER
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.matching import spelled_out
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.words import folded_words
+from sana.corpus.words import folded_words, split_texts
 
 _NEIGHBOURS = 5
 
@@ -40,8 +39,9 @@ def random_list(
     # Rationales or entities may mark any word somewhere, so there every word can be drawn.
     is_free = marked == 0 if word_list.weights else counts > 0
     if word_list.ignored:
-        each_alone = tf.RaggedTensor.from_row_lengths(words, [1] * len(words))
-        is_free &= IgnoredWords(word_list, splitter).kept(each_alone).numpy()
+        each_alone = split_texts(words, splitter=splitter)
+        kept = IgnoredWords(word_list, splitter).kept(each_alone).numpy()
+        is_free[each_alone.folded.value_rowids().numpy()[~kept]] = False
     random = np.random.default_rng(seed)
     pool = sorted(random.permutation(np.flatnonzero(is_free)).tolist(), key=counts.__getitem__)
     drawn = WordList(ignored=word_list.ignored, literal=word_list.literal)

@@ -80,12 +80,15 @@ class Rows:
         for name in self.tables.keys() & per_word.keys():
             used, per_word[name] = np.unique(per_word[name], return_inverse=True)
             tables[name] = np.asarray(self.tables[name][used])
-        return replace(self, per_word=per_word, tables=tables)
+        per_row = {name: values for name, values in self.per_row.items() if name != "text"}
+        return replace(self, per_word=per_word, per_row=per_row, tables=tables)
 
     def digest(self) -> str:
         arrays = self.per_word | self.per_row
         tables = [_digestible(self.tables[name]) for name in sorted(self.tables)]
-        return digest(self.lengths, *(arrays[name] for name in sorted(arrays)), *tables)
+        return digest(
+            self.lengths, *(_digestible(arrays[name]) for name in sorted(arrays)), *tables
+        )
 
     def signature(self) -> dict[str, tf.TensorSpec]:
         per_word = self.per_word | {k: v for k, v in self.tables.items() if k in self.per_word}

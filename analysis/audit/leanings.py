@@ -41,7 +41,7 @@ class Evidences:
     def __init__(self, answers: Sequence[tuple[str, Prediction]]):
         self._answers, predictions = answers, [prediction for _, prediction in answers]
         self._words = [word for prediction in predictions for word in prediction.evidence]
-        self._passages = Passages.of(predictions)
+        self._passages = Passages.of(predictions, [text for text, _ in answers])
         self._names = sorted({prediction.label for prediction in predictions})
         given = np.array([prediction.label for prediction in predictions], str)
         self._classes = given[:, None] == np.array(self._names, str)

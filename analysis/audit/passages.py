@@ -8,7 +8,9 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core.config import LATEST_SPLITTER
-from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.lexicons.entry_table import EntryTable
+from sana.corpus.lexicons.phrases import folded_phrases
+from sana.corpus.lexicons.spans import Located
 from sana.corpus.words import encode, fold
 from sana.serving.runtime.prediction import Prediction
 
@@ -22,9 +24,12 @@ class Passages:
     pushes: np.ndarray
     lengths: np.ndarray  # (texts,)
     splitter: int = LATEST_SPLITTER  # The one that folded the spellings.
+    # Patterns need the texts as typed, and each word's start and end there.
+    sources: np.ndarray | None = None
+    spans: np.ndarray | None = None
 
     @classmethod
-    def of(cls, predictions: Sequence[Prediction]) -> "Passages":
+    def of(cls, predictions: Sequence[Prediction], texts: list[str] | None = None) -> "Passages":
         """Takes the pushes toward each prediction's own label."""
         evidence = [word for prediction in predictions for word in prediction.evidence]
         folded = fold(encode([word.text for word in evidence])).numpy()
@@ -34,6 +39,8 @@ class Passages:
             words,
             np.array([word.contribution for word in evidence], float),
             np.array([len(prediction.evidence) for prediction in predictions], int),
+            sources=None if texts is None else np.array(texts, object),
+            spans=np.array([(word.start, word.end) for word in evidence], int).reshape(-1, 2),
         )
 
     @cached_property
@@ -44,25 +51,30 @@ class Passages:
     def take(self, texts: np.ndarray) -> "Passages":
         lengths, starts = self.lengths[texts], (self.lengths.cumsum() - self.lengths)[texts]
         places = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-        return replace(self, words=self.words[places], pushes=self.pushes[places], lengths=lengths)
-
-    def ragged(self) -> tf.RaggedTensor:
-        words = tf.gather(encode(self.spellings), self.words)
-        return tf.RaggedTensor.from_row_lengths(words, self.lengths)
+        taken = replace(self, words=self.words[places], pushes=self.pushes[places], lengths=lengths)
+        if self.sources is None or self.spans is None:
+            return taken
+        return replace(taken, sources=self.sources[texts], spans=self.spans[places])
 
     def covered_by(self, entries: Iterable[str]) -> np.ndarray:
         """Returns True for each place that is part of an entry."""
-        if weights := dict.fromkeys(entries, 1.0):
-            return LexiconMatcher(weights, self.splitter).annotate(self.ragged()) > 0
-        return np.zeros(len(self.words), bool)
+        return np.bincount(self._find(list(entries))[0], minlength=len(self.words)) > 0
 
     def holders(self, entries: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
-        """Yields each entry that occurs, with the texts that hold it."""
-        if not (weights := dict.fromkeys(entries, 1.0)):
-            return
-        matcher = LexiconMatcher(weights, self.splitter)
-        ids, names = matcher.word_ids(encode(self.spellings)), matcher.nodes.items()
-        entry_of = {node: entry for entry, node in reversed(names)}
-        for _, starts, nodes in matcher.matches(ids[self.words], self.lengths):
-            for node in entry_of.keys() & set(nodes.tolist()):
-                yield entry_of[node], np.unique(self.texts[starts[nodes == node]])
+        """Yields each entry that occurs, with the texts that hold it. Of two alike, the first."""
+        entries = list(entries)
+        phrases = folded_phrases(entries, self.splitter)
+        entries = list(dict(zip(phrases[::-1], entries[::-1], strict=True)).values())
+        places, numbers = self._find(entries)
+        numbers, texts = np.unique(np.stack([numbers, self.texts[places]]), axis=1)
+        found, firsts = np.unique(numbers, return_index=True)
+        return zip((entries[number] for number in found), np.split(texts, firsts[1:]), strict=False)
+
+    def _find(self, entries: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each word of each match, as its place and its entry."""
+        table = EntryTable(folded_phrases(entries, self.splitter), self.lengths.max(initial=0))
+        located = Located(encode(self.spellings), self.words, tf.constant(self.texts))
+        if table.has_patterns and self.sources is not None and self.spans is not None:
+            located = located.within(encode(self.sources), *self.spans.astype(np.int64).T)
+        places, numbers, _ = table.find(located)
+        return places.numpy(), numbers.numpy()

@@ -9,6 +9,7 @@ from sana.core.config import LATEST_SPLITTER
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.checks import no_rationales
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
+from sana.corpus.lexicons.spans import Located
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Marks, Row
 from sana.corpus.words import by_row, row_words
@@ -76,7 +77,7 @@ class Annotator:
         self._word_list, self._splitter = word_list, splitter
         entries = word_list.weights | dict.fromkeys(word_list.ignored, 0.0)
         self._entries = len(entries)
-        self._matcher = LexiconMatcher(entries, splitter) if entries else None
+        self._matcher = LexiconMatcher(entries, splitter, max_words) if entries else None
         self._counts = np.zeros(4, int)
 
     def __reduce__(self) -> tuple:
@@ -86,7 +87,7 @@ class Annotator:
     def mark(self, rows: Sequence[Row]) -> list[Marks]:
         words = row_words(rows, self._max_words, self._splitter)
         if self._matcher:
-            flat = self._matcher.annotate(words.folded)
+            flat = self._matcher.annotate(Located.of(words))
         else:
             flat = span_annotation(
                 words.starts, words.ends, self._spans(rows) if self._spans else []

@@ -11,7 +11,7 @@ from sana.core.config import FIRST_SPLITTER
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.lexicons.annotation import Coverage, Tally
 from sana.corpus.lexicons.glossary_file import Glossary
-from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.lexicons.phrases import PhraseTable, plain_phrases
 from sana.corpus.reading.reader import Marks, Row
 from sana.corpus.words import TARGET, by_row, fold, row_words
 
@@ -32,9 +32,7 @@ class Linker:
 
     def __init__(self, name: str, glossary: Glossary, max_words: int = 2**31):
         self._name, self._glossary, self._max_words = name, glossary, max_words
-        self._matchers = [
-            LexiconMatcher({pair[side]: 1.0 for pair in glossary}) for side in (0, 1) if glossary
-        ]
+        self._sides = [_Side([pair[side] for pair in glossary]) for side in (0, 1) if glossary]
         self._weights: dict[int, dict[int, float]] = defaultdict(dict)
         for pair, weight in glossary.items():
             source, target = self._nodes(pair)
@@ -56,7 +54,7 @@ class Linker:
         sizes = len(sources.values), len(targets.values)
         source, target = (np.zeros(size, np.int32) for size in sizes)
         links = Links(source, target, np.zeros(sizes[1], np.float32))
-        found = zip(*map(_phrases, self._matchers, (sources, targets)), strict=True)
+        found = zip(*map(_Side.find, self._sides, (sources, targets)), strict=True)
         linked = sum(self._link_row(in_source, in_target, links) for in_source, in_target in found)
         self._counts += int(targets.nrows()), linked, sizes[1], np.count_nonzero(links.target)
         return links
@@ -82,9 +80,7 @@ class Linker:
         return words.with_values(fold(words.values))
 
     def _nodes(self, pair: tuple[str, str]) -> tuple[int, ...]:
-        return tuple(
-            matcher.nodes[side] for matcher, side in zip(self._matchers, pair, strict=True)
-        )
+        return tuple(side.nodes[text] for side, text in zip(self._sides, pair, strict=True))
 
     def _link_row(self, in_source: Found, in_target: Found, links: Links) -> bool:
         candidates = [
@@ -104,13 +100,22 @@ class Linker:
         return bool(candidates)
 
 
-def _phrases(matcher: LexiconMatcher, words: tf.RaggedTensor) -> list[Found]:
-    lengths, rows = words.row_lengths().numpy(), words.value_rowids().numpy()
-    found: list[Found] = [defaultdict(list) for _ in lengths]
-    for length, starts, nodes in matcher.matches(matcher.word_ids(words.values), lengths):
-        for start, node in zip(starts.tolist(), nodes.tolist(), strict=True):
-            found[rows[start]][node].append(slice(start, start + length))
-    return found
+class _Side:
+    """A glossary's phrases in one language. They are plain text, and never patterns."""
+
+    def __init__(self, texts: list[str]):
+        texts = list(dict.fromkeys(texts))
+        self._table = PhraseTable(plain_phrases(texts))
+        self.nodes = dict(zip(texts, self._table.nodes.tolist(), strict=True))
+
+    def find(self, words: tf.RaggedTensor) -> list[Found]:
+        rows, ends = words.value_rowids().numpy(), set(self.nodes.values())
+        walk = self._table.walk(self._table.word_ids(words.values), rows)
+        found: list[Found] = [defaultdict(list) for _ in range(words.nrows())]
+        for start, length, node in zip(*(part.numpy().tolist() for part in walk), strict=True):
+            if node in ends:
+                found[rows[start]][node].append(slice(start, start + length))
+        return found
 
 
 def _length(spans: list[slice]) -> int:

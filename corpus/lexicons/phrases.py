@@ -8,6 +8,14 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core.config import LATEST_SPLITTER
+from sana.corpus.lexicons.patterns import (
+    Piece,
+    is_pattern_key,
+    parse_pattern,
+    pattern_key,
+    plain_text,
+)
+from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.vocabulary import FIRST_WORD_ID, word_table
 from sana.corpus.words import folded_words, runs
 
@@ -16,6 +24,26 @@ _STAR = "\U0010fffd"
 
 
 def folded_phrases(entries: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[str]:
+    """Returns each entry as `plain_phrases` does, or as its `pattern_key` if it is a pattern."""
+    patterns = {entry: pieces for entry in entries if (pieces := parse_pattern(entry))}
+    plain = [entry for entry in entries if entry not in patterns]
+    phrases = dict(zip(plain, plain_phrases(list(map(plain_text, plain)), splitter), strict=True))
+    texts = [p.value for pieces in patterns.values() for p in pieces if p.kind == "words"]
+    folded = dict(zip(texts, plain_phrases(texts, splitter), strict=True))
+    for entry, pieces in patterns.items():
+        phrases[entry] = pattern_key(
+            [p._replace(value=folded[p.value]) if p.kind == "words" else p for p in pieces]
+        )
+    return [phrases[entry] for entry in entries]
+
+
+def binding_phrases(word_list: WordList, splitter: int) -> list[str]:
+    """Returns every binding entry as a pattern, since only patterns see the ignored words."""
+    phrases = folded_phrases([entry for entry, _ in word_list.binding], splitter)
+    return [p if is_pattern_key(p) else pattern_key([Piece("words", p)]) for p in phrases]
+
+
+def plain_phrases(entries: Sequence[str], splitter: int = LATEST_SPLITTER) -> list[str]:
     """Returns each entry as its folded words, joined by spaces.
 
     A wildcard keeps its star, as in "late fee*". A hyphen between two words is left out.
@@ -53,6 +81,20 @@ def takes_hyphen(before: str, after: str) -> bool:
     return before[:1].isalnum() and after[:1].isalnum()
 
 
+class Groups:
+    """Takes the group of each member. The groups are numbered below `size`."""
+
+    def __init__(self, groups: np.ndarray, size: int):
+        self.order = np.argsort(groups, kind="stable")
+        self.bounds = np.searchsorted(groups[self.order], np.arange(size + 1))
+
+    def members(self, groups: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the members of each of `groups`, and for each the place of its group there."""
+        bounds = tf.constant(self.bounds, tf.int64)
+        places, owners = runs(tf.gather(bounds, groups), tf.gather(bounds, groups + 1))
+        return tf.gather(self.order, places), owners
+
+
 class Walk(NamedTuple):
     """Runs of words that begin some phrase."""
 
@@ -62,20 +104,20 @@ class Walk(NamedTuple):
 
 
 class PhraseTable:
-    """Finds `folded_phrases` by walking a trie from every word at once.
+    """Finds `plain_phrases` by walking a trie from every word at once.
 
     A text may have a hyphen between two words of a phrase, unless the table is `literal`.
     """
 
     def __init__(self, phrases: Sequence[str], literal: bool = False):
-        words = sorted({"-", *(word for phrase in phrases for word in phrase.split())})
+        self.words = words = sorted({"-", *(word for phrase in phrases for word in phrase.split())})
         ids = {word: index for index, word in enumerate(words, FIRST_WORD_ID)}
-        self.table, self._base = word_table(words), FIRST_WORD_ID + len(words)
-        self._stem_sizes = sorted({len(word.encode()) - 1 for word in words if is_wildcard(word)})
+        self.table, self.base = word_table(words), FIRST_WORD_ID + len(words)
+        self.stem_sizes = sorted({len(word.encode()) - 1 for word in words if is_wildcard(word)})
         edges = {-1: 0}  # node * base + word id -> next node. Node 0 is the root.
 
         def step(node: int, word: str, target: int | None = None) -> int:
-            return edges.setdefault(node * self._base + ids[word], target or len(edges))
+            return edges.setdefault(node * self.base + ids[word], target or len(edges))
 
         self.nodes = np.zeros(len(phrases), np.int64)  # Where each phrase ends.
         for index, phrase in enumerate(phrases):
@@ -87,30 +129,29 @@ class PhraseTable:
                 node, before = after, word
             self.nodes[index] = node
         self.size = len(edges)  # Above every node.
-        self._edges, self._targets = np.array(sorted(edges.items()), np.int64).T
-        self._by_node = np.argsort(self.nodes, kind="stable")
-        self._bounds = np.searchsorted(self.nodes[self._by_node], np.arange(self.size + 1))
+        self.edges, self.targets = np.array(sorted(edges.items()), np.int64).T
+        self.ending = Groups(self.nodes, self.size)
 
     def word_ids(self, words: tf.Tensor) -> tf.Tensor:
         """Returns (words, ways): a word's own id, then those of the wildcards that it fits."""
-        if not self._stem_sizes:
+        if not self.stem_sizes:
             return self.table.lookup(words)[:, None]
         distinct, positions = tf.unique(words)
         sizes, ways = tf.strings.length(distinct), [distinct]
-        for size in self._stem_sizes:
+        for size in self.stem_sizes:
             stems = tf.strings.join([tf.strings.substr(distinct, 0, size), "*"])
             ways.append(tf.where(sizes >= size, stems, ""))
         return tf.gather(self.table.lookup(tf.stack(ways, 1)), positions)
 
     def walk(self, ids: tf.Tensor, rows: tf.Tensor) -> Walk:
         """Takes `word_ids`, and the text of each word. No run leaves its text."""
-        edges, targets = tf.constant(self._edges), tf.constant(self._targets)
+        edges, targets = tf.constant(self.edges), tf.constant(self.targets)
         rows = tf.pad(rows, [[0, 1]], constant_values=-1)
 
         def step(starts: tf.Tensor, nodes: tf.Tensor, length: tf.Tensor, done: tf.Tensor) -> tuple:
             words = tf.gather(ids, starts + length)
             ways = tf.where(words >= FIRST_WORD_ID)
-            keys = tf.gather(nodes, ways[:, 0]) * self._base
+            keys = tf.gather(nodes, ways[:, 0]) * self.base
             keys += tf.cast(tf.gather_nd(words, ways), tf.int64)
             slots = tf.searchsorted(edges, keys, side="right") - 1
             found = tf.where(tf.gather(edges, slots) == keys)[:, 0]
@@ -129,11 +170,9 @@ class PhraseTable:
         )
         return Walk(*tf.unstack(done, 3))
 
-    def find(self, words: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns each word of each match, as its place in `words.values` and its phrase."""
-        walk = self.walk(self.word_ids(words.values), words.value_rowids())
-        bounds = tf.constant(self._bounds, tf.int64)
-        slots, matches = runs(tf.gather(bounds, walk.nodes), tf.gather(bounds, walk.nodes + 1))
+    def spans(self, ids: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Takes what `walk` does. Returns each match's first word, its end and its phrase."""
+        walk = self.walk(ids, rows)
+        phrases, matches = self.ending.members(walk.nodes)
         starts = tf.gather(walk.starts, matches)
-        places, owners = runs(starts, starts + tf.gather(walk.lengths, matches))
-        return places, tf.gather(self._by_node.astype(np.int32), tf.gather(slots, owners))
+        return starts, starts + tf.gather(walk.lengths, matches), phrases

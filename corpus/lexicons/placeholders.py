@@ -74,7 +74,7 @@ def _placeholder(name: str, wanted: str, look_alike: str = "") -> Placeholder:
 
 
 PLACEHOLDERS = {
-    "url": _placeholder("url", _URL, f"@{_HOST}|{_HOST}@"),
+    "url": _placeholder("url", _URL, f"(?:{_HOST})?@{_HOST}"),
     "email": _placeholder("email", _EMAIL),
     "phone": _placeholder("phone", _PHONE, _NO_PHONE),
     "number": _placeholder("number", _NUMBER),

@@ -14,7 +14,7 @@ from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import Words
 from sana.models.classifier.calibration import Calibration
-from sana.models.classifier.list_path import ListPath, ListScorer
+from sana.models.classifier.list_path import ListPath, ListScorer, Votes, binding_rules
 from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
@@ -32,7 +32,7 @@ class Outline:
     classes: list[str]
     multi_label: bool
     max_words: int
-    word_list: WordList  # Its sides and ignored words.
+    word_list: WordList  # Its sides, and its ignored and binding entries.
     class_of_side: dict[str, str] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)  # Of some of the classes.
     other_class: str | None = None  # The one that means "none of these".
@@ -62,7 +62,8 @@ class Reading(NamedTuple):
     words: tf.RaggedTensor  # The kept words.
     attended: Tensors  # From `TextClassifier._calibrated`, with the attended words' `places`.
     features: Features | None
-    votes: tuple[tf.Tensor, tf.Tensor, tf.Tensor] | None  # From `ListScorer.word_scores`.
+    votes: tuple[tf.Tensor, ...] | None  # As in `Votes`.
+    rules: tf.Tensor  # (texts,): the binding entry that decided each, or -1.
 
 
 class TextClassifier(TextModel):
@@ -84,7 +85,10 @@ class TextClassifier(TextModel):
             self.centre = self.add_weight((encoder.features,), "zeros", trainable=False)
         self.attention.build((None, None, encoder.features))
         self.head.build((None, encoder.features))
-        self.ignored = IgnoredWords(outline.word_list, outline.splitter)
+        self.ignored = IgnoredWords(outline.word_list, outline.splitter, outline.max_words)
+        self.rules = binding_rules(
+            outline.word_list, outline.classes, outline.class_of_side, outline.splitter
+        )
         self.complete(None, Calibration.fixed(1.0, 0.0, len(outline.classes)))
         self.built = True
 
@@ -97,7 +101,9 @@ class TextClassifier(TextModel):
             kernel = calibration.ngrams * self._centred(ngrams.kernel)
             self._scorer = NgramScorer(ngrams.keys, ngrams.rarity, kernel)
         bias = calibration.mix(self.head.bias.numpy(), ngrams.bias if ngrams else np.zeros(1))
-        self.listed, self._votes = listed, listed and ListScorer(listed)
+        self.listed, self._list = listed, None
+        if listed or self.rules.entries:
+            self._list = ListScorer(listed, self.rules, self.outline.max_words)
         bias = bias + listed.bias if listed else bias
         self.bias = self._centred(bias).astype(np.float32)  # The logits of a text with no words.
         # One trace serves every signature.
@@ -149,7 +155,7 @@ class TextClassifier(TextModel):
         """Runs every path on at most `max_words` words a text."""
         folded, typed, kept = words.folded, words.typed(), None
         if self.outline.word_list.ignored:
-            kept = self.ignored.kept(folded)
+            kept = self.ignored.kept(words)
             folded, typed = keep_words(folded, kept), keep_words(typed, kept)
         attended = self._attention_path(*self._attended_ids(folded, typed))
         attended["places"] = tf.where(self._is_attended(folded))[:, 0]
@@ -157,11 +163,19 @@ class TextClassifier(TextModel):
         if self._scorer:
             features = self._scorer.features(folded)
             logits += self._scorer.scores(features, folded.nrows())
-        if votes := self._votes and self._votes.word_scores(folded):
-            places, classes, shares = votes
-            cells = tf.stack([tf.gather(folded.value_rowids(), places), classes], 1)
-            logits += self._centred(tf.scatter_nd(cells, shares, tf.shape(logits, tf.int64)))
-        return Reading(logits, kept, folded, attended, features, votes or None)
+        rows, shape, votes = folded.value_rowids(), tf.shape(logits, tf.int64), list[Votes]()
+        rules = tf.fill(shape[:1], -1)
+        if self._list:
+            voting, bound = self._list.find(words, kept)
+            if self.listed:
+                votes.append(self._list.votes(voting, rows))
+                logits += self._centred(votes[-1].logits(rows, shape))
+            if self.rules.entries:  # They come last, so that nothing can overrule them.
+                rules, pushes = self._list.decide(logits, bound, rows, self.outline.multi_label)
+                votes.append(pushes)
+                logits += self._centred(pushes.logits(rows, shape))
+        joined = tuple(tf.concat(list(part), 0) for part in zip(*votes, strict=True))
+        return Reading(logits, kept, folded, attended, features, joined or None, rules)
 
     def evidence(self, reading: Reading, columns: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns each word's attention, and its contributions to its text's class `columns`."""
@@ -189,8 +203,8 @@ class TextClassifier(TextModel):
     def resources(self) -> list:
         """Returns what an export must keep."""
         scorer = [self._scorer] if self._scorer else []
-        votes = [self._votes.phrases.table] if self._votes else []
-        return [self, *self.encoder.resources(), self.ignored.table, *scorer, *votes]
+        votes = self._list.table.resources() if self._list else []
+        return [self, *self.encoder.resources(), *self.ignored.resources(), *scorer, *votes]
 
     def frozen_weights(self) -> list[np.ndarray]:
         """Returns the weights that every training over this encoder has in common."""

@@ -77,7 +77,7 @@ def _leading(words: Words, counts: tf.Tensor) -> Words:
     kept = places.with_values(
         places.values < tf.gather(tf.cast(counts, tf.int64), places.value_rowids())
     )
-    return Words(*(tf.ragged.boolean_mask(part, kept) for part in words))
+    return Words._make([*(tf.ragged.boolean_mask(p, kept) for p in words.by_word()), words.texts])
 
 
 def _matrix_json(matrices: tf.Tensor, rows: Words, columns: Words) -> tf.Tensor:

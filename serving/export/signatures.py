@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from sana.corpus.words import Words, by_text, is_cut, split_words
+from sana.corpus.words import Words, by_text, encode, is_cut, split_words
 from sana.models.classifier.text_classifier import Reading, TextClassifier
 from sana.serving.export.evidence_json import evidence_json, joined, number, quoted
 from sana.serving.export.leading_evidence import leading_evidence
@@ -47,7 +47,7 @@ class Signatures:
 
     def serving_default(self, text: tf.Tensor) -> Outputs:
         words, reading, _ = self._read(text)
-        return self._answer(reading.logits, words)[0]
+        return self._answer(reading, words)[0]
 
     def logits(self, text: tf.Tensor) -> Outputs:
         return {"logits": self._read(text)[1].logits}
@@ -63,7 +63,7 @@ class Signatures:
         words, reading, truncated = self._traced(text)
         count, (rows, kept) = tf.size(text, tf.int64), reading.words
         kept = tf.RaggedTensor.from_value_rowids(kept, rows, count, validate=False)
-        return by_text(words[0], count, *words[1:]), reading._replace(words=kept), truncated
+        return by_text(words[0], text, *words[1:]), reading._replace(words=kept), truncated
 
     def _read_flat(self, text: tf.Tensor) -> tuple[list[tf.Tensor], Reading, tf.Tensor]:
         """A ragged result would lose its row numbers, which take much memory to find again."""
@@ -71,11 +71,15 @@ class Signatures:
         words, truncated = whole.first(limit), is_cut(text) | (whole.folded.row_lengths() > limit)
         reading = self._model.read(words)
         reading = reading._replace(words=(reading.words.value_rowids(), reading.words.values))
-        return [words.raw.value_rowids(), *(part.values for part in words)], reading, truncated
+        return (
+            [words.raw.value_rowids(), *(part.values for part in words.by_word())],
+            reading,
+            truncated,
+        )
 
     def _explain(self, text: tf.Tensor, every_class: bool) -> Outputs:
         words, reading, truncated = self._read(text)
-        answer, column = self._answer(logits := reading.logits, words)
+        (answer, column), logits = self._answer(reading, words), reading.logits
         columns, wanted = column[:, None], None
         by_class = every_class or self._outline.multi_label
         limit = self._explained_words(len(self._outline.classes) if by_class else 0)
@@ -111,15 +115,18 @@ class Signatures:
         served = SERVED_EVIDENCE_NUMBERS // (_NUMBERS_A_WORD + classes)
         return tf.cast(tf.where(self.whole_evidence, self._outline.max_words, served), tf.int64)
 
-    def _answer(self, logits: tf.Tensor, words: Words) -> tuple[Outputs, tf.Tensor]:
+    def _answer(self, reading: Reading, words: Words) -> tuple[Outputs, tf.Tensor]:
         """Returns the outputs of every signature, and the column of each text's `label`."""
-        is_multi_label = self._outline.multi_label
+        logits, is_multi_label, rules = reading.logits, self._outline.multi_label, self._model.rules
         probabilities = tf.sigmoid(logits) if is_multi_label else tf.nn.softmax(logits)
-        column = self._column(logits, probabilities)
+        # With several labels, another class may be as sure as the rule's.
+        ruled = tf.gather(np.array([-1, *rules.classes], np.int64), reading.rules + 1)
+        column = tf.where(ruled < 0, self._column(logits, probabilities), ruled)
         outputs = {
             "label": tf.gather(self._outline.classes, column),
             "probabilities": probabilities,
             "blank": words.folded.row_lengths() == 0,
+            "rule": tf.gather(encode(["", *rules.entries]), reading.rules + 1),
         }
         if is_multi_label:
             cells = tf.where(self._reached(probabilities))
@@ -129,7 +136,7 @@ class Signatures:
         else:
             confidence = tf.gather(probabilities, column, batch_dims=1)
         if self._abstain_below:
-            outputs["abstained"] = confidence < self._abstain_below
+            outputs["abstained"] = (confidence < self._abstain_below) & (ruled < 0)
         return outputs, column
 
     def _column(self, logits: tf.Tensor, probabilities: tf.Tensor) -> tf.Tensor:

@@ -33,6 +33,7 @@ class Prediction:
 
     `labels` is None unless the model is multi-label, and `abstained` unless it can abstain.
     `blank` says that the text has no word, so that the answer comes from `bias` alone.
+    `rule` is the binding entry that decided the answer, if one did.
     `evidence_cut` says that TF Serving gave only the first words, which then do not add up.
     """
 
@@ -40,6 +41,7 @@ class Prediction:
     labels: list[str] | None = None
     abstained: bool | None = None
     blank: bool = False
+    rule: str | None = None
     probabilities: dict[str, float]
     logits: dict[str, float]
     bias: dict[str, float]
@@ -105,6 +107,7 @@ def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
             abstained=bool(outputs["abstained"][row]) if "abstained" in outputs else None,
             truncated=bool(outputs["truncated"][row]),
             evidence_cut="evidence_cut" in outputs and bool(outputs["evidence_cut"][row]),
+            rule=(_text(outputs["rule"][row]) or None) if "rule" in outputs else None,
             blank=not evidence,
             evidence=evidence,
             **by_class,

@@ -7,8 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from sana.corpus.lexicons.matching import LexiconMatcher
+from sana.corpus.lexicons.spans import Located
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.words import encode, fold
+from sana.corpus.words import Words, split_texts
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.recurrent import RecurrentEncoder
 from sana.serving.runtime.live_predictor import LivePredictor
@@ -25,8 +26,8 @@ def explainers(model: TextClassifier, word_list: WordList, seed: int = 0) -> dic
         found["Gradient × input"] = GradientTimesInput(model)
     found["Occlusion"] = occlusion
     if word_list.weights:
-        matcher = LexiconMatcher(word_list.weights)
-        found["The list alone"] = lambda case: matcher.annotate(_folded(case))
+        matcher = LexiconMatcher(word_list.weights, model.outline.splitter, model.outline.max_words)
+        found["The list alone"] = lambda case: matcher.annotate(Located.of(_words(model, case)))
     return found | {"Random": lambda case: random.random(len(case.words))}
 
 
@@ -60,14 +61,14 @@ class GradientTimesInput:
         self._ngrams = LivePredictor(no_attention) if model.ngrams else None
 
     def __call__(self, case: Case) -> np.ndarray:
-        model, label, folded = self._model, case.prediction.label, _folded(case)
+        model, label, split = self._model, case.prediction.label, _words(self._model, case)
         scores = np.zeros(len(case.words))
         if self._ngrams:
             (alone,) = self._ngrams.predict([case.text], all_classes=True)
             scores += [(word.contributions or {})[label] for word in alone.evidence]
-        read = np.flatnonzero(model.ignored.kept(folded))[: model.settings.attended_words]
+        read = np.flatnonzero(model.ignored.kept(split))[: model.settings.attended_words]
         if len(read):
-            words = tf.gather(folded.values, read)
+            words = tf.gather(split.folded.values, read)
             direction = np.array([name == label for name in model.outline.classes], np.float32)
             direction -= 0 if model.outline.multi_label else direction.mean()
             products = self._products(model.encoder.inputs(words, words), direction)
@@ -85,6 +86,5 @@ class GradientTimesInput:
         return tf.reduce_sum(tf.convert_to_tensor(tape.gradient(logit, vectors)) * vectors, 1)
 
 
-def _folded(case: Case) -> tf.RaggedTensor:
-    words = case.words
-    return tf.RaggedTensor.from_row_lengths(fold(encode(words)), [len(words)], validate=False)
+def _words(model: TextClassifier, case: Case) -> Words:
+    return split_texts([case.text], len(case.words), model.outline.splitter)

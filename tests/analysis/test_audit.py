@@ -6,9 +6,12 @@ from hypothesis import strategies as st
 from sana import Evidence, Prediction, SanaError
 from sana.analysis.audit.audit_list import audit_list
 from sana.analysis.audit.entries import Audit, audit
+from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, folded_words, split_words
+from sana.models.classifier.text_classifier import Outline
+from sana.training.classification.entry_finder import EntryFinder
 from sana.training.classification.entry_records import Record, entry_records
 from support import encoded, tiny_config, untrained
 
@@ -42,7 +45,9 @@ def test_entries_are_counted_by_text_and_phrases_by_their_words():
     rows = encoded(untrained(tiny_config()), [(text, "pos") for text in texts])
     outcomes = np.int8([1, 2, 0, 1, 1, 0, 0])
     listed = WordList(dict.fromkeys(["Good", "very good", "very good film", "film very"], 1.0))
-    records = entry_records(listed, rows, outcomes, 0 * outcomes, {})
+    outline = Outline(classes=["a", "b"], multi_label=False, max_words=100, word_list=listed)
+    finder = EntryFinder(rows, outline, IgnoredWords(listed))
+    records = entry_records(listed, finder, outcomes, 0 * outcomes, {})
     assert {entry: record[:3] for entry, record in records.items()} == {
         "Good": (3, 2, 1),
         "very good": (1, 1, 0),

@@ -12,6 +12,7 @@ from sana import SanaError
 from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
 from sana.corpus.lexicons.sources import load_word_list
+from sana.corpus.lexicons.spans import Located
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, split_words
 
@@ -67,9 +68,9 @@ def test_sides_and_words_to_ignore(tmp_path, content, sides):
 
 
 def test_ignored_phrases_stay_within_a_text():
-    words = split_words(encode(["Sent from x sent", "from X-Mailer", "", "sent from"])).folded
+    words = split_words(encode(["Sent from x sent", "from X-Mailer", "", "sent from"]))
     kept = IgnoredWords(WordList(ignored=["SENT FROM", "x-mailer"])).kept(words)
-    assert keep_words(words, kept).to_list() == [[b"x", b"sent"], [b"from"], [], []]
+    assert keep_words(words.folded, kept).to_list() == [[b"x", b"sent"], [b"from"], [], []]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_matching_uses_the_word_splitter():
     listed = {"CAFE\u0301": 1, "not bad": 0.5, "bad": 0.25, "电影": 1, "well-made": 1, "at all": 1}
     matcher = LexiconMatcher(listed)
     words = split_words(encode(["Café is NOT bad", "bad at", "all 好电影", "not", "well - made"]))
-    annotation = words.folded.with_values(matcher.annotate(words.folded)).to_list()
+    annotation = words.folded.with_values(matcher.annotate(Located.of(words))).to_list()
     assert annotation == [[1, 0, 0.5, 0.5], [0.25, 0], [0, 0, 1, 1], [0], [1, 1, 1]]
     assert matcher.unmatched() == ["at all"]
 

@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sana
+from sana.corpus.lexicons.entry_table import EntryTable
 from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.matching import LexiconMatcher, spelled_out
-from sana.corpus.lexicons.phrases import PhraseTable, folded_phrases
+from sana.corpus.lexicons.phrases import folded_phrases
+from sana.corpus.lexicons.spans import Located
 from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.words import split_texts
 
@@ -18,8 +20,8 @@ from sana.corpus.words import split_texts
 def marked(entry, text):
     """Returns what an entry covers, after checking that annotating and ignoring agree."""
     words = split_texts([text])
-    found = LexiconMatcher({entry: 1}).annotate(words.folded) > 0
-    assert list(~IgnoredWords(WordList(ignored=[entry])).kept(words.folded)) == list(found)
+    found = LexiconMatcher({entry: 1}).annotate(Located.of(words)) > 0
+    assert list(~IgnoredWords(WordList(ignored=[entry])).kept(words)) == list(found)
     starts, ends = words.starts.values.numpy()[found], words.ends.values.numpy()[found]
     return text[starts[0] : ends[-1]] if found.any() else None
 
@@ -87,8 +89,8 @@ def test_the_table_finds_what_a_plain_search_does(phrases, texts):
                 end = slow_matches(phrase, words, at) or at
                 wanted += [(offset + place, number) for place in range(at, end)]
         offset += len(words)
-    table = PhraseTable(folded_phrases([" ".join(phrase) for phrase in phrases]))
-    found = table.find(split_texts([" ".join(words) for words in texts]).folded)
+    table = EntryTable(folded_phrases([" ".join(phrase) for phrase in phrases]))
+    found = table.find(Located.of(split_texts([" ".join(words) for words in texts])))[:2]
     assert sorted(zip(*map(np.asarray, found), strict=True)) == sorted(wanted)
 
 
@@ -102,9 +104,9 @@ def test_entries_are_spelled_out_for_the_parts_that_know_only_whole_words():
 
 
 def test_a_format_1_models_ignored_words_stay_literal():
-    words = split_texts(["sent-from spammer spam*", "sent from"], splitter=1).folded
+    words = split_texts(["sent-from spammer spam*", "sent from"], splitter=1)
     ignored = IgnoredWords(WordList(ignored=["sent from", "spam*"], literal=True), 1)
-    assert tf.boolean_mask(words.values, ignored.kept(words)).numpy().tolist() == (
+    assert tf.boolean_mask(words.folded.values, ignored.kept(words)).numpy().tolist() == (
         b"sent - from spammer".split()
     )
 

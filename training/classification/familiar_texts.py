@@ -44,7 +44,9 @@ def known_words(model: TextClassifier, rows: Rows, texts: np.ndarray) -> Familia
     shares = np.bincount(owners, is_unknown, 1) / (np.bincount(owners, minlength=1) + 1)
     # Few texts say little about their tail, so their spread counts too.
     usual = np.clip(shares.mean() + _UNKNOWN_DEVIATIONS * shares.std(), *_UNKNOWN_RANGE)
-    most = max(usual, np.quantile(shares, 1 - _UNKNOWN_TAIL), earlier.most_unknown if earlier else 0)
+    most = max(
+        usual, np.quantile(shares, 1 - _UNKNOWN_TAIL), earlier.most_unknown if earlier else 0
+    )
     return Familiarity(
         words=np.union1d(words, given),
         most_unknown=np.array(most, np.float32),

@@ -16,6 +16,7 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.checkpoints import Checkpoints
 from sana.training.classification.calibration import Truth, usual_calibration, weigh_paths
 from sana.training.classification.class_shares import given_shares, share_offsets
+from sana.training.classification.entry_finder import EntryFinder
 from sana.training.classification.entry_records import entry_records
 from sana.training.classification.ngram_fitting import NgramFitter, list_sides
 from sana.training.classification.ngram_matrix import NgramCounter, path_logits
@@ -120,7 +121,7 @@ class ClassifierLearner(Learner[TextClassifier]):
         shift = share_offsets(trained, np.ones(len(trained)), given, outline.multi_label)
         calibration = replace(calibration, offsets=(calibration.offsets + shift).tolist())
         self.model.complete(path, calibration)
-        logits = calibration.mix(attention, ngram)
+        logits = self._ruled(calibration.mix(attention, ngram))
         metrics = self.plan.best(epochs)["validation"]
         if len(labels):
             metrics = metrics | truth.metrics(logits, calibration.thresholds)
@@ -139,12 +140,23 @@ class ClassifierLearner(Learner[TextClassifier]):
 
     def entry_records(self, word_list: WordList, verdict: Verdict) -> dict[str, Any]:
         tests = verdict.outcomes, verdict.chances
-        return entry_records(word_list, self.trained, *tests, {}, self.model.outline.splitter)
+        return entry_records(word_list, EntryFinder.of(self.trained, self.model), *tests, {})
 
     def attention(self, rows: Rows, title: str) -> list[np.ndarray]:
         """Returns each row's attention, by word."""
         found = self._effects.over(self._inputs(rows), self._workers, title)
         return rows.split(found["attention"])
+
+    def _ruled(self, logits: np.ndarray) -> np.ndarray:
+        """Applies the binding entries to the judged rows' logits."""
+        if not (rules := self.model.rules).entries:
+            return logits
+        judged = self.rows.take(np.concatenate([rows for _, rows in self.plan.fold_rows()]))
+        hits, multi_label = (
+            EntryFinder.of(judged, self.model).hits(rules.phrases),
+            self.model.outline.multi_label,
+        )
+        return logits + rules.decide(logits, hits.texts, hits.phrases, multi_label).pushes
 
     def _inputs(self, rows: Rows, verdict: Verdict | None = None) -> Rows:
         """Returns rows for the loop, which takes the encoder's ids and lambda * A."""

@@ -107,12 +107,13 @@ def new_outline(
 
 
 def _steering_part(word_list: WordList, config: Config, earlier: TextClassifier | None) -> WordList:
-    """Returns the sides and ignored words. An earlier run's stay ignored, unless now listed."""
+    """Returns what the model keeps. An earlier run's ignored words stay so, unless listed."""
     inherited = earlier.outline.word_list.ignored if earlier else []
     ignored = [*word_list.ignored, *(e for e in inherited if e not in word_list.weights)]
     sides = word_list.sides if config.supervision.sides else {}
     others = word_list.other_sides if sides else {}
-    return WordList(sides=sides, other_sides=others, ignored=list(dict.fromkeys(ignored)))
+    ignored = list(dict.fromkeys(ignored))
+    return WordList(sides=sides, other_sides=others, ignored=ignored, binding=word_list.binding)
 
 
 def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:

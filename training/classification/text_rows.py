@@ -53,13 +53,14 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
         for chunk in chunks(data):
             words = row_words(chunk, outline.max_words, outline.splitter)
             annotation = marks_of(chunk, "annotation", words.folded.row_lengths().numpy())
-            kept = model.ignored.kept(words.folded)
+            kept = model.ignored.kept(words)
             parts["annotation"].append(annotation[kept.numpy()].astype(np.float32))
             parts["label"].append(_encoded([row.label for row in chunk], outline))
             parts["key"].append(np.array([text_key(row.text) for row in chunk], np.uint64))
             parts["row_weight"].append(np.array([row.weight for row in chunk], np.float32))
             parts["drawn"].append(np.array([row.drawn for row in chunk]))
             parts["suggested"].append(np.array([row.suggested for row in chunk]))
+            parts["text"].append(words.texts.numpy())
             votes.extend(row.votes for row in chunk)
             yield keep_words(words.typed(), kept)
 
@@ -71,8 +72,8 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
 
 def word_rows(model: TextClassifier, words: Words) -> Rows:
     """As `text_rows`, for words that have no annotations or labels."""
-    kept = keep_words(words.typed(), model.ignored.kept(words.folded))
-    return _numbered([kept], model.outline.splitter)
+    kept = keep_words(words.typed(), model.ignored.kept(words))
+    return replace(_numbered([kept], model.outline.splitter), per_row={"text": words.texts.numpy()})
 
 
 def with_ignored_words(
@@ -81,10 +82,10 @@ def with_ignored_words(
     """Yields each row's values with a 0 for each ignored word, which training rows lack."""
     remaining = iter(values)
     for chunk in chunks(rows) if model.outline.word_list.ignored else ():
-        words = row_words(chunk, model.outline.max_words, model.outline.splitter).folded
-        flat = np.zeros(len(words.values), np.float32)
+        words = row_words(chunk, model.outline.max_words, model.outline.splitter)
+        flat = np.zeros(len(words.folded.values), np.float32)
         flat[model.ignored.kept(words).numpy()] = np.concatenate([next(remaining) for _ in chunk])
-        yield from by_row(flat, words)
+        yield from by_row(flat, words.folded)
     yield from remaining
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sana.core.config import Config
+from sana.models.classifier.rules import Rules
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.calibration import Truth
 from sana.training.classification.class_shares import given_shares
@@ -46,6 +47,7 @@ class Knowledge:
     texts: np.ndarray  # Those with states that may be learned from, labels aside.
     earlier: Solution | None  # The model that `--from` goes on from.
     entries: Entries  # Those that have a class.
+    rules: Rules  # The binding entries.
     sides: Sides  # Those that have none. Only labels can say what they mean.
     annotated_spellings: int
     list_weight: float  # From 0 to 1: how much the list adds to the class names.
@@ -96,6 +98,7 @@ def gather(
         texts=texts,
         earlier=earlier,
         entries=entries,
+        rules=model.rules,
         sides=list_sides(outline, rows, without=outline.class_of_side),
         annotated_spellings=spellings,
         list_weight=list_weight(names, entries, breadth),

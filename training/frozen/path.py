@@ -12,6 +12,7 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.classification.entry_finder import EntryFinder
 from sana.training.classification.entry_records import entry_records
 from sana.training.classification.text_rows import with_ignored_words
 from sana.training.fitted import Fitted
@@ -61,7 +62,7 @@ def adapt(
     trained = rows.take(np.arange(plan.trained.sum()))
     outcomes = word_outcomes(tests, rows.lengths.sum())
     entries = entry_records(
-        word_list, trained, *outcomes, phrase_margins(tests), model.outline.splitter
+        word_list, EntryFinder.of(trained, model), *outcomes, phrase_margins(tests)
     )
     last = tests[-1].knowledge.trusted_annotation if tests else rows.per_word["annotation"]
     by_row = plan.in_data_order(trained.split(last[: trained.lengths.sum()]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from sana.models.classifier.list_path import ListPath
 from sana.models.classifier.ngram_features import share_among_words
+from sana.models.classifier.rules import Ruling
 from sana.training.classification.ngram_matrix import feature_matrix, path_logits
 from sana.training.frozen.solution import Solution
 from sana.training.frozen.states import States, unit
@@ -25,6 +26,27 @@ class Scores(NamedTuple):
 def score(solution: Solution, states: States, texts: np.ndarray | None = None) -> Scores:
     """Scores the `texts` with these numbers, or all of them."""
     texts = np.arange(len(states)) if texts is None else texts
+    scores = _before_rules(solution, states, texts)
+    if not solution.rules.entries:
+        return scores
+    logits = np.zeros((len(states), scores.logits.shape[1]), np.float32)
+    logits[texts] = scores.logits
+    pushes = _ruling(solution, states, logits).pushes[texts]
+    return scores._replace(logits=scores.logits + _centred(pushes, solution))
+
+
+def rules_of(solution: Solution, states: States) -> list[str | None]:
+    """Returns the binding entry that decides each text, or None."""
+    hits = states.hits(solution.rules.phrases)
+    return solution.rules.named(solution.rules.first(len(states), hits.texts, hits.phrases))
+
+
+def _ruling(solution: Solution, states: States, logits: np.ndarray) -> Ruling:
+    hits = states.hits(solution.rules.phrases)
+    return solution.rules.decide(logits, hits.texts, hits.phrases, solution.multi_label)
+
+
+def _before_rules(solution: Solution, states: States, texts: np.ndarray) -> Scores:
     attention = solution.head.logits(head_inputs(states, solution.scorer, solution.centre, texts))
     ngrams = votes = np.zeros_like(attention)
     if path := solution.ngrams:
@@ -62,11 +84,19 @@ def evidence(solution: Solution, states: States, columns: np.ndarray) -> np.ndar
         found += share_among_words(slots[..., None]).numpy()[:, 0]
     if listed := solution.listed:
         hits = states.hits(listed.phrases.tolist())
-        classes, votes = listed.classes[hits.phrases], listed.votes[hits.phrases]
+        classes, votes = listed.classes[hits.phrases], hits.shares * listed.votes[hits.phrases]
         totals = _vote_totals(listed, states)[hits.texts, classes]
         shares = listed.scale * np.log1p(2 * totals) * votes / totals.clip(1e-30)
         toward = _centred(np.eye(len(listed.bias)), solution)[classes, of_word[hits.words]]
         np.add.at(found, hits.words, shares * toward)
+    if solution.rules.entries:
+        hits, logits = (
+            states.hits(solution.rules.phrases),
+            _before_rules(solution, states, np.arange(len(states))).logits,
+        )
+        classes = np.array(solution.rules.classes)[hits.phrases]
+        toward = _centred(np.eye(logits.shape[1]), solution)[classes, of_word[hits.words]]
+        np.add.at(found, hits.words, _ruling(solution, states, logits).shares * toward)
     return found
 
 
@@ -84,7 +114,9 @@ def vote_logits(listed: ListPath, states: States) -> np.ndarray:
 def _vote_totals(listed: ListPath, states: States) -> np.ndarray:
     hits = states.hits(listed.phrases.tolist())
     totals = np.zeros((len(states), len(listed.bias)), np.float32)
-    np.add.at(totals, (hits.texts, listed.classes[hits.phrases]), listed.votes[hits.phrases])
+    np.add.at(
+        totals, (hits.texts, listed.classes[hits.phrases]), hits.shares * listed.votes[hits.phrases]
+    )
     return totals
 
 

@@ -1,7 +1,7 @@
 """A fitted model as plain arrays, and the way between those and the Keras model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.list_path import ListPath
 from sana.models.classifier.ngram_path import NgramPath
+from sana.models.classifier.rules import Rules
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.text_rows import Examples
 
@@ -51,6 +52,7 @@ class Solution:
     listed: ListPath | None
     calibration: Calibration
     multi_label: bool
+    rules: Rules = field(default_factory=Rules)
     problem: HeadProblem | None = None
     reusable: Reusable | None = None
 
@@ -65,6 +67,7 @@ class Solution:
             listed=model.listed,
             calibration=model.calibration,
             multi_label=model.outline.multi_label,
+            rules=model.rules,
         )
 
     def as_model(self, like: TextClassifier) -> TextClassifier:

@@ -71,6 +71,7 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
         listed=_list_path(states, knowledge, examples) if knowledge.entries.phrases else None,
         calibration=replace(calibration, offsets=offsets.tolist()),
         multi_label=knowledge.multi_label,
+        rules=knowledge.rules,
         problem=HeadProblem(examples, prior, weights @ labels, len(labels) > len(examples.labels)),
         reusable=reusable._replace(ngram_digest=ngram_digest),
     )

@@ -10,30 +10,21 @@ import tensorflow as tf
 from scipy import sparse
 
 from sana.core.files import digest
-from sana.corpus.lexicons.phrases import PhraseTable
 from sana.models.classifier.text_classifier import TextClassifier, is_attended
+from sana.training.classification.entry_finder import EntryFinder, Hits
 from sana.training.classification.ngram_matrix import NgramCounter
 from sana.training.frozen.state_cache import packed, unpacked, word_states
 from sana.training.rows import Rows
 from sana.training.workers import Workers
 
 Found = TypeVar("Found")
-_POOLED_WORDS, _MATCHED_WORDS = 8000, 1_000_000  # At a time.
+_POOLED_WORDS = 8000  # At a time.
 _REMEMBERED = 8  # Poolings and lists: one for each fold, and a few more.
-_phrase_table = functools.lru_cache(_REMEMBERED)(PhraseTable)
 
 
 class Pooling(NamedTuple):
     attention: np.ndarray  # For each attended word.
     pooled: np.ndarray  # (texts, features)
-
-
-class Hits(NamedTuple):
-    """Each word of each occurrence of some phrases."""
-
-    words: np.ndarray  # Places among all the words.
-    texts: np.ndarray
-    phrases: np.ndarray
 
 
 class States:
@@ -42,13 +33,20 @@ class States:
     Arrays by word hold every text's words end to end. So do arrays by attended word.
     """
 
-    def __init__(self, words: Rows, places: np.ndarray, table: np.ndarray, slots: np.ndarray):
+    def __init__(
+        self,
+        words: Rows,
+        places: np.ndarray,
+        table: np.ndarray,
+        slots: np.ndarray,
+        finder: EntryFinder,
+    ):
         self.words, self.ngrams = words, NgramCounter(words)
         self.places = places  # Each attended word's place among all the words.
         self.bounds = np.searchsorted(places, np.r_[0, words.lengths.cumsum()])
         self.lengths = np.diff(self.bounds)  # Each text's attended words.
         self.features: int = table["steps"].shape[1]
-        self._table, self._slots = table, slots
+        self._table, self._slots, self._finder = table, slots, finder
         self._poolings: dict[bytes, Pooling] = {}
         self._hits: dict[tuple[str, ...], Hits] = {}
 
@@ -65,14 +63,15 @@ class States:
         """Returns some texts' states. They share this table, and what has been pooled so far."""
         words, attended = self.words.take(texts), self.attended(texts)
         shifts = (words.starts - self.words.starts[texts]).repeat(self.lengths[texts])
-        part = States(words, self.places[attended] + shifts, self._table, self._slots[attended])
+        places, finder = self.places[attended] + shifts, self._finder.over(words)
+        part = States(words, places, self._table, self._slots[attended], finder)
         for key, (attention, pooled) in list(self._poolings.items()):
             part._poolings[key] = Pooling(attention[attended], pooled[texts])
         return part
 
     def with_rows(self, rows: Rows) -> "States":
         """Takes the same words with other labels or annotations."""
-        states = States(rows, self.places, self._table, self._slots)
+        states = States(rows, self.places, self._table, self._slots, self._finder)
         states._poolings, states._hits = self._poolings, self._hits
         return states
 
@@ -92,7 +91,7 @@ class States:
 
     def hits(self, phrases: Sequence[str]) -> Hits:
         key = tuple(phrases)
-        return self._hits.get(key) or _remember(self._hits, key, self._find(key))
+        return self._hits.get(key) or _remember(self._hits, key, self._finder.hits(key))
 
     def _pool(self, scorer: np.ndarray) -> Pooling:
         attention = np.zeros(len(self.places), np.float32)
@@ -107,21 +106,6 @@ class States:
             weights = attention[span], columns, np.r_[0, lengths.cumsum()]
             pooled[texts] = sparse.csr_matrix(weights) @ vectors
         return Pooling(attention, pooled)
-
-    def _find(self, phrases: Sequence[str]) -> Hits:
-        words, numbers = [np.zeros(0, int)], [np.zeros(0, int)]
-        table, spellings = (
-            _phrase_table(tuple(phrases)),
-            tf.constant(self.words.tables["folded"], tf.string),
-        )
-        for run in self.words.runs(_MATCHED_WORDS) if phrases else ():
-            part = self.words.take(run)
-            folded = tf.gather(spellings, part.per_word["word"])
-            places, found = table.find(tf.RaggedTensor.from_row_lengths(folded, part.lengths))
-            words.append(places.numpy() + self.words.starts[run[0]])
-            numbers.append(found.numpy())
-        places = np.concatenate(words)
-        return Hits(places, self.words.rows_of(places), np.concatenate(numbers))
 
 
 def encode(
@@ -143,11 +127,13 @@ def encode(
     places = (positions + words.starts[texts].repeat(lengths))[is_read]
     spellings = (tf.constant(words.tables[name], tf.string) for name in ("folded", "typed"))
     ids, spelled = encoder.inputs(*spellings).numpy(), words.per_word["word"][places]
+    finder = EntryFinder.of(words, model)
     if not encoder.reads_context:  # One state for each spelling is enough.
-        return States(words, places, packed(encoder(ids[None]).numpy()[0]), spelled)
+        return States(words, places, packed(encoder(ids[None]).numpy()[0]), spelled, finder)
     counts = np.bincount(words.rows_of(places), minlength=len(words))[texts]
     read = Rows(counts, {"word_ids": spelled}, {}, {"word_ids": ids})
-    return States(words, places, word_states(encoder, read, cache, workers), np.arange(len(places)))
+    table = word_states(encoder, read, cache, workers)
+    return States(words, places, table, np.arange(len(places)), finder)
 
 
 def softmax_by_text(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:

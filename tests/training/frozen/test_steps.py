@@ -12,7 +12,7 @@ from tiny_checkpoints import write_checkpoint
 import sana
 from sana.core.settings import resolve_config
 from sana.corpus.labels import UNLABELLED
-from sana.corpus.lexicons.word_list import word_list_of
+from sana.corpus.lexicons.word_list import Entry, WordList
 from sana.corpus.words import split_texts
 from sana.models.classifier.text_classifier import is_attended
 from sana.serving.export.saved_model import export_model
@@ -22,7 +22,7 @@ from sana.training.frozen import refine as refining
 from sana.training.frozen.counterfactuals import logits_without, run_tests
 from sana.training.frozen.path import prepare
 from sana.training.frozen.refine import refine
-from sana.training.frozen.score import evidence, score
+from sana.training.frozen.score import evidence, rules_of, score
 from sana.training.frozen.solution import Solution
 from sana.training.frozen.solve import solve
 from sana.training.frozen.states import encode
@@ -30,10 +30,15 @@ from sana.training.path import adapt, annotate, fit, task_for
 from sana.training.workspace import Workspace
 from support import CUES, FILLER, dataset, reviews
 
-LIST = word_list_of(
-    {"pos": [*CUES["pos"], "very good", "stor*"], "neg": CUES["neg"], "ignore": ["scene"]}
-)
+ENTRIES = {
+    "pos": [*CUES["pos"], "very good", "stor*", "<money>", "the ... plot"],
+    "neg": [*CUES["neg"], r"/!+|ord-\d/"],
+    "ignore": ["scene", "<url>"],
+}
+BINDING = [Entry("evil", "neg", always=True), Entry(r"/win\w* \d/", "pos", always=True)]
+LIST = WordList.of([*BINDING, *(Entry(e, name) for name, own in ENTRIES.items() for e in own)])
 WORDS = [*FILLER, *CUES["pos"], *CUES["neg"], "Unheard", "!", "😀", "very-good"]
+WORDS += ["$1.50", "ORD-1", "www.x.org", "www.evil.org", "wins 2"]
 QUICK = {"training.epochs": 2, "adaptation.epochs": 1, "data.folds": 2, "adaptation.keep": "last"}
 KINDS = {"transformer": {}, "static": {"model.encoder": "static"}, "multi-label": {}}
 
@@ -75,7 +80,8 @@ def test_score_is_the_exported_graphs_twin(model_and_export, texts):
     )
     logits = [[found.logits[name] for name in served.classes] for found in predictions]
     np.testing.assert_allclose(score(solution, states).logits, logits, atol=5e-4)
-    kept = model.ignored.kept(words.folded).numpy()
+    assert rules_of(solution, states) == [found.rule for found in predictions]
+    kept = model.ignored.kept(words).numpy()
     for column, name in enumerate(served.classes):
         theirs = np.array([w.contributions[name] for found in predictions for w in found.evidence])
         ours = evidence(solution, states, np.full(len(texts), column))
