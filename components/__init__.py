@@ -1,19 +1,24 @@
 """TFX steps. The names below are for use in a pipeline of your own; see docs/tfx.md."""
 
+from importlib import import_module
+from typing import Any
+
 from sana.core.extras import require_extra
 
 require_extra("pipeline", "sana.components")
 
-from sana.components.counterfactual_adapter import CounterfactualAdapter
-from sana.components.lexicon_annotator import LexiconAnnotator
-from sana.components.trainer import make_trainer
-from sana.components.transform import make_transform
-from sana.core.settings import resolve_config
+_MODULES = {
+    "CounterfactualAdapter": "sana.components.counterfactual_adapter",
+    "LexiconAnnotator": "sana.components.lexicon_annotator",
+    "make_trainer": "sana.components.trainer",
+    "make_transform": "sana.components.transform",
+    "resolve_config": "sana.core.settings",
+}
+__all__ = list(_MODULES)
 
-__all__ = [
-    "CounterfactualAdapter",
-    "LexiconAnnotator",
-    "make_trainer",
-    "make_transform",
-    "resolve_config",
-]
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that a Beam worker that needs no TFX does not load it."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'sana.components' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
