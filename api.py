@@ -12,10 +12,12 @@ from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder, model_folder
 from sana.corpus import checks
+from sana.corpus.class_file import Classes, read_classes
+from sana.corpus.class_settings import with_classes
 from sana.corpus.dataset import Dataset, read_once
-from sana.corpus.labels import class_names
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Source
+from sana.corpus.renaming import Renames, Renaming
 from sana.serving.model_info import has_pairs, read_info
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ def check(
     against: PathLike | None = None,
     read: ReadOptions | None = None,
     task: str | None = None,
-    classes: Sequence[str] | None = None,
+    classes: Classes | None = None,
 ) -> dict[str, Any]:
     """Returns what `sana check --json` prints. `against` sets the task, if none is given."""
     from sana.core.settings import resolve_config
@@ -64,7 +66,7 @@ def check(
         task = task or read_info(run.model(run.latest()))["task"]
         kind = {"pairs": task == "seq2seq", "keep_unlabelled": True}
         read = reading_for(run.model(run.latest()), data, read, **kind)
-    config = resolve_config(overrides={"data.classes": class_names(classes or ())}, task=task)
+    config = with_classes(resolve_config(task=task), read_classes(classes))
     return check_data(data, read, test, _text(lexicon), run, config)
 
 
@@ -85,13 +87,15 @@ def train(
     task: str | None = None,
     validation: Source | None = None,
     unlabelled: Source | None = None,
-    classes: Sequence[str] | None = None,
+    classes: Classes | None = None,
+    rename: Renames | None = None,
     runner: str | None = None,
 ) -> TrainResult:
     """Runs the pipeline and publishes the model in the folder `out`.
 
     `data`, `test` and `validation` are paths or DataFrames. `validation` is never trained on.
-    `unlabelled` adds texts without labels, and `classes` names classes that no row has.
+    `unlabelled` adds texts without labels. `classes` is names, {name: description} or a file of
+    those. `rename` is {old: new}; two classes with one new name are merged.
     `config` is a TOML file, and `settings` holds overrides such as {"training.epochs": 3}.
     `start_from` is an earlier run, whose latest model, settings and word list it starts from.
     `task` is "classification", or "seq2seq" for pairs of a source and a target.
@@ -109,6 +113,7 @@ def train(
         validation=validation,
         unlabelled=unlabelled,
         classes=classes,
+        rename=rename,
         lexicon=lexicon,
         vectors=vectors,
         preset=preset,
@@ -123,7 +128,10 @@ def train(
     )
     run = RunFolder(out)
     try:
-        with prepared(job, Sources(data, test, validation, unlabelled)) as job:
+        with (
+            events.warning_once(),
+            prepared(job, Sources(data, test, validation, unlabelled)) as job,
+        ):
             events.note(f"Runner: {job.runner}.")
             result = supervise(job, run)
     except OSError as error:
@@ -234,9 +242,14 @@ def evaluate(
     multi_label = bool(info.get("thresholds"))
     options = for_test_rows(read or ReadOptions(), multi_label)
     options = reading_for(model, data, options, split="test", pairs=has_pairs(info))
-    with read_once(Reader(data, options, split="test", pairs=has_pairs(info))) as (rows, found):
+    reader = Reader(data, options, split="test", pairs=has_pairs(info))
+    with read_once(reader, Renaming(info.get("renamed"))) as (rows, found):
         unseen = checks.unseen_label_warnings(info.get("classes", []), multi_label, found)
-        for warning in [*checks.reading_warnings(found), *unseen]:
+        for warning in [
+            *checks.reading_warnings(found),
+            *unseen,
+            *checks.hard_text_warnings(found),
+        ]:
             events.warn(warning)
         from sana.analysis.evaluation.answers import score
         from sana.runs.version_data import learned_rows

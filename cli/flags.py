@@ -54,10 +54,20 @@ def add_validation(parser: ArgumentParser) -> None:
     parser.add_argument("--validation", metavar="DATA", help="rows to judge on, and never train on")
     parser.add_argument("--unlabelled", metavar="DATA", help="more texts, without labels")
     add_classes(parser)
+    parser.add_argument(
+        "--rename",
+        action="append",
+        metavar="OLD=NEW",
+        help="give a class a new name; two classes with one new name are merged",
+    )
 
 
 def add_classes(parser: ArgumentParser) -> None:
-    parser.add_argument("--classes", metavar="A,B", help="classes that no row has")
+    parser.add_argument(
+        "--classes",
+        metavar="A,B|FILE",
+        help="names, or a table, JSON or YAML file of classes and their descriptions",
+    )
 
 
 def add_training(parser: ArgumentParser, force: str = "publish a model that fails a check") -> None:
@@ -92,7 +102,7 @@ def training_options(arguments: Namespace) -> dict[str, Any]:
     settings = parse_assignments(arguments.set) | task
     options = {
         n: getattr(arguments, n)
-        for n in [*names, "validation", "unlabelled", "classes"]
+        for n in [*names, "validation", "unlabelled", "classes", "rename"]
         if n in arguments
     }
     return options | {"settings": settings, "read": read_options(arguments)}

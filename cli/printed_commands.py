@@ -17,8 +17,10 @@ from sana.core.encoders import PRETRAINED
 from sana.core.presets import FROZEN
 from sana.core.run_folder import AUDITS, REPORT_PAGE, RunFolder
 from sana.core.wording import shell_path, shell_word
+from sana.corpus.class_file import names_a_file
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.reader import path_and_split
+from sana.corpus.renaming import parse_renames
 from sana.runs.reading import trained_reading
 from sana.runs.recipe import FILE_OPTIONS, Recipe
 
@@ -42,6 +44,8 @@ def step_command(step: Step, arguments: Namespace, audit: Path | None) -> str:
         more["classes"] = arguments.classes
     if command == "study":
         more |= {name: options[name] for name in _STUDY_OPTIONS}
+        if renames := parse_renames(options.get("rename")):
+            more["settings"] = options["settings"] | {"data.renamed": renames}
         if more["start_from"] and Path(more["start_from"]).samefile(arguments.out):
             del more["start_from"]  # That run has learned every text by now.
     paths = {
@@ -59,7 +63,8 @@ def next_training(run: RunFolder, version: int, sheet: str, data: str) -> str:
     """Returns the command that trains on a sheet, made from `data`, as `version` was trained."""
     options = dict(Recipe.read(run.record_folder(version)).options)
     is_complete = bool(options)  # The estimator, and formats 1 and 2, store no options.
-    for name in options.keys() & FILE_OPTIONS:
+    class_file = ["classes"] * names_a_file(options.get("classes"))
+    for name in options.keys() & {*FILE_OPTIONS, *class_file}:
         source = options[name]
         if source in BUILT_IN or source.startswith("tfds:"):
             continue
@@ -106,6 +111,8 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
             continue
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name == "rename":
+            words += [f"--rename{'=' if p.startswith('-') else ' '}{shell_word(p)}" for p in value]
         elif name == "settings":
             words += [f"--set {shell_word(f'{key}={_toml(value[key])}')}" for key in value]
         elif name in (*FILE_OPTIONS, "out"):

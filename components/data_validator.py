@@ -1,5 +1,6 @@
 """Warns when new data departs from the published version's schema and statistics."""
 
+import json
 from collections.abc import Iterator
 
 import tensorflow_data_validation as tfdv
@@ -20,6 +21,7 @@ from sana.components.examples import read_split
 from sana.core import events
 from sana.core.errors import printable
 from sana.core.run_folder import RunFolder
+from sana.corpus.renaming import Renaming
 from sana.steps.validating import drift_from_published, has_published_data
 
 SCHEMA_FILE = "schema.pbtxt"
@@ -35,6 +37,7 @@ def DataValidator(
     report: OutputArtifact[File],
     run_dir: Parameter[str] = "",
     pairs: Parameter[int] = 0,
+    renamed: Parameter[str] = "{}",
 ) -> None:
     """Also passes on what ExampleValidator found in a given validation set."""
     data, run = read_split(examples.uri, "train"), RunFolder(run_dir)
@@ -46,8 +49,9 @@ def DataValidator(
             found = anomalies_pb2.Anomalies.FromString(path.read_bytes())
         warnings += _describe(found, "The validation rows differ from the training rows", skipped)
     if run_dir and has_published_data(run):
-        warnings += _against_schema(run, statistics, skipped)
-        warnings += drift_from_published(run, data, bool(pairs))
+        renaming = Renaming(json.loads(renamed))  # The published schema may have the old names.
+        warnings += _against_schema(run, statistics, (*skipped, "label") if renaming else skipped)
+        warnings += drift_from_published(run, data, bool(pairs), renaming)
     for warning in warnings:
         events.warn(warning)
     write_report(report.uri, {"warnings": warnings})

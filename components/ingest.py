@@ -17,6 +17,7 @@ from sana.components.examples import label_features, name_splits, serialize, wri
 from sana.corpus.dataset import chunks
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Row
+from sana.corpus.renaming import Renaming
 from sana.corpus.sources import save_test, save_training, saved_splits
 
 _SHARD_ROWS = 5000
@@ -32,6 +33,7 @@ def Ingest(
     code_digest: Parameter[str],
     beam_args: Parameter[str] = "[]",
     saved: Parameter[str] = "",
+    renamed: Parameter[str] = "{}",
     validation: Parameter[str] = "",
     unlabelled: Parameter[str] = "",
     file: InputArtifact[File] = None,
@@ -45,15 +47,16 @@ def Ingest(
     with tempfile.TemporaryDirectory() as scratch:
         folder, options = Path(saved or scratch), ReadOptions(**json.loads(read_options))
         if not saved:
+            reading_as = options, bool(pairs), folder, Renaming(json.loads(renamed))
             with (
                 _local(source, file) as path,
                 _local(validation, validation_file) as held,
                 _local(unlabelled, unlabelled_file) as more,
             ):
                 if role == "test":
-                    save_test(path, options, bool(pairs), folder)
+                    save_test(path, *reading_as)
                 else:
-                    save_training(path, held or None, more or None, options, bool(pairs), folder)
+                    save_training(path, held or None, more or None, *reading_as)
         splits = saved_splits(folder)
         shards = (
             (uri, number, rows)

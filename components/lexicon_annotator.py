@@ -150,9 +150,8 @@ def _packed(config: Config, lexicon: str | None) -> str:
     if lexicon in ("distill", None):
         return pack(config, *TRAINING_SECTIONS)
     if lexicon not in BUILT_IN:
-        return pack(
-            Config(task=config.task, data=DataSettings(classes=config.data.classes)), "data"
-        )
+        data = DataSettings(classes=config.data.classes, renamed=config.data.renamed)
+        return pack(Config(task=config.task, data=data), "data")
     if lexicon != "ner":
         return pack(Config(task=config.task))
     model = ModelSettings(attended_words=config.attended_words)

@@ -4,8 +4,9 @@ A record's `event` attribute holds the same facts as a dictionary, for displays.
 """
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 logger = logging.getLogger("sana")
@@ -29,13 +30,24 @@ def warn(message: str) -> None:
     emit({"kind": "warning", "message": message})
 
 
-@contextmanager
-def without(*kinds: str) -> Iterator[None]:
+def without(*kinds: str) -> AbstractContextManager[None]:
     """Drops events of some kinds, for work that repeats a training."""
+    return _only(lambda record: record.event["kind"] not in kinds)
 
-    def passes(record: Any) -> bool:
-        return record.event["kind"] not in kinds
 
+def warning_once() -> AbstractContextManager[None]:
+    """Drops a repeated warning, as when a step makes a check that preflight has made."""
+    said = Counter[str]()
+
+    def is_new(record: Any) -> bool:
+        said[record.event["message"]] += record.event["kind"] == "warning"
+        return said[record.event["message"]] < 2
+
+    return _only(is_new)
+
+
+@contextmanager
+def _only(passes: Callable[[Any], bool]) -> Iterator[None]:
     logger.addFilter(passes)
     try:
         yield

@@ -113,6 +113,14 @@ def unseen_label_warnings(classes: list[str], multi_label: bool, test: Survey) -
         )
 
 
+def hard_text_warnings(test: Survey) -> Iterator[str]:
+    if test.hard_keys:
+        yield (
+            f"{test.source} holds {count(len(test.hard_keys), 'text')} that `sana suggest` chose "
+            "as hard, which understates the score. Score on the others."
+        )
+
+
 def held_back_warnings(data: Survey, classes: list[str], test: Survey) -> Iterator[str]:
     yield from reading_warnings(test)
     yield from unseen_label_warnings(classes, data.multi_label, test)

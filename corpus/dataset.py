@@ -10,6 +10,7 @@ from typing import Any
 
 from sana.corpus.labels import Label, label_from_json, label_key, names_in
 from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.survey import Survey, survey
 
 Shard = Callable[[], Iterable[Row]]  # Each call starts from the first row.
@@ -67,14 +68,16 @@ def chunks(rows: Iterable[Row], size: int = _CHUNK_ROWS) -> Iterator[list[Row]]:
         yield chunk
 
 
-def save_rows(reader: Reader, folder: Path, classes: Iterable[str] = ()) -> Survey:
+def save_rows(
+    reader: Reader, folder: Path, classes: Iterable[str] = (), renaming: Renaming = UNCHANGED
+) -> Survey:
     """Reads a source once, surveying its rows and saving them for `Dataset.saved_in`.
 
     A label that is another spelling of one of `classes` takes that one's.
     """
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / _ROWS_FILE).open("w", encoding="ascii") as stream:
-        found = survey(reader, lambda row: stream.write(json.dumps(row) + "\n"))
+        found = survey(reader, lambda row: stream.write(json.dumps(row) + "\n"), renaming)
     known = {label_key(name): name for name in classes}
     names = {typed: known.get(label_key(n), n) for typed, n in found.class_of_spelling.items()}
     (folder / _CLASSES_FILE).write_text(json.dumps(names), "ascii")
@@ -82,8 +85,8 @@ def save_rows(reader: Reader, folder: Path, classes: Iterable[str] = ()) -> Surv
 
 
 @contextmanager
-def read_once(reader: Reader) -> Iterator[tuple[Dataset, Survey]]:
+def read_once(reader: Reader, renaming: Renaming = UNCHANGED) -> Iterator[tuple[Dataset, Survey]]:
     """Yields a source's rows, from a temporary copy, and their survey."""
     with tempfile.TemporaryDirectory() as scratch:
-        found = save_rows(reader, Path(scratch))
+        found = save_rows(reader, Path(scratch), renaming=renaming)
         yield Dataset.saved_in(Path(scratch)), found

@@ -11,6 +11,8 @@ from sana.core.errors import SanaError, quote_all
 Label = str | tuple[str, ...]  # A tuple in multi-label data.
 UNLABELLED = ""  # An empty tuple is not that: it says that no label applies.
 _PREFIX = re.compile(r"\A\**(label|answer|category|class|classification)\**:\**\s+(?=\S)", re.I)
+# With a number or a letter, as in `class_3`, these make a code.
+_CODE_WORDS = {"class", "cls", "label", "category", "cat", "topic", "cluster", "group", "intent"}
 _WRAPPED = re.compile(
     r"""(?:[*_`"'“‘„«「]+|<label>) ?([^\W_].*?) ?(?:[*_`"'”’“»」]+|</label>)\.?"""
 )
@@ -43,6 +45,23 @@ def group_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
         return _bare(best) if spellings[1:] else best
 
     return {name(key, spellings): sorted(spellings) for key, spellings in groups.items()}
+
+
+def readable_names(classes: Sequence[str]) -> dict[str, str]:
+    """Returns the names that mean something, as words.
+
+    Codes such as `c1`, `7` and `LABEL_2` do not, and nor do names that differ only in a number.
+    """
+    spaced = {name: re.sub(r"[_./-]+|(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in classes}
+    # In most of Asia's scripts one character can be a word.
+    words = {n: re.findall(r"[^\W\d]{2,}|[^\W\d\x00-\u052f]", text) for n, text in spaced.items()}
+    if len(classes) > 1 and len(set(map(tuple, words.values()))) == 1:
+        return {}
+    return {
+        name: text
+        for name, text in spaced.items()
+        if words[name] and (words[name] == [text] or not _CODE_WORDS.issuperset(words[name]))
+    }
 
 
 def named_weights(weights: Mapping[str, float], classes: Sequence[str]) -> list[float]:

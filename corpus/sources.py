@@ -8,6 +8,7 @@ from sana.corpus import checks
 from sana.corpus.dataset import Dataset, save_rows
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Source
+from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.survey import Survey
 
 
@@ -18,32 +19,37 @@ def save_training(
     options: ReadOptions,
     pairs: bool,
     folder: Path,
+    renaming: Renaming = UNCHANGED,
 ) -> tuple[Survey, Survey | None]:
     """Saves the split `train`, and `eval` and `unlabelled` for those sources."""
     reader = Reader(data, options, pairs=pairs, keep_unlabelled=True)
-    found, held = save_rows(reader, folder / "train"), None
+    found, held = save_rows(reader, folder / "train", renaming=renaming), None
     checks.require_rows(found)
     if unlabelled is not None:
         reader = Reader(unlabelled, options, labelled=False, keep_unlabelled=True)
-        more = save_rows(reader, folder / "unlabelled")
+        more = save_rows(reader, folder / "unlabelled", renaming=renaming)
         checks.require_rows(more)
         found = replace(
             found,
             unlabelled=found.unlabelled + more.unlabelled,
             notices=[*found.notices, *checks.reading_warnings(more)],
+            former_names=found.former_names | more.former_names,
             digest=digest(found.digest, more.digest),
         )
     if validation is not None:
         options = for_test_rows(options, found.multi_label)
         reader = Reader(validation, options, split="validation", pairs=pairs)
-        held = save_rows(reader, folder / "eval", found.labels)
+        held = save_rows(reader, folder / "eval", found.labels, renaming)
         checks.require_rows(held)
     return found, held
 
 
-def save_test(test: Source, options: ReadOptions, pairs: bool, folder: Path) -> Survey:
+def save_test(
+    test: Source, options: ReadOptions, pairs: bool, folder: Path, renaming: Renaming = UNCHANGED
+) -> Survey:
     """Saves the split `test`."""
-    found = save_rows(Reader(test, options, split="test", pairs=pairs), folder / "test")
+    reader = Reader(test, options, split="test", pairs=pairs)
+    found = save_rows(reader, folder / "test", renaming=renaming)
     checks.require_rows(found)
     return found
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sana.core.config import DataSettings
 from sana.core.errors import count
 from sana.corpus.labels import UNLABELLED, Label, names_in
+from sana.corpus.reading.reader import Row
 
 # Under this many judged rows, their accuracy is too noisy to choose by.
 MIN_RELIABLE_ROWS = 100
@@ -23,15 +24,21 @@ class Folds(NamedTuple):
     """The fold of each judged text. One fold is held out for good; several are cross-validated."""
 
     of_key: dict[int, int]
+    hard: int = 0  # How many texts are not judged because `suggest` chose them.
 
     @property
     def size(self) -> int:
         return len(set(self.of_key.values()))
 
     def describe(self) -> str:
+        hard = f"; {count(self.hard, 'suggested text')} not judged, being the hard ones"
+        return self._judging() + hard * bool(self.hard)
+
+    def _judging(self) -> str:
         if not self.of_key:
+            kind = "randomly drawn" if self.hard else "labelled"
             return (
-                "nothing can be measured, since that takes two labelled texts in each of two "
+                f"nothing can be measured, since that takes two {kind} texts in each of two "
                 "classes, so every row is learned and no accuracy is given"
             )
         texts = count(len(self.of_key), "text")
@@ -56,20 +63,28 @@ def keys_by_class(rows: Iterable[tuple[int, Label]]) -> dict[str, set[int]]:
     return grouped
 
 
+def hard_keys(rows: Iterable[Row]) -> set[int]:
+    """Returns the keys of the labelled texts that were suggested, and not also drawn at random."""
+    marked = [row for row in rows if (row.suggested or row.drawn) and row.label != UNLABELLED]
+    return {text_key(r.text) for r in marked} - {text_key(r.text) for r in marked if r.drawn}
+
+
 def assign_folds(
     classes: KeysByClass,
     settings: DataSettings,
     seen: Set[int] = frozenset(),
     is_quick: bool = False,
+    hard: Set[int] = frozenset(),
 ) -> Folds:
     """Holds out a share of the texts, or cross-validates where that share is too few to judge by.
 
-    The `seen` texts, which an earlier model trained on, are never judged. A model that `is_quick`
-    to fit, once its texts are encoded, is cross-validated on more texts and holds out fewer.
+    The `seen` texts, which an earlier model trained on, are never judged. Nor are the `hard` ones,
+    which would understate the model. A model that `is_quick` to fit, once its texts are encoded, is
+    cross-validated on more texts and holds out fewer.
     """
     if not classes:
         return Folds({})
-    texts = len(set().union(*classes.values()))
+    seen, texts = seen | hard, len(set().union(*classes.values()) - hard)
     if is_quick and texts > _MAX_SHARED_TEXTS:
         share = settings.validation_share * _MAX_SHARED_TEXTS / texts
         settings = settings.model_copy(update={"validation_share": share})
@@ -81,7 +96,8 @@ def assign_folds(
         folds = _stratified(classes, settings, seen)
     # One class alone cannot tell a model from a constant answer.
     judged_classes = sum(not keys.isdisjoint(folds) for keys in classes.values())
-    return Folds(folds if judged_classes >= (1 if classes.keys() == {""} else 2) else {})
+    is_telling = judged_classes >= (1 if classes.keys() == {""} else 2)
+    return Folds(folds if is_telling else {}, len(hard))
 
 
 def held_out_keys(classes: KeysByClass, settings: DataSettings) -> set[int]:

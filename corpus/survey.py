@@ -3,14 +3,15 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.labels import UNLABELLED, group_spellings, names_in
 from sana.corpus.reading.limits import MAX_CLASSES
 from sana.corpus.reading.reader import Reader, Row
-from sana.corpus.splits import text_key
+from sana.corpus.renaming import UNCHANGED, Renaming
+from sana.corpus.splits import hard_keys, text_key
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,17 @@ class Survey:
     skipped: list[dict[str, Any]]
     notices: list[str]
     digest: str
+    hard_keys: set[int] = field(default_factory=set)  # Labelled texts that `suggest` chose.
+    former_names: set[str] = field(default_factory=set)  # With a renaming: every name before it.
 
     @property
     def class_of_spelling(self) -> dict[str, str]:
         return {typed: name for name, group in self.spellings.items() for typed in group}
 
 
-def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Survey:
+def survey(
+    reader: Reader, keep: Callable[[Row], object] = lambda _: None, renaming: Renaming = UNCHANGED
+) -> Survey:
     """Reads every row, and hands each to `keep`."""
     counts: Counter[str] = Counter()
     keys: dict[str, set[int]] = defaultdict(set)
@@ -43,7 +48,13 @@ def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Su
     lines_by_key: dict[int, int] = {}
     rows, unlabelled, rationale_rows, multi_label = 0, 0, 0, False
     content = hashlib.sha256()
+    picked, former_names = list[Row](), set[str]()
     for row in reader:
+        if renaming:
+            former_names.update(*map(names_in, [row.label, *(row.votes or {}).values()]))
+            row = renaming.row(row)
+        if row.drawn or row.suggested:
+            picked.append(row)
         keep(row)
         is_labelled = row.label != UNLABELLED
         rows, unlabelled = rows + is_labelled, unlabelled + (not is_labelled)
@@ -84,4 +95,6 @@ def survey(reader: Reader, keep: Callable[[Row], object] = lambda _: None) -> Su
         skipped=reader.skipped,
         notices=reader.notices,
         digest=content.hexdigest()[:24],
+        hard_keys=hard_keys(picked),
+        former_names=former_names,
     )

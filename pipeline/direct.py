@@ -15,6 +15,7 @@ from sana.core import events
 from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
 from sana.corpus.dataset import Dataset
+from sana.corpus.renaming import Renaming
 from sana.corpus.sources import saved_splits
 from sana.pipeline.job import Job
 from sana.steps.annotating import ChosenList, annotate_rows
@@ -49,7 +50,8 @@ class _DirectRun:
         splits = self._splits("train")
         data = splits["train"]
         with self._step("DataValidator"):
-            for warning in drift_from_published(self._run, data, config.has_pairs):
+            renaming = Renaming(config.data.renamed)
+            for warning in drift_from_published(self._run, data, config.has_pairs, renaming):
                 events.warn(warning)
         base = self._base(data)
         with self._step("LexiconAnnotator"):

@@ -42,7 +42,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
     """Returns the steps in running order. `needs_import` picks the files to pass as artifacts."""
     config, steps, pairs = job.config, [], int(job.config.has_pairs)
     run_dir = {"run_dir": job.run_dir} if job.run_dir else {}
-    read_options = json.dumps(asdict(job.read))
+    read_options, renamed = json.dumps(asdict(job.read)), json.dumps(config.data.renamed)
 
     def add(step: BaseNode) -> dict[str, types.BaseChannel]:
         steps.append(step)
@@ -66,6 +66,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
             role=role,
             read_options=read_options,
             pairs=pairs,
+            renamed=renamed,
             beam_args=json.dumps(config.runtime.beam_args),
             code_digest=code_digest(Ingest.__module__),
             **file(name, source),
@@ -88,6 +89,7 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         statistics=statistics,
         anomalies=anomalies,
         pairs=pairs,
+        renamed=renamed,
         **run_dir,
     )
     add(validator)

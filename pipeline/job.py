@@ -1,6 +1,6 @@
 """Everything that one training asks for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,15 @@ from sana.core.encoders import AUTO, PRETRAINED, RECURRENT
 from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
-from sana.corpus.labels import class_names
+from sana.corpus.class_file import Classes, names_a_file, read_classes
+from sana.corpus.class_settings import NewRenames, settle_classes
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Source, source_name
+from sana.corpus.renaming import Renames, parse_renames
 from sana.pipeline.runners import choose_runner
 from sana.runs.recipe import Recipe, given_options
+from sana.training.checks import descriptions_unread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class Job:
     run_dir: str | None
     config: Config
     read: ReadOptions
+    renames: NewRenames = field(default_factory=NewRenames)
     force: bool = False
     runner: str = "tfx"
     options: dict[str, Any] = field(default_factory=dict)  # For the recipe.
@@ -68,7 +72,8 @@ def make_job(
     test: Source | None = None,
     validation: Source | None = None,
     unlabelled: Source | None = None,
-    classes: Sequence[str] | None = None,
+    classes: Classes | None = None,
+    rename: Renames | None = None,
     lexicon: str | Path | None = None,
     vectors: str | Path | None = None,
     preset: str = "default",
@@ -85,8 +90,17 @@ def make_job(
     # A cluster's run may be out of this machine's reach.
     inherited = start_from if start_from and RunFolder(start_from).is_ours() else None
     resolved = resolve_config(preset, config, settings, seed, task, start_from=inherited)
+    own, earlier = resolved, dict[str, Any]()
     if inherited:
-        require_same_task(inherited_settings(inherited)["task"] == "seq2seq", resolved)
+        own, earlier = (
+            resolve_config(preset, config, settings, seed, task),
+            inherited_settings(inherited),
+        )
+        require_same_task(earlier["task"] == "seq2seq", resolved)
+    described, new_names = read_classes(classes), parse_renames(rename)
+    resolved, renames = settle_classes(
+        resolved, own, described, new_names, earlier.get("data.renamed", {})
+    )
     options = given_options(
         lexicon=lexicon,
         test=test,
@@ -94,7 +108,8 @@ def make_job(
         vectors=vectors,
         config=config,
         start_from=start_from,
-        classes=classes,
+        classes=classes if names_a_file(classes) else described,
+        rename=new_names,
         unlabelled=unlabelled,
         lexicon_column=read and read.lexicon_column,
         runner=runner,
@@ -104,8 +119,6 @@ def make_job(
     )
     if lexicon is None:
         lexicon = _inherited_lexicon(start_from, bool(inherited))
-    if classes:
-        resolved = resolved.updated({"data.classes": class_names(classes)})
     if read and read.multi_label and not resolved.has_pairs:
         resolved = resolved.updated({"data.multi_label": True})
     if resolved.has_pairs:
@@ -115,6 +128,8 @@ def make_job(
     if vectors and (start_from or resolved.model.encoder not in RECURRENT):
         owner = "The --from run" if start_from else f"The encoder {resolved.model.encoder}"
         raise SanaError(f"{owner} brings its own word vectors; drop --vectors.")
+    if resolved.model.encoder in RECURRENT and any(resolved.data.descriptions.values()):
+        raise descriptions_unread(resolved.model.encoder)
     if resolved.export.cudnn and resolved.model.encoder not in ("gru", "lstm"):
         raise SanaError("export.cudnn needs a gru or lstm encoder; unset it.")
     return Job(
@@ -128,6 +143,7 @@ def make_job(
         run_dir=None if out is None else str(out),
         config=resolved,
         read=read or ReadOptions(),
+        renames=renames,
         force=force,
         options=options,
         runner=choose_runner(runner, resolved),
@@ -158,6 +174,8 @@ def _refuse_classifier_options(
         "--vectors": vectors,
         "--unlabelled": unlabelled,
         "--classes": config.data.classes,
+        "--rename": config.data.renamed,
+        "data.descriptions": config.data.descriptions,
         f"--lexicon {lexicon}": lexicon in BUILT_IN and lexicon != "none",
         f'model.encoder = "{config.model.encoder}"': config.model.encoder not in RECURRENT,
         "data.folds": config.data.folds > 1,

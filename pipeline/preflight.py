@@ -21,6 +21,7 @@ from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Source
+from sana.corpus.renaming import Renaming
 from sana.corpus.sources import save_test, save_training, saved_splits
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey
@@ -28,6 +29,7 @@ from sana.corpus.vector_files import read_entries
 from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
+from sana.pipeline.rename_checks import check_renames
 from sana.runs.reading import reading_for
 from sana.runs.recipe import Recipe
 from sana.serving.model_info import has_pairs, read_info
@@ -83,9 +85,9 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     pairs, seen = job.config.has_pairs, set[int]()
     if job.earlier:
         job = replace(job, read=_reading_as_in(RunFolder(job.earlier), job, sources.data))
-    data, held = save_training(
-        sources.data, sources.validation, sources.unlabelled, job.read, pairs, folder / "train"
-    )
+    renaming = Renaming(job.config.data.renamed)
+    given = sources.data, sources.validation, sources.unlabelled
+    data, held = save_training(*given, job.read, pairs, folder / "train", renaming)
     warnings = [*checks.reading_warnings(data), *checks.training_warnings(data)]
     digests = {"train": digest(data.digest, held and held.digest)}
     data = replace(data, multi_label=data.multi_label or job.config.data.multi_label)
@@ -96,22 +98,27 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         digests["earlier"] = digest(file_digest(trainable), repr(recipe))
         classes = _earlier_classes(job, data.multi_label)
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
-    lexicon = ListSource(job.lexicon or "none", job.read, [*data.labels, *job.config.data.classes])
+    named = [*data.labels, *job.config.data.classes, *renaming.table]
+    lexicon = ListSource(job.lexicon or "none", job.read, named)
     if pairs:
         load_glossary(lexicon, lambda _: None)
     else:
         word_list = load_word_list(lexicon, lambda _: None)
         if job.lexicon is None:
             word_list = recipe.word_list
-        classes = checked_classes(
+        check_renames(job, data, word_list, classes)
+        word_list = renaming.word_list(word_list)
+        classes, _, doubts = checked_classes(
             list(data.labels), bool(data.unlabelled), word_list, classes, job.config, data.source
-        ).classes
+        )
+        warnings += doubts
     if held:
         checks.require_known_labels(data, classes, held)
         warnings += checks.held_back_warnings(data, classes, held)
     if sources.test is not None:
-        test = save_test(sources.test, read, pairs, folder / "test")
+        test = save_test(sources.test, read, pairs, folder / "test", renaming)
         warnings += checks.held_back_warnings(data, classes, test)
+        warnings += checks.hard_text_warnings(test)
         digests["test"] = test.digest
     if job.lexicon == "rationales" and not data.rationale_rows:
         raise checks.no_rationales()
@@ -127,7 +134,7 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     rows = f"{count(data.rows, 'row')} in {len(classes):,} classes"
     rows += f", and {count(data.unlabelled, 'unlabelled text')}" * bool(data.unlabelled)
     judging = assign_folds(
-        data.keys_by_class, job.config.data, seen, job.config.has_frozen_encoder
+        data.keys_by_class, job.config.data, seen, job.config.has_frozen_encoder, data.hard_keys
     ).describe()
     events.note(
         f"Read {count(data.rows, 'pair') if pairs else rows}; "

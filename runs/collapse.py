@@ -12,6 +12,7 @@ from sana.corpus.labels import UNLABELLED, Label, names_in
 from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
 from sana.serving.runtime.predictor import Predictor
+from sana.training.plan import Plan
 
 _FEWEST_TEXTS, _MOST_TEXTS, _CHUNK = 10, 400, 32
 # The share of other answers that is still a collapse. A model repeats a rare label that it learned.
@@ -21,6 +22,11 @@ _STRAYS = {"unlabelled": 0.01, "labelled": 0.05}
 def is_testable(validation: dict[str, Any]) -> bool:
     """Says whether the judged rows can tell a good model from a lucky one."""
     return bool(validation["rows"] and validation.get("testable", True))
+
+
+def for_sample(validation: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    """Marks the metrics as no test, where they rest on the first few randomly drawn texts."""
+    return validation | {"testable": 0.0} if plan.has_small_sample else validation
 
 
 def find_collapse(

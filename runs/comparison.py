@@ -9,6 +9,7 @@ from sana.analysis.evaluation.answers import Answer, Model, answers
 from sana.analysis.evaluation.text_metrics import row_scores
 from sana.corpus.labels import Label, label_key, names_in
 from sana.corpus.reading.reader import Row
+from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import text_key
 from sana.runs.version_data import VersionData
 from sana.serving.runtime.predictor import Predictor, Translator
@@ -37,13 +38,22 @@ class Comparison:
         return _beyond_luck(sum(self.new > self.old), sum(self.new != self.old))
 
 
-def compare(old: Model, old_data: VersionData, new: Model, new_data: VersionData) -> Comparison:
-    """Compares on the judged rows of both versions. Newer labels win."""
-    by_key = {
-        text_key(a.text): Row(0, a.text, a.true) for a in [*old_data.judged, *new_data.judged]
-    }
-    rows = {key: row for key, row in by_key.items() if _suits_both(old, new, row)}
-    before, after = _unbiased(old, old_data, rows), _unbiased(new, new_data, rows)
+def compare(
+    old: Model,
+    old_data: VersionData,
+    new: Model,
+    new_data: VersionData,
+    renaming: Renaming = UNCHANGED,
+) -> Comparison:
+    """Compares on the judged rows of both versions. Newer labels win.
+
+    `renaming` gives the old model's classes the new one's names.
+    """
+    judged = [*old_data.judged, *new_data.judged]
+    by_key = {text_key(a.text): renaming.row(Row(0, a.text, a.true)) for a in judged}
+    rows = {key: row for key, row in by_key.items() if _suits_both(old, new, row, renaming)}
+    before = {key: renaming.label(was) for key, was in _unbiased(old, old_data, rows).items()}
+    after = _unbiased(new, new_data, rows)
     both = [
         (rows[key].label, before[key], after[key]) for key in rows if key in before and key in after
     ]
@@ -60,7 +70,8 @@ def compare(old: Model, old_data: VersionData, new: Model, new_data: VersionData
         is_known = key in map(label_key, new.classes)
         return not is_known or (not found_now and _beyond_luck(0, found_before))
 
-    return Comparison(was, now, [name for name in old.classes if is_lost(label_key(name))])
+    lost = [name for name in renaming.names(old.classes) if is_lost(label_key(name))]
+    return Comparison(was, now, lost)
 
 
 def _beyond_luck(wins: int, disagreements: int) -> bool:
@@ -71,10 +82,11 @@ def _keys(label: Label) -> set[str]:
     return set(map(label_key, names_in(label)))
 
 
-def _suits_both(old: Model, new: Model, row: Row) -> bool:
+def _suits_both(old: Model, new: Model, row: Row, renaming: Renaming) -> bool:
     if not isinstance(old, Predictor) or not isinstance(new, Predictor):
         return type(old) is type(new)
-    is_known = all(_keys(row.label) <= _keys(tuple(model.classes)) for model in (old, new))
+    shared = _keys(renaming.label(tuple(old.classes))) & _keys(tuple(new.classes))
+    is_known = _keys(row.label) <= shared
     return is_known and bool(old.thresholds) == bool(new.thresholds)
 
 

@@ -9,15 +9,17 @@ from sana.core.errors import SanaError
 from sana.core.run_folder import RunFolder
 from sana.corpus import checks
 from sana.corpus.dataset import Dataset, chunks, read_once
-from sana.corpus.lexicons.categories import tie_sides
 from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.columns import UnclearLabelError
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Row, Source
+from sana.corpus.renaming import Renaming
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey, survey
+from sana.runs.renames import stored_renames
+from sana.training.checks import checked_classes
 
 Report = dict[str, Any]
 _SHOWN_ROWS = 5
@@ -32,12 +34,11 @@ def check_data(
     config: Config,
 ) -> Report:
     """Reports on data. What would stop training is under `errors`; unreadable data raises."""
-    if against:
-        against.latest()
+    renaming = Renaming(stored_renames(against, against.latest()) if against else {})
     with ExitStack() as stack:
         try:
             reader = Reader(source, options, pairs=config.has_pairs, keep_unlabelled=True)
-            data, found = stack.enter_context(read_once(reader))
+            data, found = stack.enter_context(read_once(reader, renaming))
         except UnclearLabelError:
             if not against or test is not None:
                 raise
@@ -104,14 +105,17 @@ def _check_rows(
     word_list = None if data.pairs else load_word_list(lexicon, lambda _: None)
     try:
         if training and word_list:
-            ties = tie_sides(
-                classes, word_list, training.data.classes, bool(data.unlabelled), data.source
+            ties = checked_classes(
+                classes, bool(data.unlabelled), word_list, [], training, data.source
             )
             classes, class_of_side = ties.classes, ties.class_of_side
             warnings += ties.warnings
         if training:
             report["validation"] = assign_folds(
-                data.keys_by_class, training.data, is_quick=training.has_frozen_encoder
+                data.keys_by_class,
+                training.data,
+                is_quick=training.has_frozen_encoder,
+                hard=data.hard_keys,
             ).describe()
         if held_back:
             warnings += checks.unseen_label_warnings(classes, data.multi_label, held_back)

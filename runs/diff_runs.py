@@ -10,9 +10,10 @@ from sana.core import events
 from sana.core.errors import BadInputError, SanaError, quote
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Source
+from sana.corpus.reading.reader import Row, Source
 from sana.runs.model_rows import model_reader, model_reading, read_rows, require_classifier
 from sana.runs.reading import run_of
+from sana.runs.renames import shared_names
 from sana.serving.model_info import read_info
 
 
@@ -27,16 +28,22 @@ def diff_runs(
     infos = [read_info(folder) for folder in folders]
     for place, info in zip(places, infos, strict=True):
         require_classifier(info, place, "diff")
-    classes = list(dict.fromkeys(name for info in infos for name in info["classes"]))
+    names = shared_names(*folders)
+    classes = names.labels.names([*names.old.names(infos[0]["classes"]), *infos[1]["classes"]])
     multi_label = any(info["thresholds"] for info in infos)
+
+    def rows_as(options: ReadOptions) -> list[Row]:
+        reader = model_reader(data, options, [*classes, *names.labels.table])
+        return read_rows(reader, classes, multi_label, names.labels)
+
     with events.without("note"):
         old_reading = model_reading(folders[0], data, read, multi_label)
     reading = model_reading(folders[1], data, read, multi_label)
     if not run_of(folders[1]):  # A copied SavedModel does not say how it reads.
         reading = old_reading
-    rows = old_rows = read_rows(model_reader(data, reading, classes), classes, multi_label)
+    rows = old_rows = rows_as(reading)
     if run_of(folders[0]) and old_reading.text_column != reading.text_column:
-        old_rows = read_rows(model_reader(data, old_reading, classes), classes, multi_label)
+        old_rows = rows_as(old_reading)
         if [row.line for row in old_rows] != [row.line for row in rows]:
             raise SanaError(
                 "The two models read different columns, which leaves them different rows; give "
@@ -48,7 +55,8 @@ def diff_runs(
 
     old, new = (cast(Predictor, load_predictor(folder)) for folder in folders)
     learned = {key for folder in folders for key in _learned_keys(folder)}
-    return {"models": list(map(str, folders))} | difference(old, new, old_rows, rows, learned)
+    found = difference(old, new, old_rows, rows, learned, (names.old, names.new))
+    return {"models": list(map(str, folders))} | found
 
 
 def _last_two(run: Path) -> list[int]:

@@ -14,6 +14,7 @@ from scipy import stats
 from sana.core.errors import quote, quote_all
 from sana.core.run_folder import RunFolder
 from sana.corpus.labels import label_key
+from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import text_key
 from sana.corpus.words import folded_words
 from sana.runs.version_data import VersionData
@@ -28,7 +29,9 @@ _MIN_UNKNOWN_RISE = 0.03
 _MIN_LABEL_DISTANCE = 0.1
 
 
-def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]) -> Report:
+def drift_report(
+    run: RunFolder, texts: Iterable[str], labels: Mapping[str, int], renaming: Renaming = UNCHANGED
+) -> Report:
     version = run.latest()
     data, report = VersionData.read(run.record_folder(version)), dict[str, Any](version=version)
     if data.judged:
@@ -44,7 +47,8 @@ def drift_report(run: RunFolder, texts: Iterable[str], labels: Mapping[str, int]
         report["length"] = _length_drift(before, after)
         report["unknown_words"] = _unknown_word_drift(before, known_before, after, known)
     if labels and run.record(version)["labels"]:
-        report["labels"] = _label_drift(run.record(version)["labels"], labels)
+        groups = renaming.grouped(run.record(version)["labels"])
+        report["labels"] = _label_drift({name: sum(rows) for name, rows in groups.items()}, labels)
     return report
 
 

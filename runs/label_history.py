@@ -9,8 +9,11 @@ from sana.core import events
 from sana.core.errors import count, quote_all
 from sana.core.run_folder import RunFolder
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
+from sana.corpus.reading.reader import Row
+from sana.corpus.renaming import Renaming
 from sana.corpus.splits import text_key
 from sana.runs.release import count_labels
+from sana.runs.renames import renaming_since
 from sana.runs.version_data import VersionData, keys_by_label, labelled_rows
 
 Meaning = frozenset[str] | None  # A label in any spelling. None is a blank.
@@ -34,7 +37,8 @@ def with_learned_labels(
     # A rollback says which model to serve, and nothing about labels.
     earlier = [n for n in run.versions() if n <= version and run.record_folder(n).is_dir()]
     trained = [n for n in earlier if "restored_from" not in run.record(n)]
-    history = _history(run, trained, classes, multi_label)
+    renamings = {n: renaming_since(run, n, version, classes) for n in [*trained, version]}
+    history = _history(run, {n: renamings[n] for n in trained}, classes, multi_label)
     keys, given = [text_key(entry.row.text) for entry in rows], defaultdict[int, set[Meaning]](set)
     for key, entry in zip(keys, rows, strict=True):
         given[key].add(_meaning(entry.row.label))
@@ -46,18 +50,35 @@ def with_learned_labels(
         merged.append(_reconciled(entry, history[key], followed) if is_known else entry)
     present = set(keys)
     for number in dict.fromkeys([*trained[-1:], version]):
-        stored = [(text_key(row.text), row) for row in labelled_rows(run, number)]
+        rows_then = map(renamings[number].row, labelled_rows(run, number))
+        stored = [(text_key(row.text), row) for row in rows_then]
         added = [row for key, row in stored if key in history and key not in present]
         merged += [SheetRow(row, reason=f"This row is from version {number}.") for row in added]
         present.update(key for key, _ in stored)
-    return merged
+    return _with_picks(merged, run, trained)
+
+
+def _with_picks(rows: list[SheetRow], run: RunFolder, versions: list[int]) -> list[SheetRow]:
+    """Restores how each label's text was picked, where the data does not say it or is older."""
+    drawn, suggested = set[int](), set[int]()
+    for row in (row for version in versions for row in labelled_rows(run, version)):
+        if row.drawn or row.suggested:
+            (drawn if row.drawn else suggested).add(text_key(row.text))
+
+    def marked(row: Row) -> Row:
+        key = text_key(row.text)
+        is_drawn = row.drawn or key in drawn
+        is_suggested = row.suggested or key in suggested
+        return row._replace(drawn=is_drawn, suggested=is_suggested and not is_drawn)
+
+    return [entry._replace(row=marked(entry.row)) for entry in rows] if drawn or suggested else rows
 
 
 def report_changes(
     given: Sequence[SheetRow], sheet: Sequence[SheetRow], run: RunFolder, version: int
 ) -> None:
     """Counts what the sheet takes from the run, and what the run cannot give it."""
-    changed = sum(old.row != new.row for old, new in zip(given, sheet, strict=False))
+    changed = sum(old.row.label != new.row.label for old, new in zip(given, sheet, strict=False))
     if taken := changed + len(sheet) - len(given):
         events.note(f"The sheet takes {count(taken, 'label')} from the run.")
     if disputed := sum(entry.other_label is not None for entry in sheet):
@@ -83,13 +104,15 @@ def report_changes(
 
 
 def _history(
-    run: RunFolder, versions: list[int], classes: list[str], multi_label: bool
+    run: RunFolder, versions: dict[int, Renaming], classes: list[str], multi_label: bool
 ) -> dict[int, list[_Change]]:
     """Returns each text's changes, oldest first. Versions with another task are left out."""
     history, known = dict[int, list[_Change]](), set(map(label_key, classes))
-    for version in versions:
-        groups = VersionData.read(run.record_folder(version)).labels
-        groups = groups or keys_by_label(labelled_rows(run, version))
+    for version, renaming in versions.items():
+        stored = VersionData.read(run.record_folder(version)).labels
+        groups = defaultdict[Label, set[int]](set)
+        for label, keys in (stored or keys_by_label(labelled_rows(run, version))).items():
+            groups[renaming.label(label)] |= keys
         of_this_kind = [label for label in groups if isinstance(label, tuple) == multi_label]
         if not any(known & (_meaning(label) or set()) for label in of_this_kind):
             continue

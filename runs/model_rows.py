@@ -12,6 +12,7 @@ from sana.corpus.labels import label_key
 from sana.corpus.reading.options import ReadOptions, for_test_rows
 from sana.corpus.reading.reader import Reader, Row, Source, source_name
 from sana.corpus.reading.table import SAMPLE_ROWS, Record, shown
+from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.runs.reading import reading_for
 from sana.serving.model_info import has_pairs
 
@@ -57,9 +58,11 @@ def _may_hold_labels(sample: list[Record], classes: list[str]) -> bool:
     return len(sample) == SAMPLE_ROWS and any(is_blank)  # They may start further down.
 
 
-def read_rows(reader: Reader, classes: list[str], multi_label: bool) -> list[Row]:
+def read_rows(
+    reader: Reader, classes: list[str], multi_label: bool, renaming: Renaming = UNCHANGED
+) -> list[Row]:
     """Returns the usable rows. It warns of labels that are not among `classes`."""
-    with read_once(reader) as (rows, found):
+    with read_once(reader, renaming) as (rows, found):
         checks.require_rows(found)
         if found.multi_label and not multi_label:
             raise checks.several_labels_error(found.source)

@@ -13,6 +13,8 @@ from sana.core.files import read_versioned_json, write_json
 from sana.core.migrations import recipe_from_model
 from sana.core.run_folder import TRAINABLE_FILE, RunFolder
 from sana.core.state import read_state
+from sana.corpus.class_file import names_a_file
+from sana.corpus.class_settings import overlaid
 from sana.corpus.labels import class_names
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.sources import BUILT_IN
@@ -71,9 +73,31 @@ def given_options(**options: Any) -> dict[str, Any]:
         elif str(source) not in BUILT_IN and Path(path_and_split(str(source))[0]).exists():
             options[name] = str(Path(source).absolute())
     options["settings"] = flatten(dict(options.get("settings") or {}))
-    options["classes"] = ",".join(class_names(options.get("classes") or ()))
-    given = {name: value for name, value in options.items() if value not in (None, "", {})}
+    options |= _class_options(options.pop("classes", None) or {}, options["settings"])
+    renames = options.pop("rename", None) or {}
+    if "=" in "".join([*renames, *renames.values()]):
+        options["settings"]["data.renamed"] = options["settings"].get("data.renamed", {}) | renames
+    else:
+        options["rename"] = [f"{old}={new}" for old, new in renames.items()]
+    given = {name: value for name, value in options.items() if value not in (None, "", {}, [])}
     return to_jsonable_python(given, fallback=lambda value: np.asarray(value).tolist())
+
+
+def _class_options(classes: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """Takes a file, or what `read_classes` gives. What no flag can say goes into the settings."""
+    if not isinstance(classes, dict):
+        return {"classes": str(Path(classes).absolute())}
+    joined = ",".join(classes)
+    if described := {name: line for name, line in classes.items() if line}:
+        given = settings.get("data.descriptions", {})
+        settings = settings | {"data.descriptions": overlaid(given, described)}
+    if (
+        names_a_file(joined)
+        or class_names(joined) != list(classes)
+        or joined.startswith(("[", "{"))
+    ):
+        return {"settings": settings | {"data.classes": list(classes)}}
+    return {"classes": joined, "settings": settings}
 
 
 def stored_word_list(run: RunFolder, version: int) -> WordList | None:

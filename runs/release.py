@@ -13,6 +13,7 @@ from sana.core.errors import NotPublishedError, count, quote_all
 from sana.core.run_folder import REPORT_PAGE, RunFolder
 from sana.corpus.labels import names_in
 from sana.corpus.reading.reader import Row
+from sana.corpus.renaming import Renaming
 from sana.runs.collapse import is_testable
 from sana.runs.comparison import compare
 from sana.runs.version_data import VersionData
@@ -98,7 +99,8 @@ def _is_published(run: RunFolder, candidate: Candidate) -> bool:
 def _require_no_worse(run: RunFolder, candidate: Candidate) -> None:
     version, model = run.latest(), load_predictor(candidate.export)
     published = load_predictor(run.model(version)), VersionData.read(run.record_folder(version))
-    result, faults = compare(*published, model, candidate.data), list[str]()
+    renaming = Renaming(read_info(candidate.export).get("renamed"))
+    result, faults = compare(*published, model, candidate.data, renaming), list[str]()
     if result.rows:
         unit = " chrF" if isinstance(model, Translator) else "%"
         new, old = (f"{100 * scores.mean():.1f}{unit}" for scores in (result.new, result.old))
@@ -109,6 +111,8 @@ def _require_no_worse(run: RunFolder, candidate: Candidate) -> None:
         (faults.append if result.clearly_worse else events.note)(figures)
     if result.lost_classes:
         faults.append(f"It no longer finds {quote_all(result.lost_classes)}.")
+        if set(result.lost_classes) - set(read_info(candidate.export)["classes"]):
+            faults.append("If a class has a new name, give --rename OLD=NEW.")
     if faults:
         raise NotPublishedError(
             f"The model was not published: it is clearly worse than version {version}. "

@@ -9,6 +9,7 @@ from sana.analysis.suggestions.sheet import (
     require_nothing_lost,
     sheet_path,
     sheet_rows,
+    with_sample_extended,
     write_sheet,
 )
 from sana.core import events
@@ -26,6 +27,7 @@ from sana.runs.model_rows import (
 )
 from sana.runs.reading import trained_reading
 from sana.runs.recipe import stored_word_list
+from sana.runs.renames import renaming_since
 from sana.serving.model_info import read_info
 
 
@@ -51,9 +53,10 @@ def suggest_for_run(
         raise SanaError(f"{folder / TRAINABLE_FILE} is missing; restore it, or train again.")
     path = None if output is None else sheet_path(output, data)
     multi_label = bool(info.get("multi_label", info["thresholds"]))
-    classes = info["classes"]
-    reader = model_reader(data, model_reading(run.model(version), data, read, multi_label), classes)
-    given = [SheetRow(row) for row in read_rows(reader, classes, multi_label)]
+    classes, options = info["classes"], model_reading(run.model(version), data, read, multi_label)
+    renaming = renaming_since(run, 0, version, classes)
+    reader = model_reader(data, options, [*classes, *renaming.table])
+    given = [SheetRow(row) for row in read_rows(reader, classes, multi_label, renaming)]
     if path:
         given = [e._replace(row=g.row) for e, g in zip(sheet_rows(reader), given, strict=True)]
 
@@ -65,7 +68,7 @@ def suggest_for_run(
 
     sheet = with_learned_labels(given, run, version, classes, multi_label)
     if path:
-        require_nothing_lost(path, sheet)
+        require_nothing_lost(path, sheet, renaming)
     model = cast(TextClassifier, read_model(folder / TRAINABLE_FILE))
     rows = [entry.row for entry in sheet[: len(given)]]
     found = suggestions(
@@ -80,7 +83,13 @@ def suggest_for_run(
     if path:
         # The next training may get the same flags, and they must not find an outdated column.
         label_columns = (trained_reading(run, version).label_column or "").split(",")
-        write_sheet(path, sheet, found, multi_label, reserved=label_columns)
+        write_sheet(
+            path,
+            with_sample_extended(sheet, found["label_next"]),
+            found,
+            multi_label,
+            reserved=label_columns,
+        )
         events.note(f"Wrote {counted(len(sheet), 'row')} to {path}.")
         report_changes(given, sheet, run, version)
     return found

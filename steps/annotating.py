@@ -35,7 +35,7 @@ class ChosenList:
         if lexicon in BUILT_IN:
             return cls(lexicon, Recipe(source=lexicon), True)
         labels = () if config.has_pairs else {name for row in data for name in names_in(row.label)}
-        source = ListSource(lexicon, read, {*labels, *config.data.classes})
+        source = ListSource(lexicon, read, {*labels, *config.data.classes, *config.data.renamed})
         glossary = load_glossary(source, lambda _: None) if config.has_pairs else {}
         return cls(source, Recipe(source=Path(lexicon).name, glossary=glossary), True)
 

@@ -3,13 +3,17 @@
 import json
 from collections.abc import Container
 from pathlib import Path
+from typing import cast
 
 from sana.core.config import Config, nest
 from sana.core.earlier_run import inherited_settings
 from sana.core.errors import SanaError, quote
 from sana.core.files import write_json
 from sana.core.run_folder import RunFolder
+from sana.core.wording import shell_word
+from sana.corpus.class_settings import overlaid, renamed_config
 from sana.corpus.reading.options import ReadOptions
+from sana.corpus.renaming import chained
 from sana.runs.recipe import stored_reading
 
 SETTINGS_FILE = "inherited_settings.json"
@@ -27,10 +31,20 @@ def keep_settings(run: RunFolder, config: Config, read: ReadOptions, base: Path)
             f"The --from run was trained with --text-column {quote(column)}; compile again with "
             "--text-column, naming the columns of the new data."
         )
+    _require_renames(cast(dict, settings.get("data.renamed", {})), config)
     merged = with_inherited(config, base)
     if (merged.read_words, merged.splitter) != (config.read_words, config.splitter):
         flags = " ".join(f"--set {key}={json.dumps(merged.flat()[key])}" for key in _SPLITTING)
         raise SanaError(f"The --from run splits its texts otherwise; compile again with {flags}.")
+
+
+def _require_renames(inherited: dict[str, str], config: Config) -> None:
+    """Ingest renames the labels, and does not wait for the earlier run either."""
+    if config.given().get("data.renamed") == {}:
+        return
+    if (whole := chained(inherited, config.data.renamed)) != config.data.renamed:
+        flags = " ".join(f"--rename {shell_word(f'{old}={new}')}" for old, new in whole.items())
+        raise SanaError(f"The --from run has renamed classes; compile again with {flags}.")
 
 
 def with_inherited(
@@ -41,4 +55,7 @@ def with_inherited(
         return config
     stored = json.loads((folder / SETTINGS_FILE).read_bytes())
     wanted = {key: value for key, value in stored.items() if key.partition(".")[0] in sections}
-    return Config.model_validate(nest(wanted | config.given()))
+    given = config.given()
+    if described := config.data.descriptions:
+        given["data.descriptions"] = overlaid(wanted.get("data.descriptions", {}), described)
+    return renamed_config(Config.model_validate(nest(wanted | given)), config)

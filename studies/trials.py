@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from sana.core.config import Config, DataSettings
 from sana.corpus.dataset import Dataset
 from sana.corpus.reading.reader import Row
-from sana.corpus.splits import held_out_keys, keys_by_class, text_key
+from sana.corpus.splits import hard_keys, held_out_keys, keys_by_class, text_key
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.studies.saved_runs import SavedRuns, Trained
 from sana.training.path import Annotated, adapt, annotate, fit
@@ -31,6 +31,7 @@ def hold_out(rows: Sequence[Row], settings: DataSettings) -> tuple[list[Row], li
     """Returns the rows that are kept for training, and those that are held out."""
     keyed = [(text_key(row.text), row) for row in rows]
     held = held_out_keys(keys_by_class((key, row.label) for key, row in keyed), settings)
+    held -= hard_keys(rows)
     return [r for key, r in keyed if key not in held], [r for key, r in keyed if key in held]
 
 

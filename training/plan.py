@@ -14,13 +14,14 @@ from sana.core.errors import count
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.reader import Row
-from sana.corpus.splits import MIN_RELIABLE_ROWS, assign_folds, keys_by_class, text_key
+from sana.corpus.splits import MIN_RELIABLE_ROWS, assign_folds, hard_keys, keys_by_class, text_key
 from sana.corpus.words import encode
 from sana.training.rows import Rows
 
 Entry = TypeVar("Entry", bound=dict[str, Any])  # An epoch or a round, with its `validation`.
 # Rows that are in no fold. One that is left out is neither learned nor judged.
 _UNJUDGED, _UNLABELLED, _LEFT_OUT = -1, -2, -3
+_MIN_SAMPLE_ROWS = 30
 
 
 class Fold(NamedTuple):
@@ -37,6 +38,8 @@ class Plan:
     keys: np.ndarray  # Each text's `text_key`.
     folds: np.ndarray  # The fold that judges the row, or one of the codes above.
     order: np.ndarray  # The rows in training order, by fold and then by a hash of their content.
+    # Some labelled texts were suggested as hard, so the judged ones are unlike the learned ones.
+    has_hard_texts: np.bool_ = np.False_
 
     @classmethod
     def unjudged(cls, rows: int) -> "Plan":
@@ -69,6 +72,11 @@ class Plan:
     @property
     def has_reliable_accuracy(self) -> bool:
         return bool(self.is_judged.sum() >= MIN_RELIABLE_ROWS)
+
+    @property
+    def has_small_sample(self) -> bool:
+        """In the first rounds of suggestions, a good model could fail by the luck of the draw."""
+        return bool(self.has_hard_texts and self.is_judged.sum() < _MIN_SAMPLE_ROWS)
 
     @property
     def trained(self) -> np.ndarray:
@@ -115,17 +123,24 @@ def rank(metrics: dict[str, float]) -> tuple[float, float]:
 def make_plan(
     data: Dataset, validation: Dataset | None, config: Config, seen: Set[int] = frozenset()
 ) -> Plan:
-    """Judges on `validation` if given, and else on rows of `data`. The `seen` are never judged."""
+    """Judges on `validation` if given, and else on rows of `data`.
+
+    The `seen` texts are never judged, and nor are those that were suggested as hard.
+    """
+    marked = list[Row]()
     keys, labels, hashes, size = list[int](), list[Label](), [], 0
     for part in (data, validation or Dataset()):
         size = len(keys)
         for chunk in chunks(part):
             keys += [text_key(row.text) for row in chunk]
+            marked += [row._replace(marks=None) for row in chunk if row.drawn or row.suggested]
             labels += [() if config.has_pairs else row.label for row in chunk]
             hashes.append(tf.strings.to_hash_bucket_fast(encode(map(_content, chunk)), 2**63 - 1))
     folds = np.where([label == UNLABELLED for label in labels], _UNLABELLED, _UNJUDGED)
     all_keys, is_data = np.array(keys, np.uint64), np.arange(len(keys)) < size
-    is_offered = ~is_data & (folds == _UNJUDGED)
+    hard = hard_keys(marked)
+    is_hard = np.isin(all_keys, np.fromiter(hard, np.uint64))
+    is_offered = ~is_data & (folds == _UNJUDGED) & ~is_hard
     learned = np.r_[all_keys[is_data & (folds == _UNJUDGED)], np.fromiter(seen, np.uint64)]
     is_judged = is_offered & ~np.isin(all_keys, learned)
     # The model must not meet a judged text, even without its label.
@@ -134,10 +149,11 @@ def make_plan(
     _warn_of_overlap(int(is_offered.sum()), int(is_judged.sum()))
     if not is_judged.any():
         classes = keys_by_class(zip(keys[:size], labels[:size], strict=True))
-        of_key = assign_folds(classes, config.data, seen, config.has_frozen_encoder).of_key
+        of_key = assign_folds(classes, config.data, seen, config.has_frozen_encoder, hard).of_key
         for row in np.flatnonzero(folds == _UNJUDGED):
             folds[row] = of_key.get(keys[row], _UNJUDGED)
-    return Plan(all_keys, folds, np.lexsort([np.concatenate(hashes), folds, folds == _LEFT_OUT]))
+    order = np.lexsort([np.concatenate(hashes), folds, folds == _LEFT_OUT])
+    return Plan(all_keys, folds, order, is_hard[is_data].any())
 
 
 def _warn_of_overlap(offered: int, judged: int) -> None:
@@ -151,4 +167,6 @@ def _warn_of_overlap(offered: int, judged: int) -> None:
 
 def _content(row: Row) -> str:
     label = row.label if isinstance(row.label, str) else json.dumps(row.label)
-    return f"{row.text}\n{label}{json.dumps(row.rationale) if row.rationale else ''}"
+    spans = json.dumps(row.rationale) if row.rationale else ""
+    extras = row._replace(drawn=False, suggested=False).extras()
+    return f"{row.text}\n{label}{spans}{json.dumps(extras, sort_keys=True) if extras else ''}"

@@ -14,6 +14,7 @@ from sana.core import events
 from sana.core.errors import count
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
 from sana.corpus.reading.reader import Row
+from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import text_key
 from sana.corpus.words import folded_words
 from sana.serving.runtime.prediction import Prediction
@@ -32,14 +33,20 @@ class _Change(NamedTuple):
 
 
 def difference(
-    old: Predictor, new: Predictor, old_rows: Sequence[Row], rows: Sequence[Row], learned: set[int]
+    old: Predictor,
+    new: Predictor,
+    old_rows: Sequence[Row],
+    rows: Sequence[Row],
+    learned: set[int],
+    renamings: Sequence[Renaming] = (UNCHANGED, UNCHANGED),
 ) -> dict[str, Any]:
     """Returns what `sana diff --json` prints. `learned` has the keys of either's training texts.
 
     `old_rows` are the same rows as the old model reads them, perhaps from other columns.
+    `renamings` gives each model's classes the names that the rows have.
     """
     keys = [text_key(row.text) for row in rows]
-    before, after = _answers(old, old_rows), _answers(new, rows)
+    before, after = _answers(old, old_rows, renamings[0]), _answers(new, rows, renamings[1])
     changes = [
         _Change(number, was, now, _kind(row.label, was, now))
         for number, (row, was, now) in enumerate(zip(rows, before, after, strict=True))
@@ -57,7 +64,8 @@ def difference(
         model.predict([own[change.row].text for change in explained], all_classes=True)
         for model, own in ((old, old_rows), (new, rows))
     ]
-    reasons, words = _shifted_words(predictions, explained, counted)
+    reasons, words = _shifted_words(predictions, renamings, explained, counted)
+    classes = [*renamings[0].names(old.classes), *renamings[1].names(new.classes)]
     kinds = Counter(change.kind for change in changes)
     scores: dict[str, Any] = {
         "fixed": kinds["fixed"],
@@ -74,16 +82,16 @@ def difference(
         "labelled": len(labelled),
         "changed": len(changes),
         **(scores if labelled else dict.fromkeys(scores)),
-        "classes": _by_class([*old.classes, *new.classes], rows, before, after),
+        "classes": _by_class(classes, rows, before, after),
         "examples": _examples(rows, explained, reasons),
         "words": words,
     }
 
 
-def _answers(model: Predictor, rows: Sequence[Row]) -> list[Label]:
+def _answers(model: Predictor, rows: Sequence[Row], renaming: Renaming) -> list[Label]:
     # `answers` wants a true label, which plays no part in the answer.
     asked = (row._replace(label=model.classes[0]) for row in rows)
-    return [answer.predicted for answer in answers(model, asked)]
+    return [renaming.label(answer.predicted) for answer in answers(model, asked)]
 
 
 def _keys(label: Label) -> set[str]:
@@ -148,7 +156,10 @@ def _examples(
 
 
 def _shifted_words(
-    explained: list[list[Prediction]], changes: list[_Change], counted: list[str]
+    explained: list[list[Prediction]],
+    renamings: Sequence[Renaming],
+    changes: list[_Change],
+    counted: list[str],
 ) -> tuple[list[list[str]], list[dict[str, Any]]]:
     """Returns the words whose evidence moved most toward the new answer: by text, and overall."""
     if not changes:
@@ -161,8 +172,9 @@ def _shifted_words(
         lost = [n for n in names_in(change.before) if label_key(n) not in _keys(change.after)]
         signs = {label_key(name): 1 for name in gained} | {label_key(name): -1 for name in lost}
         shifts = defaultdict[str, float](float)
-        for sign, predictions, words in zip((-1, 1), explained, spelled, strict=True):
-            for word, push in zip(words[index], _pushes(predictions[index], signs), strict=True):
+        for side, sign in enumerate((-1, 1)):
+            pushes = _pushes(explained[side][index], renamings[side], signs)
+            for word, push in zip(spelled[side][index], pushes, strict=True):
                 shifts[word] += sign * push
         moved = [word for word in shifts if shifts[word] > 0 and not _is_punctuation(word)]
         # Over a contextual encoder every word moves with its text, so common words count less.
@@ -188,9 +200,12 @@ def _spelled(predictions: Sequence[Prediction]) -> list[np.ndarray]:
     return np.split(np.array(passages.spellings, object)[passages.words], passages.lengths.cumsum())
 
 
-def _pushes(prediction: Prediction, signs: dict[str, int]) -> list[float]:
+def _pushes(prediction: Prediction, renaming: Renaming, signs: dict[str, int]) -> list[float]:
     """Returns each word's evidence for the classes gained, less that for the classes lost."""
-    named = {name: signs[label_key(name)] for name in prediction.logits if label_key(name) in signs}
+    # The likeliest part of a merged class speaks for it.
+    by_logit = sorted(prediction.logits, key=prediction.logits.__getitem__)
+    parts = {label_key(renaming.name(name)): name for name in by_logit}
+    named = {name: signs[key] for key, name in parts.items() if key in signs}
     return [
         sum(sign * (word.contributions or {})[name] for name, sign in named.items())
         for word in prediction.evidence

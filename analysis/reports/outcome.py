@@ -41,5 +41,7 @@ class Outcome:
     @cached_property
     def is_no_better_than_chance(self) -> bool:
         """False where the judged rows are too few to tell, as in the publishing check."""
+        if self.history.plan.has_small_sample:
+            return False
         found = validation_metrics(Counter((a.true, a.predicted) for a in self.judged), False)
         return bool(found.get("testable")) and found["balanced_accuracy"] <= found["chance_bar"]

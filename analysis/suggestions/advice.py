@@ -11,16 +11,19 @@ from sana.analysis.evaluation.answers import Answer
 from sana.analysis.suggestions.label_errors import Labelled, doubtful_labels
 from sana.analysis.suggestions.next_labels import texts_to_label
 from sana.analysis.suggestions.pool import Pool, read_pool
+from sana.analysis.suggestions.random_draw import draw, drawn_share, interleaved
 from sana.analysis.suggestions.word_changes import entries_to_drop, words_to_add
 from sana.core import events
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
 from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.reading.picks import RANDOM, SUGGESTED
 from sana.corpus.splits import text_key
 from sana.models.classifier.text_classifier import TextClassifier
 
 Suggestions = dict[str, list[dict[str, Any]]]
 # These bound the time. The texts come in the order of their hashes, so the first are a sample.
 _MAX_UNLABELLED, _MAX_WORDS = 10_000, 3_000_000
+_DRAWN = "Drawn at random, to measure the model."
 
 
 class Known(Protocol):
@@ -77,8 +80,9 @@ def suggestions(
 
     return {
         "label_next": [
-            about(distinct.rows[text]) | {"label": named(pool.answers[text]), "reason": reason}
-            for text, reason in texts_to_label(pool, distinct.is_open, count)
+            about(distinct.rows[text])
+            | {"label": named(pool.answers[text]), "reason": reason, "picked": picked}
+            for text, reason, picked in _next_texts(pool, distinct, count)
         ],
         "label_errors": [
             about(given.rows[entry])
@@ -87,6 +91,19 @@ def suggestions(
         ],
         **_word_changes(pool, word_list or model.outline.word_list, table, given, count),
     }
+
+
+def _next_texts(pool: Pool, distinct: _Texts, count: int) -> list[tuple[int, str, str]]:
+    """Returns texts of the pool, each with its reason and how it was picked.
+
+    The draw comes first, so that it can take a hard text as well as an easy one.
+    """
+    places = {key: place for place, key in enumerate(distinct.keys) if distinct.is_open[place]}
+    drawn = [places[key] for key in draw(places, drawn_share(count))]
+    is_open = distinct.is_open.copy()
+    is_open[drawn] = False
+    hard = [(*found, SUGGESTED) for found in texts_to_label(pool, is_open, count - len(drawn))]
+    return interleaved(hard, [(text, _DRAWN, RANDOM) for text in drawn])
 
 
 def _distinct(

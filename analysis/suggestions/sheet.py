@@ -10,19 +10,22 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from sana.analysis.suggestions.random_draw import passed_by_the_draw
 from sana.core.errors import SanaError, count, quote
 from sana.core.files import atomic_file
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.names import normal
+from sana.corpus.reading.picks import PICKED, RANDOM, is_pick_column, pick_of
 from sana.corpus.reading.reader import Reader, Row, Source
 from sana.corpus.reading.sheets import GUESS, GUESSES, ORIGINAL, guarded, is_sheet
 from sana.corpus.reading.table import as_text
-from sana.corpus.splits import text_key
+from sana.corpus.renaming import UNCHANGED, Renaming
+from sana.corpus.splits import hard_keys, text_key
 
 _KINDS = (".csv", ".tsv", ".xlsx", ".jsonl")
 _WORKBOOK_ROWS, _WORKBOOK_CHARACTERS = 1_048_575, 32_767
 _WIDTHS = {"text": 80, "why": 80, "row": 8}
-_REMADE = (GUESS, GUESSES, "why", "row", "other_label")  # Each sheet has its own.
+_REMADE = (GUESS, GUESSES, PICKED, "why", "row", "other_label")  # Each sheet has its own.
 Table = list[dict[str, Any]]
 
 
@@ -36,7 +39,20 @@ class SheetRow(NamedTuple):
 def sheet_rows(reader: Reader) -> Iterator[SheetRow]:
     for row, cells in reader.with_other_cells():
         remade = _REMADE if cells.keys() & {GUESS, GUESSES} else ()
-        yield SheetRow(row, {name: cell for name, cell in cells.items() if name not in remade})
+        own = [name for name in cells if name not in remade and not is_pick_column(name)]
+        yield SheetRow(row, {name: cells[name] for name in own})
+
+
+def with_sample_extended(rows: Sequence[SheetRow], label_next: Table) -> list[SheetRow]:
+    """Marks as drawn the texts that were suggested before, and that this draw has reached."""
+    drawn = [text_key(entry["text"]) for entry in label_next if entry["picked"] == RANDOM]
+    passed = passed_by_the_draw(hard_keys(entry.row for entry in rows), drawn)
+    return [
+        entry._replace(row=entry.row._replace(drawn=True, suggested=False))
+        if entry.row.suggested and text_key(entry.row.text) in passed
+        else entry
+        for entry in rows
+    ]
 
 
 def sheet_path(output: str | Path, data: Source) -> Path:
@@ -56,7 +72,9 @@ def sheet_path(output: str | Path, data: Source) -> Path:
     return path
 
 
-def require_nothing_lost(path: Path, rows: Sequence[SheetRow]) -> None:
+def require_nothing_lost(
+    path: Path, rows: Sequence[SheetRow], renaming: Renaming = UNCHANGED
+) -> None:
     """Refuses to replace a file whose texts, labels or other cells the new sheet would lack."""
     if not path.exists() or not path.stat().st_size:
         return
@@ -64,7 +82,8 @@ def require_nothing_lost(path: Path, rows: Sequence[SheetRow]) -> None:
     for entry in rows:
         kept[text_key(entry.row.text)] |= _contents(entry) | {entry.other_label or UNLABELLED}
     try:
-        old = sheet_rows(Reader(path, keep_unlabelled=True))
+        stored = sheet_rows(Reader(path, keep_unlabelled=True))
+        old = (entry._replace(row=renaming.row(entry.row)) for entry in stored)
         safe = sum(_contents(entry) <= kept.get(text_key(entry.row.text), set()) for entry in old)
         at_risk = sum(1 for _ in Reader(path, labelled=False)) - safe
         lost = count(at_risk, "row") if at_risk else "other tabs" if _has_tabs(path) else None
@@ -98,8 +117,11 @@ def write_sheet(
         (row, own, other_label, reason), advice = rows[number], asked.get(number, {})
         cells: dict[str, Any] = {"id": row.id or ""} if has_ids else {}
         cells["text"], cells["label"] = row.text, _label_cell(row.label)
-        cells[GUESSES if multi_label else GUESS] = _label_cell(advice.get("label", UNLABELLED))
+        # A guess would sway the labels that the model is to be judged on.
+        guess = UNLABELLED if advice.get("picked") == RANDOM else advice.get("label", UNLABELLED)
+        cells[GUESSES if multi_label else GUESS] = _label_cell(guess)
         cells["why"], cells["row"] = f"{reason} {advice.get('reason', '')}".strip(), number
+        cells[PICKED] = advice.get("picked") or (pick_of(row) if row.label != UNLABELLED else "")
         if has_spans:
             cells["rationale"] = json.dumps(row.rationale or [])
         if disputed:

@@ -13,7 +13,7 @@ import numpy as np
 
 from sana.core.errors import BadInputError, SanaError, quote, quote_all
 from sana.corpus.labels import UNLABELLED, Label, label_from_json
-from sana.corpus.reading import sheets
+from sana.corpus.reading import picks, sheets
 from sana.corpus.reading.columns import Columns, NoLabelColumnError, choose_columns
 from sana.corpus.reading.exports import plain_records
 from sana.corpus.reading.formats import is_prose, source_records
@@ -122,6 +122,9 @@ class Reader:
             return
         if any(map(sheets.is_sheet, sample)):
             self._options = sheets.with_own_columns(self._options, sample, self._notify)
+        pick = picks.pick_column(sample)
+        if pick:  # Its few values must not pass for labels.
+            sample = [record._replace(values=record.values | {pick: ""}) for record in sample]
         try:
             columns = choose_columns(
                 sample, self.source, self._options, self._labelled, self._notify
@@ -143,7 +146,7 @@ class Reader:
         for record in records:
             if row := self._row(record, columns, labels):
                 self._check_garbling(record, row.text)
-                yield row, record, columns
+                yield self._with_pick(row, record, pick), record, columns
         for notice in labels.notices() if labels else ():
             self._notify(f"{self.source}: {notice}")
 
@@ -192,6 +195,13 @@ class Reader:
         entry = {"line": record.line, "reason": reason or f"blank {sides[1]}"}
         self.skipped.append(entry | {"file": record.file} if record.file else entry)
         return None
+
+    def _with_pick(self, row: Row, record: Record, column: str | None) -> Row:
+        try:
+            cell = picks.pick_in(record, column)
+            return row._replace(**picks.pick_fields(cell)) if cell else row
+        except CellError as error:
+            raise SanaError(f"{self._place(record)}: {picks.PICKED} {error}") from None
 
     def _text(self, record: Record, columns: tuple[str, ...]) -> str:
         try:

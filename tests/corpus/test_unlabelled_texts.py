@@ -76,7 +76,7 @@ def test_check_counts_blank_labels_and_refuses_texts_with_no_class(tmp_path):
     assert (report["rows"], report["unlabelled"], report["skipped"]) == (8, 32, [])
     path = write_csv(tmp_path / "none.csv", zip(TEXTS), ["text"])
     assert "--classes" in sana.check(path)["errors"][0]
-    assert sana.check(path, classes="a, b")["errors"] == []
+    assert sana.check(path, classes="sport, news")["errors"] == []
 
 
 def test_an_unclear_label_column_is_never_taken_for_none(tmp_path):

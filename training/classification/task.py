@@ -13,6 +13,7 @@ from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
+from sana.corpus.renaming import Renaming
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.transformer.entity_tagger import EntityTagger
 from sana.models.text_model import TextModel
@@ -33,9 +34,11 @@ class Classification:
 
     def marker(self, lexicon: Lexicon, config: Config) -> tuple[Annotator, WordList]:
         limit, splitter = config.read_words, config.splitter
+        renamed = Renaming(config.data.renamed).word_list
         if isinstance(lexicon, WordList):
-            return Annotator("the word list", lexicon, limit, None, splitter), lexicon
-        word_list = load_word_list(cast(str | ListSource, lexicon), events.note)
+            word_list = renamed(lexicon)
+            return Annotator("the word list", word_list, limit, None, splitter), word_list
+        word_list = renamed(load_word_list(cast(str | ListSource, lexicon), events.note))
         spans = EntityFinder(config) if lexicon == "ner" else rationales
         has_spans = lexicon in ("ner", "rationales")
         marker = Annotator(str(lexicon), word_list, limit, spans if has_spans else None, splitter)

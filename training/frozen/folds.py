@@ -23,11 +23,13 @@ class Folds(NamedTuple):
     states: States
     knowledge: list[Knowledge]
     judged: list[np.ndarray]
+    has_hard_texts: bool = False  # See `Plan`.
 
     @classmethod
     def of(cls, states: States, knowledge: Knowledge, plan: Plan) -> "Folds":
         trained, judged = zip(*plan.fold_rows(), strict=True)
-        return cls(states, [replace(knowledge, labelled=texts) for texts in trained], list(judged))
+        folds = [replace(knowledge, labelled=texts) for texts in trained]
+        return cls(states, folds, list(judged), bool(plan.has_hard_texts))
 
     def score(self, solutions: Sequence[Solution]) -> Scores:
         """Scores each judged text by its own fold's solution."""
@@ -51,7 +53,7 @@ def calibrate(solutions: Sequence[Solution], folds: Folds) -> Judged:
     if not len(truth.labels):
         return Judged(solutions[-1], scores.logits, scores.ngrams, {}, {})
     if knowledge.config.training.calibrate:
-        base = _offsets_for_labels(solutions[-1], knowledge, truth.labels)
+        base = _offsets_for_labels(solutions[-1], knowledge, truth.labels, folds.has_hard_texts)
         usual = replace(solutions[-1].calibration, offsets=base.tolist())
         fitted, vote_factor = weigh_paths(usual, scores[1:], truth)
 
@@ -68,13 +70,18 @@ def calibrate(solutions: Sequence[Solution], folds: Folds) -> Judged:
     return Judged(solutions[-1], truth.probabilities(scores.logits), scores.ngrams, metrics, alone)
 
 
-def _offsets_for_labels(solution: Solution, knowledge: Knowledge, judged: np.ndarray) -> np.ndarray:
+def _offsets_for_labels(
+    solution: Solution, knowledge: Knowledge, judged: np.ndarray, has_hard_texts: bool
+) -> np.ndarray:
     """Returns the offsets that suit texts whose classes are as common as they are in the labels.
 
     People label the classes evenly, or skip one. Calibrating under these offsets keeps that choice
-    from undoing the shares that the model should expect.
+    from undoing the shares that the model should expect. Suggested texts are not judged, so their
+    classes do not count here.
     """
     sizes = knowledge.labels[knowledge.labelled].sum(0)
+    if has_hard_texts:
+        sizes = np.where(sizes > 0, judged.sum(0) + 0.5, 0)
     offsets = np.zeros(len(sizes))
     if solution.problem and not knowledge.multi_label:
         seen = sizes > 0
