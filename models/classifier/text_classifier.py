@@ -1,7 +1,7 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -13,6 +13,7 @@ from sana.core.state import State
 from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import Words
+from sana.models.classifier.attended import is_attended
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.list_path import ListPath, ListScorer, Votes, binding_rules
 from sana.models.classifier.ngram_features import Features
@@ -38,20 +39,6 @@ class Outline:
     other_class: str | None = None  # The one that means "none of these".
     splitter: int = LATEST_SPLITTER
     spreads: bool = False  # See `is_attended`.
-
-
-def is_attended(place: Any, length: Any, limit: int, spreads: bool) -> Any:
-    """Says whether attention reads the word at `place` in a text of `length` words.
-
-    It reads at most `limit` words. If it `spreads`, a third of those come from each of a longer
-    text's start, middle and end. Otherwise they are the first. It takes arrays or tensors.
-    """
-    if not spreads or limit < 3:
-        return place < limit
-    third = limit // 3
-    in_middle = place - (length - third) // 2
-    at_an_end = (place < third) | (place >= length - third)
-    return (length <= limit) | at_an_end | ((in_middle >= 0) & (in_middle < third))
 
 
 class Reading(NamedTuple):
