@@ -5,6 +5,8 @@ import re
 from sana.analysis.audit.entries import GROUPS, Audit
 from sana.analysis.audit.leanings import Leaning
 from sana.core.errors import count, printable
+from sana.corpus.lexicons.patterns import is_expression
+from sana.corpus.lexicons.word_list import ALWAYS
 from sana.corpus.reading.names import is_number
 from sana.training.classification.entry_records import Record
 
@@ -20,11 +22,13 @@ def audit_list(audit: Audit) -> str:
     sides = audit.word_list.sides
     is_weighted = bool(audit.word_list.weights) and {s for s, _ in sides.values()} <= {"+", "-"}
     is_signed = any(side == "-" for side, _ in sides.values())
+    binding, bound_entries = set(audit.word_list.binding), dict(audit.word_list.binding)
 
     def entry_line(entry: str, record: Record) -> str:
         first = sides.get(entry, ("+", _SMALLEST_WEIGHT))
         values = [
-            f"{side.strip('+')}{strength:.4g}" if is_weighted else _cell(side)
+            (f"{side.strip('+')}{strength:.4g}" if is_weighted else _cell(side))
+            + f"\t{ALWAYS}" * ((entry, side) in binding)
             for side, strength in (first, *audit.word_list.other_sides.get(entry, ()))
         ]
         tests = f", passed in {record.passed:,} of {record.tested:,}" * bool(record.tested)
@@ -44,11 +48,18 @@ def audit_list(audit: Audit) -> str:
         title = f'Possible shortcuts, in lines that start with "{field.name}:"'
         sections[title] = [_suggestion(leaning, "ignore") for leaning in field.words]
     sections["Ignored"] = [f"{_cell(entry)}\tignore" for entry in audit.word_list.ignored]
+    records = {entry: record for group in audit.groups.values() for entry, record in group.items()}
+    bound = [entry_line(entry, records.get(entry, Record(0, 0, 0))) for entry in bound_entries]
+    sections["Binding. Where two disagree, the first decides"] = bound
     for name, title in GROUPS.items():
-        sections[title] = [entry_line(*item) for item in audit.groups[name].items()]
-    lines = [_INTRODUCTION, f"word\t{'weight' if is_weighted else 'category'}"]
-    for title, entries in sections.items():
-        lines += [f"\n## {title}", *entries] if entries else []
+        entries = audit.groups[name].items()
+        sections[title] = [entry_line(*item) for item in entries if item[0] not in bound_entries]
+    lines = [
+        _INTRODUCTION,
+        f"word\t{'weight' if is_weighted else 'category'}" + f"\t{ALWAYS}" * bool(binding),
+    ]
+    for title, own in sections.items():
+        lines += [f"\n## {title}", *own] if own else []
     return "\n".join(lines) + "\n"
 
 
@@ -59,6 +70,11 @@ def _suggestion(leaning: Leaning, value: str) -> str:
 
 def _cell(text: str) -> str:
     """The reader drops the leading space, which stops a spreadsheet from running a formula."""
+    if is_expression(text):  # Its spaces count, and the reader keeps it whole.
+        text = re.sub(
+            r"[\x00-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text.strip()
+        )
+        return '" ' + text.replace('"', '""') + '"'
     text = " ".join(printable(text).split())
     if re.fullmatch(r"\w[\w' -]*", text):
         return text

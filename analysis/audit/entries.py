@@ -44,6 +44,8 @@ def audit(
     groups: dict[str, dict[str, Record]] = {name: {} for name in GROUPS}
     for entry, record in sorted(records.items(), key=_order):
         groups[_group(record, rule)][entry] = record
+    # A rule's push would drown what the model has learned.
+    answers = [(text, prediction) for text, prediction in answers if not prediction.rule]
     found = Evidences(answers)
     plus, minus = (
         found.covered_by(entry for entry, (side, _) in word_list.sides.items() if side == sign)

@@ -29,8 +29,8 @@ _ROLES: dict[str, tuple[Role, int]] = {
     for rank, name in enumerate(listed.split())
     for spelling in (name, f"{name}s", re.sub("y$", "ies", name))
 }
-_TICKS = dict.fromkeys(["x", "✓", "✔", "yes", "y", "true"], 1.0)
-_TICKS |= dict.fromkeys(["-", "no", "n", "false"], 0.0)
+TICKS = dict.fromkeys(["x", "✓", "✔", "yes", "y", "true"], 1.0)
+TICKS |= dict.fromkeys(["-", "no", "n", "false"], 0.0)
 
 
 def role_of(name: str, loosely: bool = False) -> Role | None:
@@ -52,7 +52,7 @@ def is_weight(cell: str) -> bool:
 
 
 def is_amount(cell: str) -> bool:
-    return is_weight(cell) or cell.casefold() in _TICKS
+    return is_weight(cell) or cell.casefold() in TICKS
 
 
 def holds_amounts(column: Iterable[str]) -> bool:
@@ -78,7 +78,7 @@ def as_marks(column: Sequence[str], name: str) -> list[str]:
 
 def read_weight(cell: str, place: str) -> float:
     """A tick weighs 1."""
-    weight = _TICKS.get(cell.casefold(), math.nan)
+    weight = TICKS.get(cell.casefold(), math.nan)
     if is_weight(cell):
         weight = float(cell.replace(",", ".").replace("−", "-"))
     if not math.isfinite(weight):

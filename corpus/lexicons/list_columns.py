@@ -1,6 +1,5 @@
 """Reads a list's table once its columns have names."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -9,11 +8,14 @@ from sana.core.errors import SanaError, count, quote_all
 from sana.corpus.labels import label_key
 from sana.corpus.lexicons import list_cells
 from sana.corpus.lexicons.list_cells import holds_amounts, read_weight, role_of
-from sana.corpus.lexicons.word_list import IGNORE, Entry
+from sana.corpus.lexicons.list_expressions import cut_entries
+from sana.corpus.lexicons.list_flags import take_flags
+from sana.corpus.lexicons.word_list import ALWAYS, IGNORE, Entry
 from sana.corpus.reading.columns import given_columns
 from sana.corpus.reading.grid import column_names
 from sana.corpus.reading.table import GridRow, Notify
 
+DESCRIPTION = "description"
 Column = Sequence[str]
 Columns = dict[str, Column]
 
@@ -24,6 +26,8 @@ class ColumnReader:
     def __init__(self, path: Path, classes: Iterable[str], notify: Notify, wanted: str | None):
         self.path, self.classes, self.wanted = path, set(map(label_key, classes)), wanted
         self._notify = notify
+        self.descriptions: set[tuple[str, str]] = set()  # Each category, with what is said of it.
+        self._flagged: set[int] = set()  # The lines of the table at hand that say `always`.
 
     def note(self, message: str) -> None:
         self._notify(f"{self.path}: {message}")
@@ -56,6 +60,9 @@ class ColumnReader:
         return not are_classes
 
     def under_header(self, header: list[str], rows: list[GridRow]) -> list[Entry]:
+        self._flagged = set()
+        if not self.is_class(ALWAYS):
+            rows, self._flagged = take_flags(header, rows, self.path)
         by_place = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
         names = column_names(header + [""] * (len(by_place) - len(header)))
         columns: Columns = {names[i]: cells for i, cells in enumerate(by_place) if any(cells)}
@@ -77,7 +84,11 @@ class ColumnReader:
                 end = None if place + 1 == len(header) else place + 1
                 texts = [_parts(",".join(cells[place:end])) for _, cells in rows]
                 columns = {n: c for n, c in columns.items() if n not in names[place:end]}
-        self._announce([entry, *filter(None, [category, weight])], columns)
+        described = [name for name in columns if category and name.casefold() == DESCRIPTION]
+        for name in described:
+            self.descriptions |= set(filter(all, zip(categories, columns[name], strict=True)))
+        read = [entry, *filter(None, [category, weight]), *described]
+        self._announce(read, columns)
         return self._joined(texts, categories, columns.get(weight, blanks), lines)
 
     def _entry_column(self, columns: Columns, unnamed: set[str]) -> tuple[str, Columns]:
@@ -129,7 +140,9 @@ class ColumnReader:
         self._announce([entry, *chosen], columns)
         own = [[text] if text else [] for text in texts]
         found = (self._joined(own, [name] * len(own), marks[name], lines) for name in chosen)
-        return list(chain.from_iterable(found))
+        # Binding entries keep the order of the rows, which settles their disagreements.
+        rows = {text: row for row, text in enumerate(texts)}
+        return sorted(chain.from_iterable(found), key=lambda e: rows[e.text] if e.always else -1)
 
     def _joined(
         self, texts: list[list[str]], categories: Column, weights: Column, lines: list[int]
@@ -144,11 +157,14 @@ class ColumnReader:
         for own, category, cell, line in zip(texts, categories, weights, lines, strict=True):
             if IGNORE in (category.casefold(), cell.casefold()):
                 category, cell = IGNORE, "1"
-            weight = read_weight(cell or blank, f"{self.path} line {line}")
+            weight = read_weight(
+                cell or ("1" if line in self._flagged else blank), f"{self.path} line {line}"
+            )
             names = _parts(category)  # "a|b" is two categories, if each is known by itself.
             if not names or self.is_class(category) or not known >= set(map(label_key, names)):
                 names = [category]
-            entries += [Entry(text, name, weight) for text in own for name in names]
+            always = line in self._flagged
+            entries += [Entry(text, name, weight, always) for text in own for name in names]
         return entries
 
     def _announce(self, used: list[str], names: Iterable[str]) -> None:
@@ -166,4 +182,4 @@ class ColumnReader:
 
 
 def _parts(cell: str) -> list[str]:
-    return [part.strip() for part in re.split(r"[,;|\n]", cell) if part.strip()]
+    return cut_entries(cell, ",;|\n")

@@ -14,8 +14,11 @@ import yaml
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.lexicons.list_cells import holds_amounts, is_weight, read_weight, role_of
-from sana.corpus.lexicons.list_columns import ColumnReader
+from sana.corpus.lexicons.list_columns import DESCRIPTION, ColumnReader
+from sana.corpus.lexicons.list_expressions import cut_entries
+from sana.corpus.lexicons.list_flags import is_always
 from sana.corpus.lexicons.list_tables import table_entries
+from sana.corpus.lexicons.patterns import as_plain
 from sana.corpus.lexicons.word_list import Entry
 from sana.corpus.reading.json_records import json_values
 from sana.corpus.reading.source import extension
@@ -99,6 +102,8 @@ def document_entries(document: Any, reader: ColumnReader) -> list[Entry]:
         if len(nested) == len(document):  # Columns, which would pass for categories.
             raise _too_deep(reader.path)
         return _from_records([document], reader)
+    if "entry" in roles and any(map(is_always, document.keys() - nested)) and nested:
+        return _from_records([document], reader)  # As in {"words": [...], "always": true}.
     if len(nested) == 1 and (role_of(nested[0]) == "entry" or nested[0].casefold() in _WRAPPERS):
         return document_entries(document[nested[0]], reader)
     return _from_mapping(document, reader)
@@ -109,6 +114,9 @@ def _from_list(items: list, reader: ColumnReader) -> list[Entry]:
         return [Entry(item) for item in items if item]
     if all(map(_is_flat, items)):
         return table_entries(reader, list(enumerate(items, 1)))
+    records = [item for item in items if isinstance(item, dict)]
+    if keys := [key for item in records[:1] for key in item if role_of(key, True) == "entry"]:
+        items = [{keys[0]: item} if isinstance(item, str) else item for item in items]
     if not all(isinstance(item, dict) for item in items):
         raise _too_deep(reader.path)
     if all("entry" in (role_of(key, loosely=True) for key in item) for item in items):
@@ -120,6 +128,7 @@ def _from_list(items: list, reader: ColumnReader) -> list[Entry]:
 def _from_records(records: list[dict], reader: ColumnReader) -> list[Entry]:
     """A record with a list of entries, or of categories, gives a row for each."""
     header = list(dict.fromkeys(key for record in records[:1000] for key in record))[:5000]
+    header += {key for record in records for key in record if is_always(key)} - set(header)
     rows = []
     for number, record in enumerate(records, 1):
         cells = []
@@ -142,9 +151,10 @@ def _from_mapping(document: dict, reader: ColumnReader) -> list[Entry]:
     if _has_weights_only(document):
         return table_entries(reader, list(enumerate(map(list, document.items()), 1)))
     triples: list[tuple[str, str, float]] = []
+    binding: set[tuple[str, str]] = set()
     for key, value in document.items():
         if isinstance(value, str):
-            triples += [(key, part.strip(), 1.0) for part in value.split(",") if part.strip()]
+            triples += [(key, part, 1.0) for part in cut_entries(value, ",")]
         elif isinstance(value, dict) and _has_weights_only(value):
             where = f"{reader.path}, under {quote(key)}"
             triples += [(key, name, read_weight(cell, where)) for name, cell in value.items()]
@@ -153,15 +163,18 @@ def _from_mapping(document: dict, reader: ColumnReader) -> list[Entry]:
             if any(entry.category for entry in inner):
                 raise _too_deep(reader.path)
             triples += [(key, entry.text, entry.weight) for entry in inner]
+            binding |= {(key, entry.text) for entry in inner if entry.always}
+            if isinstance(value, dict) and (line := value.get(DESCRIPTION)):
+                reader.descriptions.add((key, str(line)))
         else:
             raise _too_deep(reader.path)
     keys, values = [key for key, _, _ in triples], [value for _, value, _ in triples]
     is_one_to_one = _is_flat([*document.values()]) and len(keys) == len(document)
     is_by_word = is_one_to_one or reader.name_classes(values) or len({*values}) < len({*keys})
-    if is_by_word and not reader.name_classes(keys):
+    if is_by_word and not binding and not reader.name_classes(keys):
         reader.note("took the keys for entries, and their values for categories.")
         return [Entry(*triple) for triple in triples if triple[0]]
-    return [Entry(text, key, weight) for key, text, weight in triples]
+    return [Entry(text, key, weight, (key, text) in binding) for key, text, weight in triples]
 
 
 def _spacy_phrases(tokens: list, place: str) -> list[str]:
@@ -187,7 +200,7 @@ def _spacy_phrases(tokens: list, place: str) -> list[str]:
         raise SanaError(f"{place} stands for over {_MAX_PATTERN_PHRASES:,} phrases; split it up.")
     # spaCy cuts "don't" and "it's" in two.
     joined = (" ".join(filter(None, words)) for words in phrases)
-    return [re.sub(r"(?i) (?=n['’]t\b|['’]\w)", "", phrase) for phrase in joined]
+    return [as_plain(re.sub(r"(?i) (?=n['’]t\b|['’]\w)", "", phrase)) for phrase in joined]
 
 
 def _is_flat(value: Any) -> bool:

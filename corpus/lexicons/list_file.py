@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sana.core.errors import SanaError, count, quote
-from sana.corpus.labels import group_spellings
+from sana.corpus.labels import group_spellings, label_key
 from sana.corpus.lexicons.dictionaries import dictionary_entries
 from sana.corpus.lexicons.list_columns import ColumnReader
 from sana.corpus.lexicons.list_documents import SUFFIXES, document_entries, parse_document
+from sana.corpus.lexicons.list_expressions import hide_expressions, line_of, show_expressions
 from sana.corpus.lexicons.list_lines import line_rows
 from sana.corpus.lexicons.list_tables import table_entries
-from sana.corpus.lexicons.word_list import Entry, WordList
+from sana.corpus.lexicons.patterns import BadPatternError
+from sana.corpus.lexicons.word_list import IGNORE, Entry, WordList
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.source import extension, first_bytes
 from sana.corpus.reading.table import GridRow, Notify
@@ -47,15 +49,28 @@ def read_word_list(file: Path | ListSource, notify: Notify) -> WordList:
     path = Path(source.name)
     reader = ColumnReader(path, source.classes, notify, source.read.lexicon_column)
     if _is_workbook(path):
-        return _checked(table_entries(reader, _sheet_rows(path, source.read, notify)), reader)
-    lines, entries = _lines(path, source.read, notify), None
+        rows = _sheet_rows(path, source.read, notify)
+        lines, entries = [(n, "\t".join(cells)) for n, cells in rows], table_entries(reader, rows)
+    else:
+        typed = _lines(path, source.read, notify)
+        lines, entries = list(enumerate(typed, 1)), _text_entries(typed, reader, notify)
+    try:
+        return _checked(entries, reader)
+    except BadPatternError as error:
+        line = line_of(error.entry, lines)
+        raise BadPatternError(f"{path}{f' line {line}' if line else ''}: {error}") from None
+
+
+def _text_entries(lines: list[str], reader: ColumnReader, notify: Notify) -> list[Entry]:
+    path, entries, hidden = reader.path, None, lines
     if extension(path) not in SUFFIXES:
-        entries = dictionary_entries(lines, reader)
+        hidden = list(map(hide_expressions, lines))
+        entries = dictionary_entries(hidden, reader)
     if entries is None and (document := parse_document(lines, path)) is not None:
-        entries = document_entries(document, reader)
+        return document_entries(document, reader)
     if entries is None:
-        entries = table_entries(reader, line_rows(lines, path, notify))
-    return _checked(entries, reader)
+        entries = table_entries(reader, line_rows(hidden, path, notify))
+    return [Entry(show_expressions(t), show_expressions(c), *rest) for t, c, *rest in entries]
 
 
 def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
@@ -81,7 +96,20 @@ def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
         raise SanaError(f"{reader.path} has no entries; put one word or phrase on each line.")
     if unused := {entry.text for entry in entries} - {*word_list.weights, *word_list.ignored}:
         reader.note(f"left out {count(len(unused), 'word')} with a weight of 0 or no mark.")
-    return word_list
+    return _described(word_list, reader)
+
+
+def _described(word_list: WordList, reader: ColumnReader) -> WordList:
+    known = {label_key(name): name for name in word_list.side_names.values()}
+    lines = {
+        (known.setdefault(label_key(name), name), show_expressions(line))
+        for name, line in sorted(reader.descriptions)
+        if name.casefold() != IGNORE
+    }
+    if len(dict(lines)) < len(lines):
+        reader.note("left out the descriptions, since a category has several; give each one.")
+        return word_list
+    return word_list.described(dict(sorted(lines)))
 
 
 def read_rows(source: ListSource, notify: Notify) -> list[GridRow]:

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from sana.core.errors import SanaError, count, quote, quote_all
 from sana.corpus.lexicons.list_cells import holds_amounts, is_amount, is_weight, repeats, role_of
 from sana.corpus.lexicons.list_columns import ColumnReader
+from sana.corpus.lexicons.list_flags import is_always
 from sana.corpus.lexicons.word_list import IGNORE, Entry
 from sana.corpus.reading.grid import MARKDOWN_RULE
 from sana.corpus.reading.source import extension
@@ -65,10 +66,14 @@ def _is_header(reader: ColumnReader, table: list[list[str]]) -> bool:
 
 def _is_category_of(reader: ColumnReader, top: str, column: list[str]) -> bool:
     """A category comes again down its column. A column's name does so only as a tick."""
-    if set(column) == {top, ""} or holds_amounts(column):
+    if set(column) == {top, ""} or _heads_flags(reader, top, column) or holds_amounts(column):
         return top.casefold() == IGNORE
     recurs = top.casefold() in map(str.casefold, column) and role_of(top, True) != "entry"
     return recurs or reader.is_class(top) or top.casefold() == IGNORE
+
+
+def _heads_flags(reader: ColumnReader, top: str, column: list[str]) -> bool:
+    return is_always(top) and not reader.is_class(top) and all(map(is_always, column))
 
 
 def _heads_classes(reader: ColumnReader, table: list[list[str]]) -> bool:
@@ -116,8 +121,9 @@ def _without_header(reader: ColumnReader, rows: list[GridRow]) -> list[Entry]:
 def _implied_header(reader: ColumnReader, pairs: list[list[str]], is_whole: bool) -> list[str]:
     """Returns nothing if no column is of weights or categories."""
     first, second = ([cells[place] for cells in pairs] for place in (0, 1))
-    third = [cells[2] for cells in pairs if cells[2:]]
-    weight = ["weight"] if 2 * len(third) > len(pairs) and holds_amounts(third) else []
+    third = [cells[2] for cells in pairs if cells[2:] and not is_always(cells[2])]
+    unflagged = sum(not any(map(is_always, cells[2:3])) for cells in pairs)
+    weight = ["weight"] if 2 * len(third) > unflagged and holds_amounts(third) else []
     words = [cell for cell in second if not is_weight(cell)]
     if len(words) < len(second) and (holds_amounts(second) or not repeats(words)):
         return ["word", "weight" if reader.are_weights(second) else "category"]

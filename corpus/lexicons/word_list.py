@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, NamedTuple
@@ -51,6 +51,9 @@ class WordList:
         entries = [entry for entry in entries if entry.weight]
         _check_patterns([*dict.fromkeys(entry.text for entry in entries)])
         ignored = dict.fromkeys(e.text for e in entries if e.category.casefold() == IGNORE)
+        for text, category, _, always in entries:
+            if always and text in ignored and category.casefold() != IGNORE:
+                raise BadInputError(f"The entry {quote(text)} is both always and ignore; keep one.")
         entries = [entry for entry in entries if entry.text not in ignored]
         scale = max([1.0, *(abs(entry.weight) for entry in entries)])
         found: dict[str, dict[str, float]] = {}
@@ -80,6 +83,12 @@ class WordList:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(upgrade_word_list(fields, as_plain))
+
+    def described(self, lines: Mapping[str, str]) -> "WordList":
+        """Takes a description for some categories, by their names as typed."""
+        names = {name.casefold(): name for name in lines} | self.side_names
+        descriptions = {name.casefold(): line for name, line in lines.items()}
+        return replace(self, side_names=names, descriptions=descriptions)
 
     def renamed(self, new_name: Callable[[str], str]) -> "WordList":
         """Passes each category, as typed, through `new_name`. Two may become one."""
@@ -135,8 +144,10 @@ def sign_side(value: float) -> Side:
     return "-" if value < 0 else "+", abs(value)
 
 
-def word_list_of(entries: Mapping) -> WordList:
-    """Takes `{class: [words]}` or `{word: weight}`. The class `ignore` hides its words."""
+def word_list_of(entries: Mapping | Sequence[Mapping]) -> WordList:
+    """Takes `{class: [words]}`, `{word: weight}` or records. A record may stand for a word, too."""
+    if not isinstance(entries, Mapping):
+        return WordList.of(_entry_of(record, "") for record in entries)
     found = []
     for key, value in entries.items():
         if isinstance(key, str) and isinstance(value, Real) and math.isfinite(value):
@@ -144,10 +155,27 @@ def word_list_of(entries: Mapping) -> WordList:
             continue
         is_list = isinstance(value, Iterable) and not isinstance(value, str)
         words = list(value) if is_list else []
-        if not is_list or not all(isinstance(word, str) for word in words):
+        if not is_list or not all(isinstance(word, str | Mapping) for word in words):
             raise BadInputError(
                 f"The lexicon has {quote(value)} for {quote(key)}; give a list of words for a "
                 "class, or a number for a word."
             )
-        found += [Entry(word, str(key)) for word in words]
+        if isinstance(value, Mapping) and "word" in value and ALWAYS in value:
+            words = [value]
+        found += [_entry_of({"word": w} if isinstance(w, str) else w, str(key)) for w in words]
     return WordList.of(found)
+
+
+def _entry_of(record: object, category: str) -> Entry:
+    """None and NaN, as a DataFrame's records have for a blank, leave a field out."""
+    given = record.items() if isinstance(record, Mapping) else ()
+    fields: dict[str, Any] = {"category": category, "weight": 1.0, ALWAYS: False}
+    fields |= {name: value for name, value in given if value is not None and value == value}
+    text, weight, always = fields.pop("word", None), fields["weight"], fields[ALWAYS]
+    is_weight = isinstance(weight, Real) and math.isfinite(weight)
+    if not (isinstance(text, str) and is_weight and always in (True, False) and len(fields) == 3):
+        raise BadInputError(
+            f'The lexicon has {quote(record, 100)}; give a record a "word", and any of "category", '
+            'a number as "weight", and True or False as "always".'
+        )
+    return Entry(text, str(fields["category"]), float(weight), bool(always))
