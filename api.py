@@ -21,9 +21,11 @@ from sana.corpus.renaming import Renames, Renaming
 from sana.serving.model_info import has_pairs, read_info
 
 if TYPE_CHECKING:
+    from sana.runs.package import PackageResult
     from sana.serving.runtime.client import Client
 
 PathLike = str | Path
+PACKAGE_NAME = "sana_model"
 _NO_STUDY = "A study compares classifiers; for pairs, train with and without --lexicon instead."
 
 
@@ -220,6 +222,19 @@ def load(run: PathLike, *, version: int | None = None) -> Any:
     from sana.serving.runtime.predictor import load_predictor
 
     return load_predictor(folder)
+
+
+def package(
+    run: PathLike, output: PathLike, *, name: str = PACKAGE_NAME, int8: bool = False
+) -> "PackageResult":
+    """Writes a run's latest classifier into the folder `output`, as a wheel without TensorFlow.
+
+    Installed, it gives `import NAME; model = NAME.load()`. `int8` quantises the encoder.
+    It raises SanaError, and writes nothing, unless the wheel answers as the run does.
+    """
+    from sana.runs.package import package_run
+
+    return package_run(RunFolder(run), Path(output), name, int8)
 
 
 def connect(url: str, *, timeout: float = 30, retries: int = 3, batch_size: int = 64) -> "Client":

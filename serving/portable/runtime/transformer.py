@@ -1,0 +1,82 @@
+"""A word's state from a transformer on ONNX Runtime. It is the twin of `BertEncoder`."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import numpy as np
+import onnxruntime
+
+from sana.serving.portable.runtime.parts import NETWORK_FILE, Parts, PieceTable
+from sana.serving.portable.runtime.segments import reduced
+from sana.serving.portable.runtime.spellings import Words
+from sana.serving.portable.runtime.tokenizers import Overlaps, Tokenizer
+
+
+class Transformer:
+    """Each window goes through the network alone, on one thread.
+
+    So nothing is padded, and int8's scales, which follow the input, never depend on the batch.
+    """
+
+    batch_characters = 30_000
+
+    def __init__(self, parts: Parts, tokenizer: Tokenizer, threads: int):
+        self._facts, self._tokenizer, self._threads = parts.facts["transformer"], tokenizer, threads
+        self._pieces, self._positions = PieceTable(parts), parts.array("positions")
+        self._distances = parts.array("distances") if parts.has("distances") else None
+        names = ["projection.kernel", "projection.bias"]
+        self._projection = list(map(parts.array, filter(parts.has, names)))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # It would keep a plan for every length.
+        self._session = onnxruntime.InferenceSession(
+            parts.folder / NETWORK_FILE, options, ["CPUExecutionProvider"]
+        )
+
+    def states(self, words: Words) -> tuple[np.ndarray, np.ndarray]:
+        """Returns a table of states, and each word's row in it."""
+        by_text = np.split(words.column(self._tokenizer.ids), words.lengths.cumsum())
+        texts = [(len(ids), *self._tokenizer.text_pieces(ids)) for ids in by_text if len(ids)]
+        windows = [self._windows(pieces) for _, pieces, _ in texts]
+        found = [np.zeros((0, self._facts["features"]), np.float32)]
+        with ThreadPoolExecutor(self._threads) as pool:
+            encoded = pool.map(self._encode, [window for own in windows for window in own])
+            for (count, _, overlaps), own in zip(texts, windows, strict=True):
+                found.append(self._by_word(list(islice(encoded, len(own))), overlaps, count))
+        return np.concatenate(found), np.arange(len(words.rows))
+
+    def _windows(self, pieces: np.ndarray) -> list[np.ndarray]:
+        """Cuts a text into the fewest windows of equal size that fit."""
+        opening, end = self._facts["opening"], self._facts["end"]
+        count = -(-len(pieces) // max(self._facts["window"] - len(opening) - 1, 1))
+        step = -(-len(pieces) // count)
+        return [
+            np.concatenate([opening, pieces[start : start + step], [end]])
+            for start in range(0, len(pieces), step)
+        ]
+
+    def _encode(self, ids: np.ndarray) -> np.ndarray:
+        inputs = {"embedded": (self._pieces[ids] + self._positions[: len(ids)])[None]}
+        if self._distances is not None:
+            places, far = np.arange(len(ids)), self._distances.shape[1] // 2
+            distances = (places - places[:, None]).clip(-far, far)
+            inputs["offsets"] = self._distances.take(distances + far, 1)[None]
+        return self._session.run(None, inputs)[0][0]
+
+    def _by_word(self, windows: list[np.ndarray], overlaps: Overlaps, words: int) -> np.ndarray:
+        """Turns one text's tokens into (words, features)."""
+        facts, tokens = self._facts, np.concatenate(windows)
+        pieces = np.concatenate([window[len(facts["opening"]) : -1] for window in windows])
+        counts, shares = np.bincount(overlaps.words, minlength=words), overlaps.shares[:, None]
+        sums = reduced(np.add, pieces[overlaps.pieces] * shares, counts)
+        if facts["share_specials"]:
+            specials = tokens.sum(0) - pieces[np.unique(overlaps.pieces)].sum(0)
+            states = (sums * words + specials) / len(tokens)
+            if facts["pools_first_token"]:
+                states += np.mean([window[0] for window in windows], 0) - states.mean(0)
+        else:
+            states = sums / reduced(np.add, shares, counts)
+        if not self._projection:
+            return states
+        kernel, bias = self._projection
+        return states @ kernel + bias
