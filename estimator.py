@@ -1,8 +1,8 @@
 """SANA as a scikit-learn estimator. TensorFlow is imported at the first fit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import cycle
+from itertools import compress, cycle
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,20 +13,27 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from sana.core import events
+from sana.core.config import Config
 from sana.core.earlier_run import inherited_settings
-from sana.core.errors import BadInputError, SanaError, count, quote_all
+from sana.core.errors import BadInputError, count, quote_all
 from sana.core.migrations import let_pickle_find_moved_classes
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
+from sana.corpus.class_file import Classes, read_classes
+from sana.corpus.class_settings import settle_classes
 from sana.corpus.dataset import Dataset
 from sana.corpus.label_coding import LabelCoding, encode_labels
 from sana.corpus.labels import UNLABELLED, Label, names_in
-from sana.corpus.lexicons.categories import tie_sides
+from sana.corpus.lexicons.categories import TooFewClassesError, class_names_in, tie_sides
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
+from sana.corpus.reading.picks import pick_fields
 from sana.corpus.reading.reader import Row
+from sana.corpus.reading.table import CellError
+from sana.corpus.renamed_coding import encode_renamed
+from sana.corpus.renaming import Renaming
 from sana.corpus.splits import text_key
 from sana.label_numbers import NamedNumbers, is_numbered, names_behind
 from sana.runs.model_rows import require_count
@@ -47,7 +54,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         preset: a name from docs/configuration.md.
         settings: overrides such as `{"training.epochs": 3}`.
         random_state: the seed.
-        classes: classes to predict that `y` need not hold, or the names behind 0, 1, 2.
+        classes: classes to predict that `y` need not hold, or the names behind 0, 1, 2. It may
+            be `{class: description}`, or the path of a file of those.
 
     >>> clf = Classifier({"pos": ["warm"], "neg": ["dull"]})
     >>> clf.fit(["A warm film.", "A dull film."], ["pos", "neg"]).predict(["So warm."]).tolist()
@@ -60,7 +68,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         preset: str = "default",
         settings: Mapping[str, object] | None = None,
         random_state: int | None = 0,
-        classes: Sequence | None = None,
+        classes: Classes | None = None,
     ):
         self.lexicon = lexicon
         self.preset = preset
@@ -68,8 +76,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.classes = classes
 
-    def fit(self, X: Iterable[str], y: Any = None) -> "Classifier":
-        """Trains on texts and their labels, paired by position. None or NaN means unlabelled."""
+    def fit(
+        self, X: Iterable[str], y: Any = None, *, picked: Iterable | None = None
+    ) -> "Classifier":
+        """Trains on texts and their labels, paired by position. None or NaN means unlabelled.
+
+        `picked` has what `suggest` said of each text, or None. Suggested texts are not judged.
+        """
         config = resolve_config(self.preset, None, self.settings, self._seed())
         if config.has_pairs:
             raise BadInputError("Classifier only classifies; use sana.train for seq2seq.")
@@ -78,12 +91,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise BadInputError("A set of texts has no order to pair with labels; give a list.")
         texts = text_list(X)
         y = [None] * len(texts) if y is None else y
-        given = list(config.data.classes if self.classes is None else self.classes)
+        given, described = self._given_classes(config, y)
+        config, renames = settle_classes(config, config, described, {}, {})
+        renaming = Renaming(config.data.renamed)
         if numbers := self._named_numbers(texts, y, given):
             y, given = numbers.named(encode_labels(y)[0]), numbers.names
         source = self._list_source(y, given)
-        rows, coding = self._rows(texts, y, _word_list(source), given)
-        coding = numbers or coding
+        word_list = _word_list(source)
+        rows, coding = self._rows(texts, y, renaming.word_list(word_list), given, config)
+        if renaming:
+            renames.check_fit([*encode_labels(y, given)[1].names, *class_names_in(word_list)])
+        rows = rows if picked is None else _with_picks(rows, list(picked), len(texts))
+        coding = numbers.renamed(renaming) if numbers else coding
         is_multi_label = config.data.multi_label or coding.form != "one"
         coding = (
             replace(coding, form="lists") if is_multi_label and coding.form == "one" else coding
@@ -110,10 +129,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Iterable[str]) -> Any:
         """Returns each text's class, or its classes, in the form that `y` had."""
         check_is_fitted(self)
-        predictor = self._bundle.predictor
-        given = predictor.decision.given(predictor.probabilities(texts := text_list(X)))
-        warn_of_blanks(sum(not text.strip() for text in texts))
-        return self._coding.decode(self._by_class(given))
+        return self._coding.decode(self._answers(X))
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
         """Returns (texts, classes), in the order of `classes_`."""
@@ -130,10 +146,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """Returns the accuracy. With several labels, a text is right when all of them are."""
-        answers, truth = self.predict(X), y if hasattr(y, "__len__") else list(y)
+        check_is_fitted(self)
+        table, truth = self._answers(X), y if hasattr(y, "__len__") else list(y)
+        answers, renaming = self._coding.decode(table), self._renaming
         _require_as_many(
             len(answers), np.shape(truth)[0] if hasattr(truth, "shape") else len(truth)
         )
+        if renaming and not isinstance(self._coding, NamedNumbers):
+            pairs = zip(table, encode_renamed(truth, renaming)[0], strict=True)
+            names = self._coding.names
+            right = [set(compress(names, given)) == set(names_in(true)) for given, true in pairs]
+            return float(np.average(right, weights=sample_weight))
         if self._coding.form == "lists":
             right = [set(given) == set(true) for given, true in zip(answers, truth, strict=True)]
             return float(np.average(right, weights=sample_weight))
@@ -158,7 +181,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             turns = {key: cycle(given) for key, given in self._labels.items()}
             labels = [next(turns.get(text_key(text), iter([UNLABELLED]))) for text in texts]
         else:
-            labels, coding = encode_labels(list(y) if isinstance(y, Iterator) else y)
+            labels, coding = encode_renamed(
+                list(y) if isinstance(y, Iterator) else y, self._renaming
+            )
             _require_as_many(len(texts), len(labels))
             if isinstance(self._coding, NamedNumbers):
                 labels = self._coding.named(labels)
@@ -196,7 +221,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         coding = bundle.record.get("coding", usual)
         settings.pop("data.classes", None)  # They are text, and a new `y` need not be.
         seed, names = bundle.config.seed, coding.get("names")
-        loaded = cls(bundle.lexicon, settings=settings, random_state=seed, classes=names)
+        classes = names or (coding["classes"] if outline.descriptions else None)
+        loaded = cls(bundle.lexicon, settings=settings, random_state=seed, classes=classes)
         loaded._bundle, loaded.classes_ = bundle, np.array(coding["classes"])
         loaded._labels = _labels_by_text(Row(0, a.text, a.true) for a in bundle.data.judged)
         for label, keys in bundle.data.labels.items():
@@ -207,6 +233,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
             else LabelCoding(loaded.classes_, coding["form"])
         )
         return loaded
+
+    @property
+    def _renaming(self) -> Renaming:
+        return Renaming(self._bundle.model.outline.renamed)
+
+    def _answers(self, X: Iterable[str]) -> np.ndarray:
+        """Returns (texts, classes), True for each class that is given."""
+        predictor = self._bundle.predictor
+        given = predictor.decision.given(predictor.probabilities(texts := text_list(X)))
+        warn_of_blanks(sum(not text.strip() for text in texts))
+        return self._by_class(given)
+
+    def _given_classes(self, config: Config, y: Any) -> tuple[list, dict[str, str]]:
+        """Returns the classes, which need not be text, and any descriptions of them."""
+        if self.classes is None:
+            is_all = not self.lexicon and not encode_labels(y)[1].names
+            return list(config.data.classes or (config.data.descriptions if is_all else ())), {}
+        if isinstance(self.classes, str | PathLike):
+            return list(described := read_classes(self.classes)), described
+        is_described = isinstance(self.classes, Mapping)
+        return list(self.classes), read_classes(self.classes) if is_described else {}
 
     def _list_source(self, y: Any, given: list) -> str | ListSource | WordList:
         if not isinstance(self.lexicon, str | PathLike | Mapping | WordList | None):
@@ -241,9 +288,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return None
 
     def _rows(
-        self, texts: list[str], y: Any, word_list: WordList, given: list
+        self, texts: list[str], y: Any, word_list: WordList, given: list, config: Config
     ) -> tuple[list[Row], LabelCoding]:
-        labels, coding = encode_labels(y, given)
+        renaming = Renaming(config.data.renamed)
+        labels, coding = encode_renamed(y, renaming, given)
         rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]
         if blank := len(texts) - len(rows):
             events.warn(f"Skipped {count(blank, 'row')} with a blank text.")
@@ -256,8 +304,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 coding.names * bool(given and unlabelled),
                 unlabelled,
                 "y",
+                config.data,
             )
-        except SanaError:
+        except TooFewClassesError:
             raise BadInputError(
                 f"y has {len(found)} class ({quote_all(found)}); give at least two classes, or "
                 "name those of unlabelled texts with `classes` or a lexicon of {class: [words]}."
@@ -266,7 +315,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         keys = {str(key): key for key in self.lexicon} if isinstance(self.lexicon, Mapping) else {}
         added = [keys.get(name, name) for name in ties.classes if name not in coding.names]
         if added and coding.form != "matrix":
-            coding = encode_labels(y, [*given, *added])[1]
+            coding = encode_renamed(y, renaming, [*given, *added])[1]
         return rows, coding
 
     def _by_class(self, values: np.ndarray) -> np.ndarray:
@@ -292,6 +341,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 def _word_list(source: str | ListSource | WordList) -> WordList:
     return source if isinstance(source, WordList) else load_word_list(source, lambda _: None)
+
+
+def _with_picks(rows: list[Row], picked: list, texts: int) -> list[Row]:
+    if len(picked) != texts:
+        raise BadInputError(
+            f"picked has {len(picked):,} values; give one for each of {texts:,} texts."
+        )
+    try:
+        return [row._replace(**pick_fields(picked[row.line])) for row in rows]
+    except CellError as error:
+        raise BadInputError(f"A value of picked {error}") from None
 
 
 def _labels_by_text(rows: Iterable[Row]) -> dict[int, list[Label]]:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sana.core.errors import BadInputError, quote_all
 from sana.corpus.label_coding import LabelCoding
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
 from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.renaming import Renaming
 from sana.corpus.splits import text_key
 
 _SAMPLE_TEXTS, _SAMPLE_WORDS, _SIGNIFICANCE = 5000, 400, 0.01
@@ -25,6 +26,11 @@ class NamedNumbers(LabelCoding):
     @property
     def names(self) -> list[str]:
         return self.class_names
+
+    def renamed(self, renaming: Renaming) -> "NamedNumbers":
+        if len(names := renaming.names(self.class_names)) < len(self.class_names):
+            raise BadInputError("Classes that y numbers cannot be merged; give y as names.")
+        return replace(self, class_names=names)
 
     def named(self, labels: Sequence[Label]) -> list[Label]:
         name_of = dict(zip(map(str, self.classes), self.class_names, strict=True))

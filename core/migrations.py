@@ -70,7 +70,7 @@ def upgrade_model(facts: Json) -> Json:
         facts["word_list"] = facts["word_list"] | {"literal": True}
         facts |= {"splitter": FIRST_SPLITTER, "class_of_side": {}}
         facts |= {"centred": False, "frozen": False}
-    added = {"spreads": False, "descriptions": {}, "other_class": None}
+    added = {"spreads": False, "descriptions": {}, "other_class": None, "renamed": {}}
     return added | facts if is_classifier else facts
 
 

@@ -111,6 +111,14 @@ class NewRenames:
                 f"{quote(closest)}. Correct it, or drop it if your files have the new name."
             )
 
+    def check_fit(self, names: Collection[str]) -> None:
+        """A loaded estimator keeps its renames, so one may be of a name that `y` has lost."""
+        known = set(map(label_key, names))
+        unknown = [old for old in self.table if label_key(old) not in known]
+        if unknown := [old for old in unknown if label_key(self.table[old]) in known]:
+            events.warn(f"data.renamed names {quote_all(unknown)}, which y and the lexicon lack.")
+        self.require_whole_shares(names)
+
     def require_whole_shares(self, classes: Collection[str]) -> None:
         """One part's share is not the merged class's. `classes` are those before the renaming."""
         shared = set(map(label_key, self.shared))

@@ -27,7 +27,7 @@ from sana.corpus.reading.reader import Row
 from sana.corpus.splits import text_key
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model
-from sana.runs.collapse import find_collapse
+from sana.runs.collapse import find_collapse, for_sample
 from sana.runs.recipe import RECIPE_FILE, Recipe
 from sana.runs.release import Candidate, count_labels, release
 from sana.runs.version_data import (
@@ -98,6 +98,7 @@ class Bundle:
             "validation": validation_metrics(Counter((a.true, a.predicted) for a in judged), False),
             "labels": count_labels(annotated.data),
         }
+        record["validation"] = for_sample(record["validation"], history.plan)
         record["collapse"] = find_collapse(predictor, annotated.data, judged, record["validation"])
         texts = audit_texts(annotated.data.texts(), predictor.is_costly)
         rows = list(annotated.data) if has_cheap_controls(annotated, fitted, config) else []

@@ -35,7 +35,7 @@ def with_learned_labels(
 ) -> list[SheetRow]:
     """Returns `rows` with their newest labels, and then the run's labelled rows that they lack."""
     # A rollback says which model to serve, and nothing about labels.
-    earlier = [n for n in run.versions() if n <= version and run.record_folder(n).is_dir()]
+    earlier = [n for n in run.recorded_versions() if n <= version]
     trained = [n for n in earlier if "restored_from" not in run.record(n)]
     renamings = {n: renaming_since(run, n, version, classes) for n in [*trained, version]}
     history = _history(run, {n: renamings[n] for n in trained}, classes, multi_label)

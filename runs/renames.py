@@ -26,7 +26,7 @@ def stored_renames(run: RunFolder, version: int) -> dict[str, str]:
 
 def renaming_since(run: RunFolder, first: int, last: int, classes: Sequence[str]) -> Renaming:
     """Takes the names of version `first` to those of version `last`, which has these `classes`."""
-    later = [n for n in run.versions() if first < n <= last and run.record_folder(n).is_dir()]
+    later = [n for n in run.recorded_versions() if first < n <= last]
     return _toward([stored_renames(run, version) for version in later], classes)
 
 

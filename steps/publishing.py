@@ -11,7 +11,7 @@ from sana.analysis.evaluation.answers import Answer
 from sana.analysis.reports.verdict import VERDICT_FILE
 from sana.core.run_folder import RunFolder, trainable_files
 from sana.corpus.dataset import Dataset
-from sana.runs.collapse import find_collapse
+from sana.runs.collapse import find_collapse, for_sample
 from sana.runs.recipe import RECIPE_FILE, Recipe
 from sana.runs.release import Candidate, count_labels, release
 from sana.runs.version_data import VersionData
@@ -37,15 +37,17 @@ class Trained:
 def publish_model(run: RunFolder, trained: Trained, force: bool) -> dict[str, Any]:
     """Returns `version`, `is_new`, `audit`, `validation` and `verdict`."""
     model, verdict = trained.model, trained.report / VERDICT_FILE
+    history = History.read(model)
+    validation = for_sample(trained.validation, history.plan)
     found = {
-        "validation": trained.validation,
+        "validation": validation,
         # An encoder-decoder's report has none.
         "verdict": json.loads(verdict.read_bytes()) if verdict.exists() else None,
     }
     labelled = Dataset() if trained.rounds["config"]["task"] == "seq2seq" else trained.data
-    trained_keys = set(History.read(model).trained_keys.tolist())
+    trained_keys = set(history.trained_keys.tolist())
     predictor = load_predictor(model / EXPORT, lazily=True)
-    collapse = find_collapse(predictor, labelled, trained.judged, trained.validation)
+    collapse = find_collapse(predictor, labelled, trained.judged, validation)
     with tempfile.TemporaryDirectory() as scratch:
         candidate = Candidate(
             export=model / EXPORT,

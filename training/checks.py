@@ -45,7 +45,9 @@ def class_descriptions(
 ) -> dict[str, str]:
     """The settings' descriptions come before the list's, unless the `earlier_list` gave them."""
     given: dict = by_class("data.descriptions", config.data.descriptions, ties.classes)
-    tied = {side: line for side, line in word_list.descriptions.items() if side in ties.class_of_side}
+    tied = {
+        side: line for side, line in word_list.descriptions.items() if side in ties.class_of_side
+    }
     listed = {ties.class_of_side[side]: line for side, line in tied.items()}
     inherited = earlier_list.descriptions.values() if earlier_list else ()
     own = {name: line for name, line in given.items() if line not in inherited}

@@ -114,6 +114,8 @@ def fit(
     plan = make_plan(annotated.data, annotated.validation, config, start.seen)
     train = Dataset(lambda: compress(annotated.data, plan.trained))
     model = task.start(train, annotated.word_list, start, config)
+    if isinstance(model, TextClassifier) and model.outline.descriptions:
+        chosen["data.descriptions"] = model.outline.descriptions  # With those of the list.
     rows = task.rows(model, annotated.rows, plan.order)
     keys = np.union1d(plan.learned_keys, np.fromiter(start.seen, np.uint64))
     blank = History(name="", plan=plan, trained_keys=keys, rounds=[], arrays={}, settings=chosen)

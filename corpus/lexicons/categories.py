@@ -16,6 +16,10 @@ _ALIKE = 0.8
 _USUAL = DataSettings()
 
 
+class TooFewClassesError(SanaError):
+    """The labels, the given classes and the list name under two classes."""
+
+
 class Ties(NamedTuple):
     classes: list[str]
     class_of_side: dict[str, str]
@@ -79,7 +83,7 @@ def tie_sides(
         warnings.append(f"Texts of no listed class get {quote(other)}; rename it with --classes.")
     if len(classes) < 2:
         found = f"only one class, {quote_all(classes)}" if classes else "no label in any row"
-        raise SanaError(
+        raise TooFewClassesError(
             f"{source} has {found}; check --label-column, add rows of another class, or name the "
             "classes of unlabelled texts with --classes or with a word list's categories."
         )

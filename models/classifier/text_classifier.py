@@ -37,6 +37,7 @@ class Outline:
     class_of_side: dict[str, str] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)  # Of some of the classes.
     other_class: str | None = None  # The one that means "none of these".
+    renamed: dict[str, str] = field(default_factory=dict)  # Each former name's class.
     splitter: int = LATEST_SPLITTER
     spreads: bool = False  # See `is_attended`.
 

@@ -14,11 +14,11 @@ from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
 from sana.corpus.lexicons.matching import spelled_out
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
+from sana.corpus.renaming import Renaming
 from sana.corpus.vocabulary import count_vocabulary
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
-from sana.training.checks import checked_classes
-from sana.training.classification.targets import by_class
+from sana.training.checks import checked_classes, class_descriptions, descriptions_unread
 from sana.training.devices import seeded
 from sana.training.task import Start
 
@@ -60,6 +60,11 @@ def starting_model(
             )
         changes |= before.settings.model_dump(include=SHAPE_SETTINGS)
         words, shape = [*before.words, *words], before.shape
+    if outline.descriptions and not centred:
+        if any(config.data.descriptions.values()):
+            raise descriptions_unread(config.model.encoder)
+        events.warn("The list's descriptions are left out, since this encoder is not pretrained.")
+        outline = replace(outline, descriptions={})
     if UNLABELLED in labels and not centred:
         require_labels(len({name for label in labels for name in names_in(label)}))
     blueprint = Blueprint(
@@ -82,11 +87,12 @@ def new_outline(
     multi_label = config.data.multi_label or any(isinstance(label, tuple) for label in labels)
     found = sorted({name for label in labels for name in names_in(label)})
     known = earlier.outline.classes if earlier else []
-    classes, class_of_side, warnings = checked_classes(
-        found, UNLABELLED in labels, word_list, known, config
-    )
+    ties = checked_classes(found, UNLABELLED in labels, word_list, known, config)
+    classes, class_of_side, warnings = ties
     for warning in warnings:
         events.warn(warning)
+    earlier_list = earlier and Renaming(config.data.renamed).word_list(earlier.outline.word_list)
+    descriptions = class_descriptions(config, word_list, ties, earlier_list)
     word_list = _steering_part(word_list, config, earlier)
     other = config.data.other_class
     spreads = (
@@ -98,7 +104,8 @@ def new_outline(
         max_words=config.read_words,
         word_list=word_list,
         class_of_side=class_of_side,
-        descriptions=by_class("data.descriptions", config.data.descriptions, classes),
+        descriptions=descriptions,
+        renamed=dict(config.data.renamed),
         other_class=next((c for c in classes if label_key(c) == label_key(other)), None),
         splitter=config.splitter,
         # Fine-tuning reads a long text from its start, and so must the frozen fit before it.
@@ -113,11 +120,20 @@ def _steering_part(word_list: WordList, config: Config, earlier: TextClassifier 
     sides = word_list.sides if config.supervision.sides else {}
     others = word_list.other_sides if sides else {}
     ignored = list(dict.fromkeys(ignored))
-    return WordList(sides=sides, other_sides=others, ignored=ignored, binding=word_list.binding)
+    return WordList(
+        sides=sides,
+        other_sides=others,
+        ignored=ignored,
+        binding=word_list.binding,
+        descriptions=word_list.descriptions,
+    )
 
 
 def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:
-    """Copies the earlier weights into `model`. New words and classes keep their fresh ones."""
+    """Copies the earlier weights into `model`. New words and classes keep their fresh ones.
+
+    A merged class takes the mean of its parts' weights, and is as likely as they were together.
+    """
     model.encoder.carry_over(earlier.encoder)
     model.attention.set_weights(earlier.attention.get_weights())
     if model.is_centred:
@@ -125,15 +141,18 @@ def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:
     names, keys = model.outline.classes, [label_key(name) for name in model.outline.classes]
     columns = [
         names.index(name) if name in names else keys.index(label_key(name))
-        for name in earlier.outline.classes
+        for name in map(Renaming(model.outline.renamed).name, earlier.outline.classes)
     ]
+    parts = np.bincount(columns, minlength=len(names))
 
     def widened(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        new[..., columns] = old
+        new[..., columns] = 0
+        for part, column in enumerate(columns):
+            new[..., column] += old[..., part] / np.float32(parts[column])
         return new
 
-    heads = zip(earlier.head.get_weights(), model.head.get_weights(), strict=True)
-    model.head.set_weights([widened(old, new) for old, new in heads])
+    kernel, bias = map(widened, earlier.head.get_weights(), model.head.get_weights())
+    model.head.set_weights([kernel, bias + np.log(parts.clip(1))])
     if path := earlier.ngrams:
         kernel = widened(path.kernel, np.zeros((len(path.keys), len(keys)), np.float32))
         bias = widened(path.bias, np.zeros(len(keys), np.float32))
