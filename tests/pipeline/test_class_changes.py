@@ -36,7 +36,7 @@ lawyer,legal,yes
 
 @pytest.fixture(scope="module")
 def quick(tmp_path_factory):
-    folder = write_checkpoint(tmp_path_factory.mktemp("encoder"))
+    folder = write_checkpoint(tmp_path_factory.mktemp("encoder") / "tiny")
     settings = {"model.encoder": "static", "model.pretrained": str(folder), "data.folds": 2}
     return settings | {"training.epochs": 1, "adaptation.rounds": 0}
 
@@ -109,7 +109,7 @@ def test_renames_chain_and_an_unknown_name_is_refused(changed, tmp_path):
     with prepared_job(changed.first, tmp_path / "a", rename="payments=money", **options) as job:
         assert job.config.data.renamed == RENAMES | {"billing": "money", "payments": "money"}
         assert job.config.training.class_weights == {"money": 2}
-    with pytest.raises(sana.SanaError, match='"acount", which is not a class.*"account"'):
+    with pytest.raises(sana.SanaError, match=r'"acount", which is not a class.*"account"'):
         sana.train(changed.first, tmp_path / "b", rename="acount=delivery", **options)
 
 

@@ -78,7 +78,10 @@ def test_a_sheet_without_the_column_shows_its_suggestions_by_their_reasons(tmp_p
 
 
 def test_the_marks_go_from_a_workbook_through_training_to_the_next_sheet(tmp_path):
-    settings = {"model.encoder": "static", "model.pretrained": str(write_checkpoint(tmp_path))}
+    settings = {
+        "model.encoder": "static",
+        "model.pretrained": str(write_checkpoint(tmp_path / "e")),
+    }
     settings |= {"data.folds": 2, "training.epochs": 1}
     texts, run = list(TRUTH), RunFolder(tmp_path / "run")
     labels = [TRUTH[text] for text in texts[:10]] + [None] * (len(texts) - 10)
