@@ -37,11 +37,19 @@ class Parts:
 
     def labels(self, name: str, seed: int) -> Figures:
         problem = self._problem(name)
-        chosen = self._once(
-            f"suggested-{name}-{seed}", lambda: trials.labelling(problem, seed, True)
-        )
+        chosen = self._once(f"picked-{name}-{seed}", lambda: trials.labelling(problem, seed, True))
         drawn = self._once(f"random-{name}-{seed}", lambda: trials.labelling(problem, seed, False))
         return _gains("Random", drawn, "Suggested", chosen)
+
+    def sample(self, name: str, seed: int) -> Figures:
+        problem = self._problem(name)
+        found = self._once(f"picked-{name}-{seed}", lambda: trials.labelling(problem, seed, True))
+        sides = {"with marks": found, "without": found["unmarked"]}
+        return {
+            f"{title} {side}": figures[key]
+            for side, figures in sides.items()
+            for title, key in (("Reported", "reported"), ("Test", "accuracy"), ("Test F1", "f1"))
+        }
 
     def errors(self, name: str, seed: int) -> Figures:
         problem, wrong = trials.spoiled(self._problem(name), seed)
@@ -95,6 +103,7 @@ class Parts:
 
 TITLES = {
     "labels": "Macro F1 with 125 more labels",
+    "sample": "Accuracy after 125 suggested labels",
     "errors": "Spoiled rows among the first 100",
     "words": "Macro F1 with five more words a class",
     "time": "Seconds",

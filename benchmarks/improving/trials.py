@@ -17,14 +17,17 @@ Lexicon = dict[str, list[str]]
 
 def labelling(problem: Problem, seed: int, suggested: bool) -> dict:
     """Adds five rounds of suggested labels to a few, or as many random ones."""
-    known = _first_labels(problem, seed)
+    known, picked = _first_labels(problem, seed), {}
     if not suggested:
         rest = [row for row in range(len(problem.texts)) if row not in known]
         known |= set(random.Random(f"random {seed}").sample(rest, ROUNDS * BATCH))
     for _ in range(ROUNDS * suggested):
-        found = _fit(problem, known, seed).suggest(problem.texts, BATCH)
-        known |= {entry["row"] for entry in found["label_next"]}
-    return _scored(_fit(problem, known, seed), problem) | {"labels": len(known)}
+        found = _fit(problem, known, seed, picked).suggest(problem.texts, BATCH)
+        picked |= {entry["row"]: entry["picked"] for entry in found["label_next"]}
+        known |= picked.keys()
+    marked = _judged(_fit(problem, known, seed, picked), problem) | {"labels": len(known)}
+    # The control has the same labels, and is judged on all of them.
+    return marked | ({"unmarked": _judged(_fit(problem, known, seed), problem)} if picked else {})
 
 
 def spoiled(problem: Problem, seed: int) -> tuple[Problem, set[int]]:
@@ -87,9 +90,17 @@ def _first_labels(problem: Problem, seed: int) -> set[int]:
     return known
 
 
-def _fit(problem: Problem, known: set[int], seed: int) -> sana.Classifier:
+def _fit(
+    problem: Problem, known: set[int], seed: int, picked: dict | None = None
+) -> sana.Classifier:
     labels = [label if row in known else None for row, label in enumerate(problem.labels)]
-    return sana.Classifier(random_state=seed).fit(problem.texts, labels)
+    marks = map((picked or {}).get, range(len(labels)))
+    return sana.Classifier(random_state=seed).fit(problem.texts, labels, picked=marks)
+
+
+def _judged(classifier: sana.Classifier, problem: Problem) -> dict:
+    reported = classifier._bundle.record["validation"]["accuracy"]
+    return _scored(classifier, problem) | {"reported": 100 * reported}
 
 
 def _scored(classifier: sana.Classifier, problem: Problem) -> dict:
