@@ -39,6 +39,8 @@ def print_predictions(answers: Iterable[tuple[Row, Prediction]]) -> None:
             line.append(printable(label), "bold")
             line.append(f" {confidence(prediction.probabilities[label])}  ")
             console.print(line + _coloured(row.text, prediction, label))
+            if prediction.rule and label == prediction.label:
+                console.print(Text(f"  rule: {printable(prediction.rule)}", "dim"))
             for title, sign in (("for", 1), ("against", -1)):
                 if words := strongest_words(prediction, label, sign):
                     listed = ", ".join(f"{word.text} {share:+.2f}" for word, share in words)

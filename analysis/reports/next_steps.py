@@ -99,7 +99,10 @@ def _few_labels(outcome: Outcome) -> Iterator[Step]:
 
 
 def _failed_entries(outcome: Outcome) -> Iterator[Step]:
-    if failed := [*outcome.audit.groups["failed"], *outcome.audit.groups["chance"]]:
+    groups, binding = outcome.audit.groups, dict(outcome.audit.word_list.binding)
+    if failed := [
+        entry for entry in (*groups["failed"], *groups["chance"]) if entry not in binding
+    ]:
         yield _step(
             f"Drop or move listed words that failed their test: {_some(failed)}. "
             f"Edit the run's `{outcome.audit_file}`, train with it as `--lexicon`, and compare.",

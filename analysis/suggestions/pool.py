@@ -83,13 +83,15 @@ def read_pool(
         logits, means, pushes = read(model, words, 0 if labels is None else 1e4 * labels[batch])
         distinct, positions = tf.unique(words.folded.values)
         ids = np.array([numbers.setdefault(word, len(numbers)) for word in distinct.numpy()], "i4")
-        parts.append((batch, logits, means, ids[positions], pushes, words.folded.row_lengths()))
+        spans, lengths = np.c_[words.starts.values, words.ends.values], words.folded.row_lengths()
+        parts.append((batch, logits, means, ids[positions], pushes, spans, lengths))
         events.progress("Reading", sum(len(part[0]) for part in parts), len(texts))
-    order, logits, means, ids, pushes, lengths = map(np.concatenate, zip(*parts, strict=True))
-    spellings, ranks = np.unique(np.array(list(numbers), object), return_inverse=True)
-    passages = Passages(
-        list(map(bytes.decode, spellings)), ranks[ids], pushes, lengths, outline.splitter
+    order, logits, means, ids, pushes, spans, lengths = map(
+        np.concatenate, zip(*parts, strict=True)
     )
+    spellings, ranks = np.unique(np.array(list(numbers), object), return_inverse=True)
+    folded, sources = list(map(bytes.decode, spellings)), np.array(texts, object)[order]
+    passages = Passages(folded, ranks[ids], pushes, lengths, outline.splitter, sources, spans)
     back = np.argsort(order)
     return Pool(model, logits[back], normalize(means - means.mean(0))[back], passages.take(back))
 
@@ -97,7 +99,7 @@ def read_pool(
 def _scored(model: TextClassifier, words: Words, lead: Any, folder: Path | None) -> tuple:
     """Returns the logits, the mean states, and the pushes toward the best of logits + `lead`."""
     solution, states = Solution.of(model), encode(word_rows(model, words), model, cache=folder)
-    logits, kept = score(solution, states).logits, model.ignored.kept(words.folded).numpy()
+    logits, kept = score(solution, states).logits, model.ignored.kept(words).numpy()
     pushes = np.zeros(len(kept), np.float32)
     pushes[kept] = evidence(solution, states, (logits + lead).argmax(1))
     return logits, states.pooling(0 * solution.scorer).pooled, pushes

@@ -49,7 +49,9 @@ def entries_to_drop(
     `classes` is (texts, classes), and `verb` says where they came from, such as "are labelled".
     """
     sides, usual = listed.sides, classes.mean(0)
-    holders = dict(passages.holders(sides))
+    # A binding entry is policy, whatever the texts say of it.
+    binding = dict(listed.binding)
+    holders = dict(passages.holders(entry for entry in sides if entry not in binding))
     columns, distrusted = _side_columns(sides, holders, classes), set(_distrusted(model))
     columns |= {name.casefold(): n for n, name in enumerate(names) if name not in SIGNS}
     if {side for side, _ in sides.values()} != {"+"}:

@@ -34,9 +34,6 @@ class IgnoredWords:
 
     def kept(self, words: Words) -> tf.Tensor:
         """Returns True for each of the words, end to end, that the model reads."""
-        if isinstance(words, tf.RaggedTensor):
-            located = Located(words.values, None, words.value_rowids())
-            return ~_covered(self._ignored or EntryTable([]), located)
         if not self._ignored:
             return tf.ones(tf.shape(words.folded.values), tf.bool)
         located = Located.of(words)

@@ -96,6 +96,7 @@ function showLabel(text, prediction) {
   showFigures(["Word", "Contribution", "Attention"], strongest.map((word) => [word.text, signed(word.contribution), word.attention.toFixed(3)]));
 
   element("note").replaceChildren();
+  if (prediction.rule) element("note").append("Decided by the binding entry ", tag("bdi", prediction.rule), ". ");
   if (prediction.labels) element("note").append("The colours are for ", tag("bdi", prediction.label), ". ");
   if (prediction.truncated) element("note").append(`The model read only the first ${evidence.length} words.`);
 }
