@@ -70,6 +70,14 @@ def add_classes(parser: ArgumentParser) -> None:
     )
 
 
+def add_settings(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, metavar="N")
+    parser.add_argument("--config", metavar="FILE.toml", help="settings; see docs/configuration.md")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="section.key=value", help="one setting"
+    )
+
+
 def add_training(parser: ArgumentParser, force: str = "publish a model that fails a check") -> None:
     add_data(parser)
     parser.add_argument("--test", metavar="DATA", help="rows to score the finished model on")
@@ -81,11 +89,7 @@ def add_training(parser: ArgumentParser, force: str = "publish a model that fail
         "--from", dest="start_from", metavar="RUN", help="train on from this run's latest model"
     )
     parser.add_argument("--preset", default="default", help=", ".join(PRESETS))
-    parser.add_argument("--seed", type=int, metavar="N")
-    parser.add_argument("--config", metavar="FILE.toml", help="settings; see docs/configuration.md")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="section.key=value", help="one setting"
-    )
+    add_settings(parser)
     parser.add_argument("--force", action="store_true", help=force)
     add_reading(parser)
 

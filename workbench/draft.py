@@ -1,6 +1,6 @@
 """What a person knows at one moment of their work, and the difference between two moments."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,19 +17,29 @@ class Mark(NamedTuple):
     confirmed: bool = False  # It was given twice, so it is not doubted again.
 
 
-class Listed(NamedTuple):
-    """An entry's categories with their weights. Without a category, the sign is the side."""
+class Side(NamedTuple):
+    """What an entry speaks for. Without a category, that is the weight's sign."""
 
-    sides: tuple[tuple[str, float], ...]
+    category: str
+    weight: float = 1.0
     always: bool = False
+
+
+class Listed(NamedTuple):
+    sides: tuple[Side, ...]
+    rank: int = 0  # Its place in the list. Of two binding entries, the first decides.
 
     @property
     def ignored(self) -> bool:
-        return self.sides[0][0] == IGNORE
+        return self.sides[0].category == IGNORE
+
+    @property
+    def always(self) -> bool:
+        return any(side.always for side in self.sides)
 
     @property
     def categories(self) -> list[str]:
-        return [category for category, _ in self.sides if category and not self.ignored]
+        return [side.category for side in self.sides if side.category and not self.ignored]
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,16 @@ class Patch:
     entries: dict[str, Listed | None] = field(default_factory=dict)
     labels: dict[int, Mark | None] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    renamed: dict[str, str | None] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, patches: Iterable["Patch"]) -> "Patch":
+        """Returns one patch that does what these do in turn."""
+        whole = cls()
+        for patch in patches:
+            for name, table in vars(whole).items():
+                table.update(getattr(patch, name))
+        return whole
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -56,6 +76,10 @@ class Draft:
     entries: dict[str, Listed] = field(default_factory=dict)
     labels: dict[int, Mark] = field(default_factory=dict)  # By the text's id.
     settings: dict[str, Any] = field(default_factory=dict)  # Those that name classes.
+    renamed: dict[str, str] = field(default_factory=dict)  # Each former name, with today's.
+
+    def joined(self, other: "Draft") -> "Draft":
+        return Draft(*(getattr(self, name) | getattr(other, name) for name in _TABLES))
 
     def patched(self, patch: Patch) -> "Draft":
         return Draft(*(_updated(getattr(self, name), getattr(patch, name)) for name in _TABLES))
@@ -69,17 +93,30 @@ class Draft:
         used.update(*(table for table in self.settings.values() if isinstance(table, dict)))
         return used - self.classes.keys()
 
+    def successor(self, name: str, renamed_then: Mapping[str, str]) -> str | None:
+        """Returns today's class for one of another draft, which had made these renames."""
+        formers = [old for old, new in renamed_then.items() if new == name]
+        ways = (way for old in [name, *formers] for way in (old, self.renamed.get(old)))
+        return next((way for way in ways if way in self.classes), None)
+
+    @property
+    def next_rank(self) -> int:
+        return max((listed.rank for listed in self.entries.values()), default=-1) + 1
+
     @cached_property
-    def ignored(self) -> list[str]:
-        return sorted(phrase for phrase, listed in self.entries.items() if listed.ignored)
+    def phrases(self) -> list[str]:
+        return sorted(self.entries, key=lambda phrase: (self.entries[phrase].rank, phrase))
+
+    @cached_property
+    def hiding(self) -> list[Entry]:
+        """The lines that decide which words the encoder reads. A binding one is never hidden."""
+        ignored = [line for line in self.list_lines if line.category == IGNORE]
+        binding = [line._replace(category="") for line in self.list_lines if line.always]
+        return ignored and ignored + binding
 
     @cached_property
     def list_lines(self) -> list[Entry]:
-        return [
-            Entry(phrase, category, weight)
-            for phrase, listed in sorted(self.entries.items())
-            for category, weight in listed.sides
-        ]
+        return [Entry(text, *side) for text in self.phrases for side in self.entries[text].sides]
 
     @cached_property
     def word_list(self) -> WordList:
@@ -89,16 +126,14 @@ class Draft:
 def listed_entries(word_list: WordList, class_of_side: Mapping[str, str]) -> dict[str, Listed]:
     """Takes a list apart, with each side under its class's own name."""
 
-    def side(name: str, strength: float) -> tuple[str, float]:
-        if name in SIGNS and name not in class_of_side:
-            return "", -strength if name == "-" else strength
-        return class_of_side.get(name) or word_list.side_names.get(name, name), strength
-
-    sides: dict[str, list[tuple[str, float]]] = {}
-    for phrase, own in word_list.members():
-        sides.setdefault(phrase, []).append(side(*own))
-    sides = {phrase: [("", weight)] for phrase, weight in word_list.weights.items()} | sides
-    sides |= {phrase: [(IGNORE, 1.0)] for phrase in word_list.ignored}
+    binding, sides = set(word_list.binding), dict[str, list[Side]]()
+    for phrase, (side, strength) in word_list.members():
+        name = class_of_side.get(side) or word_list.side_names.get(side, side)
+        if side in SIGNS and side not in class_of_side:
+            name, strength = "", -strength if side == "-" else strength
+        sides.setdefault(phrase, []).append(Side(name, strength, (phrase, side) in binding))
+    sides = {phrase: [Side("", weight)] for phrase, weight in word_list.weights.items()} | sides
+    sides |= {phrase: [Side(IGNORE)] for phrase in word_list.ignored}
     return {phrase: Listed(tuple(own)) for phrase, own in sides.items()}
 
 

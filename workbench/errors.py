@@ -13,3 +13,12 @@ class NotFoundError(SanaError):
 
 class NotKeptError(SanaError):
     """The disk refused a write, so nothing has changed."""
+
+
+def explained(error: Exception) -> str:
+    """Says what went wrong in the background, where there is no request to refuse."""
+    if isinstance(error, SanaError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'}: {error.strerror}; check the disk."
+    return f"An internal error stopped the work ({type(error).__name__}: {error}). Edits are kept."

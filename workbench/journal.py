@@ -1,6 +1,5 @@
 """The drafts that a log stands for: the present one, and the ways back to earlier ones."""
 
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from sana.core.errors import quote_all
@@ -8,7 +7,7 @@ from sana.workbench.draft import Draft, Patch
 from sana.workbench.errors import ConflictError, NotFoundError
 from sana.workbench.log import Log
 
-START, UNDO, REDO, TAKE_BACK, RENAME = "start", "undo", "redo", "take_back", "rename_class"
+START, UNDO, REDO, TAKE_BACK = "start", "undo", "redo", "take_back"
 
 
 class Revision(NamedTuple):
@@ -29,19 +28,14 @@ class Journal:
     """Only one thread at a time may call `keep`."""
 
     def __init__(self, log: Log):
-        self.log, self.head = log, Revision(-1, Draft())
-        self.ever_labelled: set[int] = set()
+        self.log, kinds = log, log.kinds()
         self._done, self._undone = list[int](), list[int]()  # The stacks of undo and redo.
         self._taken_back = {n: details["revision"] for n, details in log.details(TAKE_BACK).items()}
-        self._renames = [(edit["name"], edit["to"]) for edit in log.details(RENAME).values()]
-        tables: list[dict] = [{} for _ in vars(Patch())]
-        for number, (kind, patch) in enumerate(log.patches()):
-            for table, changes in zip(tables, vars(patch).values(), strict=True):
-                table.update(changes)
+        for number, kind in enumerate(kinds):
             self._stack(number, kind)
-            self.head = Revision(number, self.head.draft)
-        self.ever_labelled = set(Patch(*tables).labels)
-        self.head = self.head._replace(draft=Draft().patched(Patch(*tables)))
+        whole = Patch.joined(log.patches())
+        self.head = Revision(len(kinds) - 1, Draft().patched(whole))
+        self.once_labelled = set(whole.labels)  # Before this opening.
 
     @property
     def can_undo(self) -> bool:
@@ -59,8 +53,6 @@ class Journal:
         self._stack(number, kind)
         if kind == TAKE_BACK:
             self._taken_back[number] = details["revision"]
-        if kind == RENAME:
-            self._renames.append((details["name"], details["to"]))
         self.head = Revision(number, self.head.draft.patched(patch))
 
     def undo(self) -> Change:
@@ -85,7 +77,9 @@ class Journal:
         draft = now.patched(inverse)
         listed = {name for entry in draft.entries.values() for name in entry.categories}
         restored = {name for e in inverse.entries.values() if e for name in e.categories}
-        gone = (listed & now.classes.keys()) | (restored & self._classes_at(revision - 1))
+        gone = (listed & now.classes.keys()) | (
+            restored & self.draft_at(revision - 1).classes.keys()
+        )
         if needed := draft.unknown_classes() | (gone - draft.classes.keys()):
             raise ConflictError(f"That would leave no class {quote_all(sorted(needed))}. {remedy}")
         summary = f"Took back: {self._summary(revision)}"
@@ -97,12 +91,10 @@ class Journal:
         return Change("return", f"Returned to {where}", self.draft_at(revision))
 
     def draft_at(self, revision: int) -> Draft:
-        tables: list[dict] = [{} for _ in vars(Patch())]
-        for number in range(self.head.number, revision, -1):
-            inverse = self.log.patch_and_inverse(number)[1]
-            for table, changes in zip(tables, vars(inverse).values(), strict=True):
-                table.update(changes)
-        return self.head.draft.patched(Patch(*tables))
+        later = range(self.head.number, revision, -1)
+        return self.head.draft.patched(
+            Patch.joined(self.log.patch_and_inverse(n)[1] for n in later)
+        )
 
     def standing(self) -> set[int]:
         """Returns the edits that have been neither undone nor taken back."""
@@ -111,21 +103,6 @@ class Journal:
             if number in standing and number in self._taken_back:
                 standing.discard(self._taken_back[number])
         return standing
-
-    def successors(self, names: Collection[str], classes: Collection[str]) -> dict[str, str]:
-        """Says which of `classes` each of the other `names` has become, by renaming or its undo."""
-        ways = [*self._renames[::-1], *((new, old) for old, new in self._renames[::-1])]
-        found = {}
-        for name in (name for name in names if name not in classes):
-            reached = [name]
-            for known in reached:
-                reached += [new for old, new in ways if old == known and new not in reached]
-            if successor := next((other for other in reached if other in classes), None):
-                found[name] = successor
-        return found
-
-    def _classes_at(self, revision: int) -> set[str]:
-        return set(self.draft_at(revision).classes)
 
     def _stack(self, number: int, kind: str) -> None:
         if kind == UNDO:

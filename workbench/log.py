@@ -87,10 +87,12 @@ class Log:
         query = f"SELECT revision, details FROM edits WHERE kind IN ({','.join('?' * len(kinds))})"
         return {n: json.loads(value) for n, value in self._rows(f"{query} ORDER BY 1", *kinds)}
 
-    def patches(self) -> Iterator[tuple[str, Patch]]:
-        """Yields every edit's kind and patch."""
-        for kind, patch in self._rows("SELECT kind, patch FROM edits ORDER BY revision"):
-            yield kind, _PATCH.validate_json(patch)
+    def kinds(self) -> list[str]:
+        return [kind for (kind,) in self._rows("SELECT kind FROM edits ORDER BY revision")]
+
+    def patches(self) -> Iterator[Patch]:
+        rows = self._rows("SELECT patch FROM edits ORDER BY revision")
+        return (_PATCH.validate_json(patch) for (patch,) in rows)
 
     def patch_and_inverse(self, revision: int) -> tuple[Patch, Patch]:
         [both] = self._rows("SELECT patch, inverse FROM edits WHERE revision = ?", revision)

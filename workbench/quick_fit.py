@@ -1,0 +1,77 @@
+"""The quick fit: training's own `gather` and `solve`, on part of the texts.
+
+It leaves out the folds, `refine` and the round of tests, and keeps what those last gave: the
+attention and the weights of the paths.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sana.corpus.dataset import Dataset
+from sana.corpus.reading.reader import Row
+from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.classification.text_rows import text_rows
+from sana.training.frozen.knowledge import gather
+from sana.training.frozen.solution import Solution
+from sana.training.frozen.solve import solve
+from sana.training.frozen.states import States
+from sana.training.plan import make_plan
+from sana.workbench.draft import Draft
+from sana.workbench.pool import Models, Pool
+from sana.workbench.texts import Texts
+
+_MAX_TEXTS, _MAX_WORDS = 2000, 60_000  # Of the labelled texts, and again of the unlabelled.
+
+
+def quick_fit(
+    draft: Draft, texts: Texts, pool: Pool, models: Models, settled: Solution | None
+) -> Solution:
+    """`settled` is the latest full fit's solution, whatever draft it was for."""
+    model, chosen = models.of(draft), fitted_places(draft, texts, pool)
+    # Nothing is judged here, so no label is held out.
+    rows = texts.labelled_rows(draft, pool.ids[chosen])
+    rows = [row._replace(drawn=False, suggested=True) for row in rows]
+    config = models.settings.config(draft).updated({"model.attention": False})
+    plan = make_plan(Dataset.of(rows), None, config)
+    states = pool.states.take(chosen[plan.order])
+    states = _with_knowledge(states, rows, plan.order, draft, models, model)
+    start = Solution.of(model)
+    if settled:
+        start = replace(start, scorer=settled.scorer)
+    return solve(states, gather(states, model, plan, None, config), start)
+
+
+def fitted_places(draft: Draft, texts: Texts, pool: Pool) -> np.ndarray:
+    """Returns places in the pool, whose order is a random one. The person's labels come first."""
+    is_labelled = texts.flags(draft.labels)[pool.ids]
+    is_own = texts.flags(
+        n for n, m in draft.labels.items() if m.drawn or m.suggested or m.confirmed
+    )
+    labelled = np.flatnonzero(is_labelled)
+    labelled = labelled[np.argsort(~is_own[pool.ids[labelled]], kind="stable")]
+
+    def first(places: np.ndarray) -> np.ndarray:
+        lengths = pool.states.lengths[places[:_MAX_TEXTS]]
+        return places[:_MAX_TEXTS][lengths.cumsum() - lengths < _MAX_WORDS]
+
+    return np.r_[first(labelled), first(np.flatnonzero(~is_labelled))]
+
+
+def _with_knowledge(
+    states: States,
+    rows: list[Row],
+    order: np.ndarray,
+    draft: Draft,
+    models: Models,
+    model: TextClassifier,
+) -> States:
+    """Adds the labels and annotations that `text_rows` would, without splitting a text again."""
+    wordless = [row._replace(text="", marks={"annotation": np.zeros(0)}) for row in rows]
+    known, words = text_rows(model, Dataset.of(wordless), order), states.words
+    weights = draft.word_list.weights
+    hits = states.hits(models.folded(list(weights)))
+    annotation = np.zeros(words.lengths.sum(), np.float32)
+    np.maximum.at(annotation, hits.words, np.fromiter(weights.values(), np.float32)[hits.phrases])
+    joined = {"per_row": known.per_row | words.per_row, "tables": known.tables | words.tables}
+    return states.with_rows(replace(words.with_words(annotation=annotation), **joined))
