@@ -6,7 +6,7 @@ import { redraw, set, store } from "./store.js";
 
 /** @import { Edit } from "./types.js" */
 /**
- * @typedef {{edit: Edit, name: string}} Sent `name` says what the edit does, for a person
+ * @typedef {{edit: Edit, name: string, key: string}} Sent `name` says what the edit does, for a person
  * @typedef {Sent & {reason: string, status: number}} Failed
  */
 
@@ -30,9 +30,10 @@ let line = Promise.resolve();
  * Resolves to whether the edit is on disk. One that is not is listed in `edits.failed`.
  * @param {Edit} edit
  * @param {string} name
+ * @param {string} key An edit that is sent twice under one key is made once.
  */
-export function send(edit, name) {
-  const sent = { edit, name };
+export function send(edit, name, key = crypto.randomUUID()) {
+  const sent = { edit, name, key };
   set(edits, { pending: [...edits.pending, sent] });
   const done = line.then(() => deliver(sent));
   line = done;
@@ -41,9 +42,9 @@ export function send(edit, name) {
 
 /** @param {Sent} sent */
 async function deliver(sent) {
-  const { edit } = sent;
+  const { edit, key } = sent;
   try {
-    const reply = await call("edits", edit, AbortSignal.timeout(CONFIRM_LIMIT_MS));
+    const reply = await call("edits", { ...edit, key }, AbortSignal.timeout(CONFIRM_LIMIT_MS));
     const { revision, summary, state } = reply;
     accept(state);
     edits.confirmed = { revision, summary };

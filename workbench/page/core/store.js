@@ -60,10 +60,7 @@ export function show(view) {
 }
 
 /** Changes whenever anything that was fetched may be out of date. */
-export function version() {
-  const { revision, model, encoding } = store.state;
-  return [store.connections, revision, model.serial, encoding.done].join();
-}
+export const version = () => `${store.connections}:${store.state.tick}`;
 
 /** Whether answers are for older knowledge than today's. @param {number | null} [answersFor] */
 export function isStale(answersFor) {

@@ -17,6 +17,8 @@ export type Text = {
   id: number;
   text: string;
   labels: string[] | null;
+  /** Whether `text` is only the beginning of a longer one. */
+  cut: boolean;
   drawn: boolean;
   answer: string[] | null;
   confidence: number | null;

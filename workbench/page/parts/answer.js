@@ -1,8 +1,9 @@
 // What the model and the person said of one text.
 
-import { probability, quoted } from "../core/format.js";
+import { percent, probability, quoted } from "../core/format.js";
 import { html, nothing } from "../core/lit.js";
-import { classList } from "./classes.js";
+import { classList, className } from "./classes.js";
+import { bar } from "./controls.js";
 import { icon } from "./icons.js";
 import { markedText } from "./marked-text.js";
 
@@ -11,11 +12,22 @@ import { markedText } from "./marked-text.js";
 /** @param {Text} text */
 export function answer(text) {
   if (!text.answer) return html`<span class="muted">No answer yet</span>`;
-  return html`<span class="answer">
-    ${classList(text.answer)}
-    <span class="figure" title="The model's confidence">${probability(text.confidence ?? 0)}</span>
-  </span>`;
+  /** @param {string} name */
+  const withShare = (name) => {
+    const share = text.probabilities.find((one) => one.class === name)?.probability;
+    return html`${className(name)}
+      <span class="figure">${share === undefined ? nothing : probability(share)}</span>`;
+  };
+  const given = text.answer.length ? text.answer.map(withShare) : classList([]);
+  return html`<span class="answer">${given}</span>`;
 }
+
+/** @param {Text} text */
+export const doubt = (text) =>
+  text.doubt === null
+    ? nothing
+    : html`<span class="doubt" title="Doubt ${percent(text.doubt)}: how close the answer is">
+        doubt<span class="unseen">${percent(text.doubt)}</span>${bar(text.doubt)}</span>`;
 
 /** @param {Text} text */
 export const flags = (text) => [

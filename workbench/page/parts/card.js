@@ -8,7 +8,7 @@ import { Remote } from "../core/remote.js";
 import { isStale, set } from "../core/store.js";
 import { openEntry } from "../dialogs/entry.js";
 import { find } from "../views/search.js";
-import { answer, flags, labelTag } from "./answer.js";
+import { answer, doubt, flags, labelTag } from "./answer.js";
 import { className, classNames } from "./classes.js";
 import { bar, keyHint, staleTag } from "./controls.js";
 import { iconButton } from "./icons.js";
@@ -69,7 +69,9 @@ function modelSection(focus, stale) {
   }
   const toward = shown.toward || text.probabilities[0]?.class;
   return html`<section class="model ${stale ? "stale" : ""}" aria-label="The model's answer">
-    <div class="meta"><h3>Answer</h3>${answer(text)}${flags(text)}${staleTag(stale)}</div>
+    <div class="meta">
+      <h3>Answer</h3>${answer(text)}${flags(text)}${staleTag(stale)}${doubt(text)}
+    </div>
     <div class="probabilities">
       ${text.probabilities.slice(0, SHOWN_CLASSES).map(
         (one) => html`<button class="quiet" aria-pressed=${one.class === toward}
@@ -136,7 +138,7 @@ export function card(listed, list) {
           >${markedText(text, { length, plain: focus.drawn, buttons: true })}</p>`,
       )}</div>
       <button class="link" ?hidden=${size <= length} @click=${() => set(shown, { whole: true })}>
-        Show all ${number(size)} characters</button>
+        Show ${text.cut ? "the first" : "all"} ${number(size)} characters</button>
       ${legend(focus.drawn ? undefined : shown.toward || text.probabilities[0]?.class)}
       ${labeller(focus)}
     </div>

@@ -65,7 +65,11 @@ export function markedText(text, marking = {}) {
       pieces.push(between(text, position, word.start), markedWord(text, index, full, marking));
       position = word.end;
     }
-    return [...pieces, between(text, position, to), to < characters(text).length ? "…" : ""];
+    return [
+      ...pieces,
+      between(text, position, to),
+      text.cut || to < characters(text).length ? "…" : "",
+    ];
   });
 }
 

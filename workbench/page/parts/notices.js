@@ -7,6 +7,7 @@ import { icon, iconButton } from "./icons.js";
 
 /** @import { Failed } from "../core/edits.js" */
 
+const LOCKED = 401;
 const DISK_FULL = 507;
 
 /** @param {unknown} content @param {unknown} [actions] */
@@ -27,17 +28,15 @@ export function connectionNotice() {
 
 /** @param {Failed} failed */
 function failedNotice(failed) {
-  const { edit, name, reason, status } = failed;
+  const { edit, name, key, reason, status } = failed;
   const unknown = status === 0 || status === 500;
-  // An undo that did arrive would take back a second edit if it were sent again.
-  const repeatable = status === DISK_FULL || (unknown && !["undo", "redo"].includes(edit.kind));
+  const repeatable = unknown || status === DISK_FULL || status === LOCKED;
   const again = () => {
     dismiss(failed);
-    send(edit, name);
+    send(edit, name, key);
   };
   return notice(
-    html`<strong>${unknown ? "Not confirmed" : "Not saved"}:</strong> ${name}. ${reason}
-      ${unknown ? "History shows whether it was kept." : nothing}`,
+    html`<strong>${unknown ? "Not confirmed" : "Not saved"}:</strong> ${name}. ${reason}`,
     html`<button type="button" ?hidden=${!repeatable} ?disabled=${store.connection !== "open"}
         @click=${again}>Send again</button>
       ${iconButton("close", "Dismiss", () => dismiss(failed))}`,

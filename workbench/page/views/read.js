@@ -7,7 +7,7 @@ import { isStale, medium, store } from "../core/store.js";
 import { openClass } from "../dialogs/class.js";
 import { openEntry } from "../dialogs/entry.js";
 import { openLabelSearch } from "../dialogs/label-search.js";
-import { answer, flags, labelTag } from "../parts/answer.js";
+import { answer, doubt, flags, labelTag } from "../parts/answer.js";
 import { card, listWords } from "../parts/card.js";
 import { keyHint, problem, staleTag, working } from "../parts/controls.js";
 import { markedText } from "../parts/marked-text.js";
@@ -35,7 +35,7 @@ function row(text) {
       >${markedText(text, { length: ROW_LENGTH, excerpt: true })}</p>
     <div class="meta">
       ${text.answer ? answer(text) : nothing}${flags(text)}
-      ${labelTag(text, newerLabel(text.id, results.revision))}
+      ${labelTag(text, newerLabel(text.id, results.revision))}${doubt(text)}
     </div>
   </div>`;
   return html`<li class="row" data-id=${text.id} tabindex=${selected ? 0 : -1}
