@@ -22,6 +22,7 @@ from sana.serving.model_info import has_pairs, read_info
 
 if TYPE_CHECKING:
     from sana.runs.package import PackageResult
+    from sana.runs.pruning import Pruned
     from sana.serving.runtime.client import Client
 
 PathLike = str | Path
@@ -325,6 +326,23 @@ def rollback(run: PathLike, *, to: int | None = None) -> int:
         source, version = roll_back(folder, to)
     events.note(f"Version {version} is a copy of version {source}.")
     return version
+
+
+def prune(
+    run: PathLike,
+    *,
+    keep: int = 2,
+    caches: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+) -> "Pruned":
+    """Removes the models of all but the newest `keep` versions, and with `caches` the caches.
+
+    Without `force`, a version also stays if it is served or a rollback needs it.
+    """
+    from sana.runs.pruning import prune_run
+
+    return prune_run(RunFolder(run), keep, caches, force, dry_run)
 
 
 def _text(source: PathLike | None) -> str | None:

@@ -10,20 +10,41 @@ from importlib import metadata
 from typing import NoReturn
 
 from sana.cli.commands import (
+    batch,
     check,
     compile,
     diff,
     evaluate,
+    package,
     predict,
+    prune,
     rollback,
     serve,
     study,
     suggest,
     train,
+    workbench,
 )
 from sana.cli.display import showing_events
 from sana.core.errors import SanaError, printable
 from sana.core.start_up import collect_garbage_less_often
+
+_COMMANDS = (
+    check,
+    train,
+    workbench,
+    predict,
+    batch,
+    evaluate,
+    suggest,
+    diff,
+    study,
+    serve,
+    package,
+    compile,
+    rollback,
+    prune,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -58,7 +79,7 @@ def _run(argv: Sequence[str], is_own_process: bool) -> int:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt:
-        unit = {"train": "epoch", "study": "training"}.get(arguments.command)
+        unit = {"train": "epoch", "study": "training", "batch": "file"}.get(arguments.command)
         resumes = f" The same command resumes from the last finished {unit}." if unit else ""
         print(f"Interrupted.{resumes}", file=sys.stderr)
         return 130
@@ -107,7 +128,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=metadata.version("sana-text"))
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (check, train, predict, evaluate, suggest, diff, study, serve, compile, rollback):
+    for module in _COMMANDS:
         name, summary = module.__name__.rpartition(".")[2], module.__doc__
         command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(command=name, handler=module.handle)

@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
@@ -15,6 +16,7 @@ from typing import Any, BinaryIO
 
 from sana.cli.highlight import print_predictions, print_translations, strongest_words
 from sana.core import events
+from sana.core.earlier_run import KINDS
 from sana.core.errors import SanaError, count
 from sana.core.files import atomic_file, checked_destination, is_among
 from sana.corpus.reading.names import is_number
@@ -77,6 +79,19 @@ def checked_output(output: str | None, *inputs: str | Path | None) -> Path | Non
     return path
 
 
+def asked_options(arguments: Namespace, pairs: bool) -> dict[str, bool]:
+    """Returns the arguments for a model's `predict`."""
+    options = {name: True for name in ("all_classes", "greedy") if getattr(arguments, name)}
+    if ("all_classes" if pairs else "greedy") in options:
+        flag = "--all-classes" if pairs else "--greedy"
+        raise SanaError(f"{flag} is for {KINDS[not pairs]}, and this is {KINDS[pairs]}; drop it.")
+    return options
+
+
+def is_blank(answer: Prediction | Translation) -> bool:
+    return not answer.source_words if isinstance(answer, Translation) else answer.blank
+
+
 def predicted(
     model: Any, rows: Iterable[Row], options: dict[str, bool], classes: int = 1
 ) -> Iterator[Answer]:
@@ -84,7 +99,7 @@ def predicted(
     blank = 0
     for chunk in _chunks(rows, classes, "all_classes" in options):
         answers = model.predict([row.text for row in chunk], **options)
-        blank += sum(not a.source_words if isinstance(a, Translation) else a.blank for a in answers)
+        blank += sum(map(is_blank, answers))
         yield from zip(chunk, answers, strict=True)
         del answers
     warn_of_blanks(blank)
@@ -103,7 +118,14 @@ def _chunks(rows: Iterable[Row], classes: int, all_classes: bool) -> Iterator[li
         yield chunk
 
 
-def write(answers: Iterator[Answer], output: Path | None, as_json: bool, pairs: bool) -> None:
+def write(
+    answers: Iterator[Answer],
+    output: Path | None,
+    as_json: bool,
+    pairs: bool,
+    places: Iterator[str] | None = None,
+) -> None:
+    """`places` gives each row of a file a `place`."""
     if output is None and as_json:
         sys.stdout.writelines(map(_json_line, answers))
     elif output is None:
@@ -112,18 +134,27 @@ def write(answers: Iterator[Answer], output: Path | None, as_json: bool, pairs: 
         delimiter = None if as_json else _TABLE_DELIMITERS.get(output.suffix.lower())
         with atomic_file(output) as stream:
             if delimiter:
-                rows = _write_table(answers, stream, delimiter, pairs)
+                rows = _write_table(answers, stream, delimiter, pairs, places)
             else:
-                rows = sum(bool(stream.write(_json_line(answer).encode())) for answer in answers)
+                lines = (_json_line(answer, places and next(places)) for answer in answers)
+                rows = sum(bool(stream.write(line.encode())) for line in lines)
         events.note(f"Wrote {count(rows, 'prediction')} to {output}.")
 
 
-def _json_line(answer: Answer) -> str:
+def _json_line(answer: Answer, place: object = None) -> str:
     row, prediction = answer
-    return json.dumps(({} if row.id is None else {"id": row.id}) | prediction.to_dict()) + "\n"
+    names = {"id": row.id, "place": place}
+    given = {name: value for name, value in names.items() if value is not None}
+    return json.dumps(given | prediction.to_dict()) + "\n"
 
 
-def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str, pairs: bool) -> int:
+def _write_table(
+    answers: Iterator[Answer],
+    stream: BinaryIO,
+    delimiter: str,
+    pairs: bool,
+    places: Iterator[str] | None,
+) -> int:
     rows, is_ascii = 0, True
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as table:
         # Quoting everything keeps a cell whole in spreadsheets that split on semicolons too.
@@ -131,10 +162,11 @@ def _write_table(answers: Iterator[Answer], stream: BinaryIO, delimiter: str, pa
         first = list(islice(answers, 1))
         extras = list(_extra_cells(first[0][1])) if first and not pairs else []
         header = _PAIR_COLUMNS if pairs else [*_COLUMNS, *extras, "blank"]
-        csv.writer(table, delimiter=delimiter).writerow(header)
+        csv.writer(table, delimiter=delimiter).writerow([*header, "place"] if places else header)
         for row, answer in chain(first, answers):
             rows += 1
             values = [str(rows) if row.id is None else row.id, row.text, *_cells(answer)]
+            values += [next(places)] if places else []
             cells = [_as_text(value) if isinstance(value, str) else value for value in values]
             is_ascii &= all(str(cell).isascii() for cell in cells)
             writer.writerow(cells)
@@ -161,6 +193,7 @@ def _extra_cells(prediction: Prediction) -> dict[str, str]:
         cells["labels"] = "|".join(prediction.labels)
     if prediction.abstained is not None:
         cells["abstained"] = str(prediction.abstained).lower()
+    cells["rule"] = prediction.rule or ""
     return cells
 
 

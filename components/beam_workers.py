@@ -1,11 +1,13 @@
 """Runs work on shards as a Beam transform."""
 
+import argparse
 import functools
 import pickle
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
@@ -13,6 +15,7 @@ import apache_beam as beam
 import tensorflow as tf
 
 from sana.core.errors import SanaError
+from sana.core.extras import require_extra
 from sana.training.workers import Result, Shard, Workers
 
 _POLL_SECONDS = 0.05
@@ -21,12 +24,42 @@ _OWN_WORK: dict[str, Callable] = {}
 
 
 def beam_options(given: Sequence[str]) -> list[str]:
-    """Adds a runner on this machine, unless one is given. A recent Beam would download its own."""
+    """Adds a runner on this machine, unless one is given. A recent Beam would download its own.
+
+    Dask's runner has no side inputs, file reads or DoFn setup, so TFX's stock steps stay here.
+    """
+    if (rest := _besides_dask(given)) is not None:
+        given = [option for option in rest if not option.startswith("--dask_")]
     if any(option.startswith("--runner") for option in given):
         return list(given)
     runner = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
     # With no image named, each stock step spends seconds on packing TFX, and leaves the copy.
     return [runner, "--sdk_container_image=unused", *given]
+
+
+def _besides_dask(given: Sequence[str]) -> list[str] | None:
+    """Returns the options besides --runner, if that is Dask's."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--runner", nargs="?", default="", const="")
+    found, rest = parser.parse_known_args(given)
+    return rest if found.runner.lower().endswith(("dask", "daskrunner")) else None
+
+
+@contextmanager
+def _pipeline(given: Sequence[str]) -> Iterator[beam.Pipeline]:
+    if _besides_dask(given) is None:
+        with beam.Pipeline(argv=beam_options(given)) as pipeline:
+            yield pipeline
+        return
+    require_extra("dask", "DaskRunner")
+    from apache_beam.runners.dask.dask_runner import DaskRunner
+
+    # It would hand every option to Dask's client, which refuses the others, and never close it.
+    options = [option for option in given if option.startswith("--dask_")]
+    yield (pipeline := beam.Pipeline(DaskRunner(), argv=options))
+    result = pipeline.run()
+    with result.client:
+        result.wait_until_finish()
 
 
 class BeamWorkers(Workers):
@@ -36,7 +69,7 @@ class BeamWorkers(Workers):
     """
 
     def __init__(self, options: Sequence[str], uri: str):
-        self._options, self._uri = beam_options(options), uri
+        self._options, self._uri = options, uri
 
     def each(
         self,
@@ -59,7 +92,7 @@ class BeamWorkers(Workers):
             with ThreadPoolExecutor(1) as pool:
                 collected = pool.submit(_collect, folder, count, take, ended)
                 try:
-                    with beam.Pipeline(argv=self._options) as pipeline:
+                    with _pipeline(self._options) as pipeline:
                         pipeline | beam.Create(range(count)) | name >> beam.Map(_work_on, folder)
                 finally:
                     ended.set()

@@ -5,7 +5,11 @@ from importlib.util import find_spec
 from sana.core.errors import SanaError
 
 # Each extra's name in pyproject.toml, with a module that it brings and that module's usual name.
-_EXTRAS = {"pipeline": ("tfx", "TFX"), "tfds": ("tensorflow_datasets", "tensorflow-datasets")}
+_EXTRAS = {
+    "dask": ("distributed", "Dask"),
+    "pipeline": ("tfx", "TFX"),
+    "tfds": ("tensorflow_datasets", "tensorflow-datasets"),
+}
 
 
 class MissingExtraError(SanaError, ImportError):

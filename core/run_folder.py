@@ -1,5 +1,6 @@
 """The layout of a run folder."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +85,30 @@ class RunFolder(OwnedFolder):
         with atomic_file(self.report) as stream:
             stream.write((folder / REPORT_PAGE).read_bytes())
         return f"{AUDITS}/{audit.name}" if audit else None
+
+
+class Records(RunFolder):
+    """A run's `records/`, or one version's folder in it, apart from the rest of the run."""
+
+    def __init__(self, path: Path):
+        self._only = int(path.name) if (path / RECORD_FILE).is_file() else None
+        records = path.parent if self._only else path
+        super().__init__(records.parent)
+        self.records = records
+
+    def versions(self) -> list[int]:
+        numbers = [self._only] if self._only else model_versions(self.records)
+        return [n for n in numbers if (self.record_folder(n) / RECORD_FILE).is_file()]
+
+    def check_format(self) -> None:
+        if not self.versions():
+            raise SanaError("--from holds no version; give the folder that `sana train` wrote.")
+
+
+def records_uri(run: str) -> str:
+    """Returns what to fetch for `Records`. `run` may name that already."""
+    run = run.rstrip("/")
+    return run if re.search(r"/records/[0-9]+$", run) else f"{run}/records"
 
 
 def trainable_files(folder: Path) -> dict[str, Path]:

@@ -25,7 +25,7 @@ from sana.components.scorer import Scorer
 from sana.components.vector_loader import VectorLoader
 from sana.core.code_digest import code_digest
 from sana.core.config import Config, ModelSettings
-from sana.core.run_folder import RunFolder
+from sana.core.run_folder import RunFolder, records_uri
 from sana.pipeline.job import Job
 
 PIPELINE_NAME = "sana"
@@ -111,7 +111,8 @@ def build_steps(job: Job, needs_import: Callable[[str], bool] = lambda _: False)
         )
         base = add(loader)["vectors"]
     elif job.earlier:
-        run = {"source": job.earlier, **file("Earlier", job.earlier), **content("earlier")}
+        records = file("Earlier", records_uri(job.earlier))
+        run = {"source": job.earlier, **records, **content("earlier")}
         if "earlier" not in job.digests:  # No preflight has opened the run.
             run |= {"config": pack(config, *Config.model_fields), "read_options": read_options}
         base = add(RunLoader(**run))["model"]

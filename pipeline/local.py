@@ -2,6 +2,8 @@
 
 import datetime
 import shutil
+import time
+from pathlib import Path
 from typing import Any
 
 import ml_metadata as mlmd
@@ -14,6 +16,7 @@ from tfx.proto.orchestration import pipeline_pb2
 from sana.components.artifacts import read_report
 from sana.components.beam_workers import beam_options
 from sana.core import events
+from sana.core.disk import mark_used, share_copies, trim_cache
 from sana.core.files import atomic_file
 from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
@@ -30,6 +33,15 @@ def run_local(job: Job) -> dict[str, Any]:
     """Runs `job` in this process, and returns the fields of a TrainResult."""
     run = RunFolder(str(job.run_dir))
     _forget_other_places(run)
+    started = time.time() - 1  # A file's time may lag the clock.
+    try:
+        return _run_steps(job, run)
+    finally:  # A refused model leaves its artifacts too.
+        share_copies(run.serving, run.records, run.pipeline)
+        trim_cache(run.pipeline.glob("*/*/[0-9]*"), started, kept=[run.serving, run.records])
+
+
+def _run_steps(job: Job, run: RunFolder) -> dict[str, Any]:
     connection = metadata.sqlite_metadata_connection_config(str(run.pipeline / "metadata.sqlite"))
     steps = build_steps(job)
     definition = pipeline.Pipeline(
@@ -52,6 +64,8 @@ def run_local(job: Job) -> dict[str, Any]:
         events.step(step.id, "running")
         LocalDagRunner().run_with_ir(_only(compiled, step.id, cache=step.id not in uncached))
         states[step.id], outputs[step.id] = _last_execution(mlmd.MetadataStore(connection), step.id)
+        for uri in outputs[step.id].values():
+            mark_used(Path(uri))
         if step.id in training_steps(job) and states[step.id] == "done":
             return_memory()
         events.step(step.id, states[step.id])

@@ -7,7 +7,6 @@ from typing import Any
 from sana import api
 from sana.cli import flags, prediction_io
 from sana.cli.quiet import quiet_tensorflow
-from sana.core.earlier_run import KINDS
 from sana.core.errors import SanaError
 from sana.core.run_folder import model_folder
 from sana.serving.model_info import has_pairs, read_info
@@ -49,14 +48,11 @@ def handle(arguments: Namespace) -> None:
     source = arguments.input or (None if texts else "-")
     model_files = [Path(run, name) for name in _MODEL_FILES] if not arguments.server else []
     output = prediction_io.checked_output(arguments.output, source, *model_files)
-    options = {name: True for name in ("all_classes", "greedy") if getattr(arguments, name)}
     with quiet_tensorflow():
         client = api.connect(arguments.server) if arguments.server else None
     folder = None if client else model_folder(Path(run))
     pairs, classes = _kind(client, folder)
-    if ("all_classes" if pairs else "greedy") in options:
-        flag = "--all-classes" if pairs else "--greedy"
-        raise SanaError(f"{flag} is for {KINDS[not pairs]}, and this is {KINDS[pairs]}; drop it.")
+    options = prediction_io.asked_options(arguments, pairs)
     read = flags.read_options(arguments)
     with prediction_io.input_rows(texts, arguments.input, read, pairs, folder) as rows:
         with quiet_tensorflow():

@@ -6,6 +6,7 @@ import subprocess
 from functools import partial
 
 import pytest
+from dask_cluster import dask_cluster
 from tiny_checkpoints import write_checkpoint
 
 import sana
@@ -29,12 +30,22 @@ def test_results_come_in_order_and_nothing_is_left(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_several_workers_give_the_direct_runners_model(tmp_path, monkeypatch):
+@pytest.fixture(params=["processes", "dask"])
+def engine(request):
+    if request.param == "processes":
+        yield os.getenv("SANA_TEST_BEAM_ARGS", SEVERAL)
+        return
+    with dask_cluster() as options:
+        yield f"{options} {SEVERAL}"
+
+
+def test_several_workers_give_the_direct_runners_model(engine, tmp_path, monkeypatch):
     use_small_shards(monkeypatch)
-    names, pipeline = set(), beam_workers.beam.Pipeline.run
+    names, runners, pipeline = set(), {}, beam_workers.beam.Pipeline.run
 
     def recording(self, *arguments, **options):
         names.update(self.applied_labels)
+        runners.update((label, type(self.runner).__name__) for label in self.applied_labels)
         return pipeline(self, *arguments, **options)
 
     def starting(self, command, *arguments, **options):
@@ -56,7 +67,7 @@ def test_several_workers_give_the_direct_runners_model(tmp_path, monkeypatch):
         "adaptation.keep": "last",
     }
     found = []
-    for runner, options in {"direct": "", "tfx": os.getenv("SANA_TEST_BEAM_ARGS", SEVERAL)}.items():
+    for runner, options in {"direct": "", "tfx": engine}.items():
         state_cache._recent.clear()
         settings["runtime.beam_args"] = shlex.split(options)
         result = run_job(
@@ -65,7 +76,9 @@ def test_several_workers_give_the_direct_runners_model(tmp_path, monkeypatch):
         found.append((sana.load(tmp_path / runner).predict(TEXTS), result["lexicon"]))
     assert found[0] == found[1]
     assert {"Ingest", "Encode"} <= names
-    if "SANA_TEST_BEAM_ARGS" not in os.environ:
+    if "Dask" in engine:
+        assert {runners[name] for name in ("Ingest", "Annotate", "Encode")} == {"DaskRunner"}
+    if engine == SEVERAL:
         assert "Annotate" in names  # Its shards are Transform's files, one from each worker.
         # Two workers for each of those, and for StatisticsGen, Transform and Evaluator.
         assert sum("sdk_worker_main" in command for command in commands) >= 12

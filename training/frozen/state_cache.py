@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 import threading
+import time
 import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ import numpy as np
 import tensorflow as tf
 
 from sana.core import events
+from sana.core.disk import mark_used, trim_cache
 from sana.core.files import atomic_file, digest
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder
 from sana.training.rows import Rows
@@ -25,6 +27,7 @@ _recent: OrderedDict[bytes, np.ndarray] = OrderedDict()
 _traced: dict[str, "_Encoding"] = {}  # The last encoder's, under its fingerprint.
 _fingerprints: WeakKeyDictionary[Encoder, str] = WeakKeyDictionary()
 _lock = threading.Lock()
+_STARTED = time.time()  # No file that this process has used is dropped from a folder.
 
 
 def limit_memory(size: int) -> None:
@@ -103,6 +106,8 @@ def word_states(
     for group, some in zip(groups, wanted, strict=True):
         if not len(some):
             store(group)
+    if folder:
+        trim_cache(folder.glob("*/*.npz"), _STARTED)
     for row, key in enumerate(keys):
         if row != firsts[key]:
             views[row][:] = views[firsts[key]]
@@ -190,13 +195,14 @@ def _read(folder: Path, wanted: dict[bytes, int], found: Callable) -> set[bytes]
             with np.load(path) as file:
                 keys = [key.tobytes() for key in file["keys"]]
                 if not wanted.keys().isdisjoint(keys):
+                    mark_used(path)
                     texts = np.split(file["states"], file["ends"][:-1])
                     for key, states in zip(keys, texts, strict=True):
                         if key in wanted:
                             found(key, states)
             stored.update(keys)
-        except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
-            path.unlink()  # Its texts are encoded again.
+        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, FileNotFoundError):
+            path.unlink(missing_ok=True)  # Its texts are encoded again.
     return stored
 
 
