@@ -98,7 +98,8 @@ def _next_texts(pool: Pool, distinct: _Texts, count: int) -> list[tuple[int, str
 
     The draw comes first, so that it can take a hard text as well as an easy one.
     """
-    places = {key: place for place, key in enumerate(distinct.keys) if distinct.is_open[place]}
+    offered = np.flatnonzero(distinct.is_open & (pool.passages.lengths > 0))
+    places = {distinct.keys[place]: int(place) for place in offered}
     drawn = [places[key] for key in draw(places, drawn_share(count))]
     is_open = distinct.is_open.copy()
     is_open[drawn] = False

@@ -84,7 +84,8 @@ def test_a_rare_class_gets_its_share_of_the_texts_to_label(from_list):
     answers = dict(zip(texts, classifier.predict(texts), strict=True))
     rare = [text for text, answer in answers.items() if answer == "Sport"][:4]
     common = [text for text, answer in answers.items() if answer != "Sport"]
-    asked = [entry["label"] for entry in classifier.suggest(common + rare, 18)["label_next"]]
+    found = classifier.suggest(common + rare, 24)["label_next"]
+    asked = [entry["label"] for entry in found if entry["picked"] == "suggested"]
     assert all(set(asked[start : start + 3]) == set(TOPICS) for start in range(0, 12, 3))
     assert len(asked) == 18
 
