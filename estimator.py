@@ -34,7 +34,9 @@ from sana.corpus.reading.reader import Row
 from sana.corpus.reading.table import CellError
 from sana.corpus.renamed_coding import encode_renamed
 from sana.corpus.renaming import Renaming
+from sana.corpus.side_values import SideValues
 from sana.corpus.splits import text_key
+from sana.corpus.votes import VoteTally
 from sana.label_numbers import NamedNumbers, is_numbered, names_behind
 from sana.runs.model_rows import require_count
 from sana.serving.runtime.prediction import Prediction, warn_of_blanks
@@ -77,10 +79,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes = classes
 
     def fit(
-        self, X: Iterable[str], y: Any = None, *, picked: Iterable | None = None
+        self,
+        X: Iterable[str],
+        y: Any = None,
+        sample_weight: Any = None,
+        weak_labels: Any = None,
+        *,
+        picked: Iterable | None = None,
     ) -> "Classifier":
         """Trains on texts and their labels, paired by position. None or NaN means unlabelled.
 
+        A text counts as `sample_weight` texts, and not at all for 0. `weak_labels` has a row for
+        each text and a column for each source of guesses, with None for no answer.
         `picked` has what `suggest` said of each text, or None. Suggested texts are not judged.
         """
         config = resolve_config(self.preset, None, self.settings, self._seed())
@@ -91,19 +101,35 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise BadInputError("A set of texts has no order to pair with labels; give a list.")
         texts = text_list(X)
         y = [None] * len(texts) if y is None else y
+        _require_as_many(len(texts), len(encode_labels(y)[0]))
+        sides = SideValues(y, sample_weight, weak_labels, config.data.multi_label)
+        picks = None if picked is None else sides.kept(_one_each(list(picked), len(texts)))
+        texts, y = sides.kept(texts), sides.kept(y)
         given, described = self._given_classes(config, y)
         config, renames = settle_classes(config, config, described, {}, {})
         renaming = Renaming(config.data.renamed)
-        if numbers := self._named_numbers(texts, y, given):
+        numbers = self._named_numbers(texts, y, given)
+        beside = sides.rows(numbers or encode_labels(y, given)[1])
+        if numbers:
             y, given = numbers.named(encode_labels(y)[0]), numbers.names
         source = self._list_source(y, given)
         word_list = _word_list(source)
-        rows, coding = self._rows(texts, y, renaming.word_list(word_list), given, config)
+        votes = VoteTally.of(map(renaming.row, beside), "weak_labels row")
+        known = encode_renamed(y, renaming, given)[1]
+        steering = renaming.word_list(word_list)
+        new_classes = votes.new_classes(known.names, steering)
+        voted = sides.typed(new_classes, known.classes.tolist())
+        rows, coding = self._rows(texts, y, steering, given, voted, config)
+        rows = [renaming.row(row.with_extras(beside[row.line].extras())) for row in rows]
+        votes.require_known(coding.names)
+        for warning in votes.rare_classes(new_classes):
+            events.warn(warning)
         if renaming:
-            renames.check_fit([*encode_labels(y, given)[1].names, *class_names_in(word_list)])
-        rows = rows if picked is None else _with_picks(rows, list(picked), len(texts))
+            named = [*encode_labels(y, given)[1].names, *VoteTally.of(beside).spellings]
+            renames.check_fit([*named, *class_names_in(word_list)])
+        rows = rows if picks is None else _with_picks(rows, picks)
         coding = numbers.renamed(renaming) if numbers else coding
-        is_multi_label = config.data.multi_label or coding.form != "one"
+        is_multi_label = sides.multi_label or coding.form != "one"
         coding = (
             replace(coding, form="lists") if is_multi_label and coding.form == "one" else coding
         )
@@ -272,7 +298,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _named_numbers(self, texts: list[str], y: Any, given: list) -> NamedNumbers | None:
         """Returns the coding of a `y` whose numbers stand for named classes."""
         labels, coding = encode_labels(y)
-        _require_as_many(len(texts), len(labels))
         if not is_numbered(labels, coding):
             return None
         word_list = _word_list(self._list_source([] if given else y, given))
@@ -288,10 +313,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return None
 
     def _rows(
-        self, texts: list[str], y: Any, word_list: WordList, given: list, config: Config
+        self,
+        texts: list[str],
+        y: Any,
+        word_list: WordList,
+        given: list,
+        voted: list,
+        config: Config,
     ) -> tuple[list[Row], LabelCoding]:
         renaming = Renaming(config.data.renamed)
-        labels, coding = encode_renamed(y, renaming, given)
+        labels, coding = encode_renamed(y, renaming, [*given, *voted])
         rows = [Row(n, text, labels[n]) for n, text in enumerate(texts) if text.strip()]
         if blank := len(texts) - len(rows):
             events.warn(f"Skipped {count(blank, 'row')} with a blank text.")
@@ -315,7 +346,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         keys = {str(key): key for key in self.lexicon} if isinstance(self.lexicon, Mapping) else {}
         added = [keys.get(name, name) for name in ties.classes if name not in coding.names]
         if added and coding.form != "matrix":
-            coding = encode_renamed(y, renaming, [*given, *added])[1]
+            coding = encode_renamed(y, renaming, [*given, *voted, *added])[1]
         return rows, coding
 
     def _by_class(self, values: np.ndarray) -> np.ndarray:
@@ -343,11 +374,15 @@ def _word_list(source: str | ListSource | WordList) -> WordList:
     return source if isinstance(source, WordList) else load_word_list(source, lambda _: None)
 
 
-def _with_picks(rows: list[Row], picked: list, texts: int) -> list[Row]:
+def _one_each(picked: list, texts: int) -> list:
     if len(picked) != texts:
         raise BadInputError(
             f"picked has {len(picked):,} values; give one for each of {texts:,} texts."
         )
+    return picked
+
+
+def _with_picks(rows: list[Row], picked: list) -> list[Row]:
     try:
         return [row._replace(**pick_fields(picked[row.line])) for row in rows]
     except CellError as error:

@@ -25,6 +25,12 @@ def add_reading(parser: ArgumentParser) -> None:
         group.add_argument(
             *names, metavar="COLUMN", help=f"a name, a dotted path or a position from 1{several}"
         )
+    group.add_argument(
+        "--weak-label-column",
+        metavar="A,B",
+        help="columns of guesses, from rules or models, to learn from and never to score on",
+    )
+    group.add_argument("--weight-column", metavar="COLUMN", help="how many rows each counts as")
     group.add_argument("--encoding", help="such as utf-8, cp1252 or gb18030")
     group.add_argument("--format", choices=FORMATS)
     group.add_argument("--delimiter", help='one character, or "tab"')

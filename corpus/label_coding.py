@@ -12,7 +12,7 @@ from sana.core.errors import BadInputError, quote, quote_all
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.limits import MAX_CLASSES, MAX_LABEL_CHARACTERS
 
-_SEVERAL = (list, tuple, set, frozenset, np.ndarray)
+SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ def encode_labels(y: Any, more: Iterable = ()) -> tuple[list[Label], LabelCoding
         coding = LabelCoding(classes, "matrix")
         names = coding.names
         return [tuple(sorted(names[i] for i in np.flatnonzero(row))) for row in values], coding
-    several = any(isinstance(value, _SEVERAL) for value in values)
-    groups = [list(v) if isinstance(v, _SEVERAL) else [v] * (not _is_missing(v)) for v in values]
+    several = any(isinstance(value, SEVERAL) for value in values)
+    groups = [list(v) if isinstance(v, SEVERAL) else [v] * (not is_missing(v)) for v in values]
     for index, group in enumerate(groups):
-        if any(map(_is_missing, group)):
+        if any(map(is_missing, group)):
             raise BadInputError(f"Label {index} is a list with a missing value; remove that value.")
     typed = getattr(values, "dtype", None)
     classes = _unique(
@@ -66,9 +66,7 @@ def encode_labels(y: Any, more: Iterable = ()) -> tuple[list[Label], LabelCoding
     labels = [tuple(sorted({name_of[value] for value in group})) for group in groups]
     if not several:
         return ["".join(label) for label in labels], coding
-    return [
-        UNLABELLED if _is_missing(v) else n for v, n in zip(values, labels, strict=True)
-    ], coding
+    return [UNLABELLED if is_missing(v) else n for v, n in zip(values, labels, strict=True)], coding
 
 
 def _is_matrix(values: Sequence) -> bool:
@@ -78,7 +76,7 @@ def _is_matrix(values: Sequence) -> bool:
     return is_table and {cell for row in values for cell in row} <= {0, 1}
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     is_nan = isinstance(value, float | np.floating) and math.isnan(value)
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 

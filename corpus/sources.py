@@ -22,17 +22,27 @@ def save_training(
     renaming: Renaming = UNCHANGED,
 ) -> tuple[Survey, Survey | None]:
     """Saves the split `train`, and `eval` and `unlabelled` for those sources."""
-    reader = Reader(data, options, pairs=pairs, keep_unlabelled=True)
+    is_shared = unlabelled is not None
+    reader = Reader(data, options, pairs=pairs, keep_unlabelled=True, shares_flags=is_shared)
     found, held = save_rows(reader, folder / "train", renaming=renaming), None
     checks.require_rows(found)
     if unlabelled is not None:
-        reader = Reader(unlabelled, options, labelled=False, keep_unlabelled=True)
+        absent, like_data = reader.absent, for_test_rows(options, found.multi_label)
+        reader = Reader(
+            unlabelled, like_data, labelled=False, keep_unlabelled=True, shares_flags=True
+        )
         more = save_rows(reader, folder / "unlabelled", renaming=renaming)
         checks.require_rows(more)
+        for column in filter(reader.absent.__contains__, absent):
+            raise absent[column]
+        if found.rows and not found.multi_label:
+            more.votes.require_one_each()
         found = replace(
             found,
             unlabelled=found.unlabelled + more.unlabelled,
             notices=[*found.notices, *checks.reading_warnings(more)],
+            multi_label=found.multi_label or more.multi_label,
+            votes=found.votes + more.votes,
             former_names=found.former_names | more.former_names,
             digest=digest(found.digest, more.digest),
         )

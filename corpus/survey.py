@@ -12,6 +12,7 @@ from sana.corpus.reading.limits import MAX_CLASSES
 from sana.corpus.reading.reader import Reader, Row
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import hard_keys, text_key
+from sana.corpus.votes import VoteTally
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Survey:
     notices: list[str]
     digest: str
     hard_keys: set[int] = field(default_factory=set)  # Labelled texts that `suggest` chose.
+    votes: VoteTally = field(default_factory=VoteTally)
     former_names: set[str] = field(default_factory=set)  # With a renaming: every name before it.
 
     @property
@@ -47,7 +49,7 @@ def survey(
     first_lines: dict[str, int] = {}
     lines_by_key: dict[int, int] = {}
     rows, unlabelled, rationale_rows, multi_label = 0, 0, 0, False
-    content = hashlib.sha256()
+    content, votes = hashlib.sha256(), VoteTally()
     picked, former_names = list[Row](), set[str]()
     for row in reader:
         if renaming:
@@ -56,6 +58,7 @@ def survey(
         if row.drawn or row.suggested:
             picked.append(row)
         keep(row)
+        votes.add(row, f"{reader.source} line")
         is_labelled = row.label != UNLABELLED
         rows, unlabelled = rows + is_labelled, unlabelled + (not is_labelled)
         multi_label |= isinstance(row.label, tuple)
@@ -81,7 +84,7 @@ def survey(
         source=reader.source,
         rows=rows,
         unlabelled=unlabelled,
-        multi_label=multi_label,
+        multi_label=multi_label or votes.multi_label,
         pairs=reader.pairs,
         labels={name: sum(counts[s] for s in group) for name, group in spellings.items()},
         spellings=spellings,
@@ -96,5 +99,6 @@ def survey(
         notices=reader.notices,
         digest=content.hexdigest()[:24],
         hard_keys=hard_keys(picked),
+        votes=votes,
         former_names=former_names,
     )

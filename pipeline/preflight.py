@@ -12,6 +12,7 @@ import numpy as np
 
 from sana.core import events
 from sana.core.earlier_run import KINDS, require_same_kind
+from sana.core.encoders import RECURRENT
 from sana.core.errors import SanaError, count, quote, quote_all
 from sana.core.files import digest, file_digest
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
@@ -20,17 +21,18 @@ from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Source
+from sana.corpus.reading.reader import Reader, Source
 from sana.corpus.renaming import Renaming
 from sana.corpus.sources import save_test, save_training, saved_splits
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey
 from sana.corpus.vector_files import read_entries
+from sana.corpus.votes import needs_pretrained_encoder
 from sana.models.encoders.choice import encoder_settings
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.pipeline.job import Job
 from sana.pipeline.rename_checks import check_renames
-from sana.runs.reading import reading_for
+from sana.runs.reading import SIDE_ROLES, reading_for, side_flags, trained_reading
 from sana.runs.recipe import Recipe
 from sana.serving.model_info import has_pairs, read_info
 from sana.training.checks import checked_classes
@@ -84,7 +86,7 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
     """
     pairs, seen = job.config.has_pairs, set[int]()
     if job.earlier:
-        job = replace(job, read=_reading_as_in(RunFolder(job.earlier), job, sources.data))
+        job = replace(job, read=_inherited_reading(RunFolder(job.earlier), job, sources))
     renaming = Renaming(job.config.data.renamed)
     given = sources.data, sources.validation, sources.unlabelled
     data, held = save_training(*given, job.read, pairs, folder / "train", renaming)
@@ -98,7 +100,7 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         digests["earlier"] = digest(file_digest(trainable), repr(recipe))
         classes = _earlier_classes(job, data.multi_label)
         seen = set(np.load(trainable.with_name(TRAINED_KEYS_FILE)).tolist())
-    named = [*data.labels, *job.config.data.classes, *renaming.table]
+    named = [*data.labels, *data.votes.spellings, *job.config.data.classes, *renaming.table]
     lexicon = ListSource(job.lexicon or "none", job.read, named)
     if pairs:
         load_glossary(lexicon, lambda _: None)
@@ -109,7 +111,13 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         check_renames(job, data, word_list, classes)
         word_list = renaming.word_list(word_list)
         classes, _, doubts = checked_classes(
-            list(data.labels), bool(data.unlabelled), word_list, classes, job.config, data.source
+            list(data.labels),
+            bool(data.unlabelled),
+            word_list,
+            classes,
+            job.config,
+            data.source,
+            data.votes,
         )
         warnings += doubts
     if held:
@@ -127,6 +135,8 @@ def checked_inputs(job: Job, sources: Sources, folder: Path) -> tuple[Job, Surve
         digests["vectors"] = file_digest(Path(job.vectors))
     texts = saved_splits(folder / "train")["train"].texts()
     job = replace(job, config=job.config.updated(encoder_settings(job.config, texts, data.rows)))
+    if data.votes.answered and job.config.model.encoder in RECURRENT:
+        raise needs_pretrained_encoder()
     for name in job.pretrained_models().values():
         fetch_checkpoint(name)
     for warning in warnings:
@@ -156,12 +166,34 @@ def _reading_as_in(run: RunFolder, job: Job, data: Source) -> ReadOptions:
     return reading_for(run.model(run.latest()), data, job.read, **kind)
 
 
+def _inherited_reading(run: RunFolder, job: Job, sources: Sources) -> ReadOptions:
+    """The weak labels and weights of the `--from` run may be in the data or in `--unlabelled`."""
+    read, trained = _reading_as_in(run, job, sources.data), trained_reading(run, run.latest())
+    if sources.unlabelled is not None and (trained.weak_label_column or trained.weight_column):
+        readers = (
+            Reader(s, read, keep_unlabelled=True) for s in (sources.data, sources.unlabelled)
+        )
+        records = [record for reader in readers for record in reader.sample()]
+        read = replace(read, **side_flags(trained, job.read, records))
+    _warn_of_dropped_columns(trained, read, "The --from run was trained with")
+    return read
+
+
+def _warn_of_dropped_columns(trained: ReadOptions, read: ReadOptions, before: str) -> None:
+    for flag in (f"{role}_column" for role in SIDE_ROLES):
+        if getattr(trained, flag) and not getattr(read, flag):
+            events.warn(
+                f"{before} --{flag.replace('_', '-')} {quote(getattr(trained, flag))}, and this "
+                "training reads no such column. If the data has one, give that flag."
+            )
+
+
 def _warn_of_what_is_dropped(job: Job, run: RunFolder, data: Source) -> None:
     """Without --from, a training takes nothing from the run that it is published in."""
     try:
         source = Recipe.read(run.record_folder(run.latest())).source
         with events.without("note", "warning"):
-            column = _reading_as_in(run, job, data).text_column
+            fitting = _reading_as_in(run, job, data)
     except SanaError:  # --force can replace a version whose records are damaged.
         return
     before = f"Version {run.latest()} was trained with"
@@ -170,7 +202,8 @@ def _warn_of_what_is_dropped(job: Job, run: RunFolder, data: Source) -> None:
             f"{before} the lexicon {source}, and this training has none. Give it again with "
             "--lexicon, or give --lexicon none."
         )
-    if column != job.read.text_column:
+    _warn_of_dropped_columns(fitting, job.read, before)
+    if (column := fitting.text_column) != job.read.text_column:
         events.warn(
             f"{before} --text-column {quote(column)}, and this training is not. Give that flag "
             "again, or name the column that you want."

@@ -47,7 +47,11 @@ def check_data(
             data, found = stack.enter_context(read_once(reader))
             found.notices.append(f"{reader.source}: no label column was found.")
         training = None if against else config
-        listed = ListSource(lexicon or "none", options, [*found.labels, *config.data.classes])
+        listed = ListSource(
+            lexicon or "none",
+            options,
+            [*found.labels, *found.votes.spellings, *config.data.classes],
+        )
         report, class_of_side = _check_rows(found, options, test, listed, training)
         report["sample"] = [_as_read(row) for row in islice(data, _SHOWN_ROWS)]
         if lexicon and lexicon not in ("none", "distill", "ner"):
@@ -65,7 +69,12 @@ def check_data(
 
 def _as_read(row: Row) -> dict[str, Any]:
     label = list(row.label) if isinstance(row.label, tuple) else row.label or None
-    return {"text": row.text, "label": label}
+    extras = {name: v for name, v in row.extras().items() if name in ("weight", "votes")}
+    if row.votes:
+        extras["votes"] = {
+            s: list(v) if isinstance(v, tuple) else v or None for s, v in row.votes.items()
+        }
+    return {"text": row.text, "label": label, **extras}
 
 
 def _check_rows(
@@ -88,6 +97,8 @@ def _check_rows(
         "warnings": warnings,
         "errors": [],
     }
+    if data.votes.answered:
+        report["weak_labels"] = dict(data.votes.answered)
     options = for_test_rows(options, data.multi_label)
     held_back = (
         survey(Reader(test, options, split="test", pairs=data.pairs)) if test is not None else None
@@ -106,7 +117,7 @@ def _check_rows(
     try:
         if training and word_list:
             ties = checked_classes(
-                classes, bool(data.unlabelled), word_list, [], training, data.source
+                classes, bool(data.unlabelled), word_list, [], training, data.source, data.votes
             )
             classes, class_of_side = ties.classes, ties.class_of_side
             warnings += ties.warnings

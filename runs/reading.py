@@ -18,6 +18,7 @@ from sana.corpus.reading.text import is_unicode
 from sana.runs.recipe import stored_reading
 
 _ROLES = ("text", "label", "id", "rationale")
+SIDE_ROLES = ("weak_label", "weight")
 _LAYOUT = ("format", "delimiter", "header", "header_rows")
 Flags = dict[str, Any]
 
@@ -70,8 +71,8 @@ def fitted_reading(
         flags |= _only(stored, "encoding")
     if "sheet" in stored and sample(flags | _only(stored, "sheet")):
         flags |= _only(stored, "sheet")
-    if any(map(is_sheet, sample(flags))):
-        return replace(given, **flags)
+    if any(map(is_sheet, records := sample(flags))):
+        return replace(given, **flags, **side_flags(trained, given, records))
     is_lines = not (given.format or given.delimiter) and is_prose(path)
     every = replace(given, **stored)
     layout, records = _layout(stored, every, lambda more: sample(flags | more), is_lines)
@@ -86,10 +87,30 @@ def fitted_reading(
                 f"The model was trained with --{role}-column {quote(wanted)}, which does not fit "
                 f"{source}. If it has that {role} under other names, give --{role}-column."
             )
+    flags |= side_flags(trained, given, records)
     if flags:
         used = ", ".join(f"{name.replace('_', ' ')} {quote(flags[name])}" for name in flags)
         events.note(f"Reading {source} as in training: {used}.")
     return replace(given, **flags)
+
+
+def side_flags(trained: ReadOptions, given: ReadOptions, records: list[Record]) -> Flags:
+    """Returns the stored columns of weak labels and weights that are in `records` and are free."""
+    taken = {name for role in (*_ROLES, *SIDE_ROLES) for name in given.names_given(role)}
+    columns = {str(n): name for record in records[:1] for n, name in enumerate(record.values, 1)}
+
+    def fits(part: str) -> bool:
+        if _has_columns(records, part):
+            return names.normal(part) not in taken
+        return part in columns and not any(names.is_named(columns[part], r) for r in _ROLES)
+
+    flags = {}
+    for flag in (f"{role}_column" for role in SIDE_ROLES):
+        if (wanted := getattr(trained, flag)) and getattr(given, flag) is None:
+            parts = [wanted] if fits(wanted) else map(str.strip, wanted.split(","))
+            if kept := ",".join(filter(fits, parts)):
+                flags[flag] = kept
+    return flags
 
 
 def _layout(

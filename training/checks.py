@@ -8,6 +8,7 @@ from sana.corpus.labels import label_key, named_weights, readable_names
 from sana.corpus.lexicons.categories import Ties, tie_sides
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.renaming import Renaming
+from sana.corpus.votes import VoteTally
 from sana.training.classification.targets import by_class, requested
 
 
@@ -18,6 +19,7 @@ def checked_classes(
     earlier_classes: Sequence[str],
     config: Config,
     source: str = "The data",
+    votes: VoteTally | None = None,
 ) -> Ties:
     """Returns the model's classes.
 
@@ -28,7 +30,10 @@ def checked_classes(
     given = [*settings.classes, *earlier]
     if not (given or labels or word_list.sides or word_list.descriptions):
         given = list(settings.descriptions)
-    ties = tie_sides(labels, word_list, given, has_unlabelled, source, settings)
+    votes = votes or VoteTally()
+    voted = votes.new_classes([*labels, *given], word_list)
+    ties = tie_sides([*labels, *voted], word_list, given, has_unlabelled, source, settings)
+    votes.require_known(ties.classes)
     _require_renamed(renaming, ties.classes)
     if isinstance(config.training.class_weights, dict):
         named_weights(config.training.class_weights, ties.classes)
@@ -36,8 +41,13 @@ def checked_classes(
     by_class("data.class_shares", settings.class_shares, ties.classes)
     described = class_descriptions(config, word_list, ties)
     listed = {ties.class_of_side.get(side, "") for _, (side, _) in word_list.members()}
-    taught = [*labels, *earlier, *listed, *described]
-    return ties._replace(warnings=[*ties.warnings, *_unexplained(ties.classes, taught, config)])
+    taught = [*labels, *earlier, *listed, *described, *votes.spellings]
+    doubts = [
+        *votes.warnings(),
+        *votes.rare_classes(voted),
+        *_unexplained(ties.classes, taught, config),
+    ]
+    return ties._replace(warnings=[*ties.warnings, *doubts])
 
 
 def class_descriptions(

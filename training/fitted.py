@@ -25,6 +25,7 @@ _REPORTED = (
     "epochs",
     "added_rows",
     "unlabelled_answers",
+    "weak_rows",
 )
 
 
@@ -42,6 +43,7 @@ class History:
     kept_round: int = 0
     kept_because: str = "last"
     entries: dict[str, Any] = field(default_factory=dict)  # Each list entry's `Record`.
+    rules: list[Any] = field(default_factory=list)  # Each binding entry's `RuleRecord`.
     thresholds: dict[str, Any] | None = None  # What the job's thresholds are, and what they reach.
 
     def applied_to(self, config: Config) -> Config:
@@ -49,9 +51,15 @@ class History:
         given = {key: value for key, value in config.given().items() if "adaptation." in key}
         return config.updated(self.settings | given)
 
+    @property
+    def sources(self) -> list[dict[str, Any]]:
+        """Each source of weak labels, with its `name`, `texts`, `coverage` and `trust`."""
+        return self.rounds[self.kept_round].get("sources", []) if self.rounds else []
+
     def report(self) -> dict[str, Any]:
         rounds = [{key: entry[key] for key in _REPORTED if key in entry} for entry in self.rounds]
         kept = {"kept_round": self.kept_round, "kept_because": self.kept_because, "rounds": rounds}
+        kept |= {"sources": self.sources} if self.sources else {}
         return kept | ({"thresholds": self.thresholds} if self.thresholds else {})
 
     def write(self, folder: Path) -> None:

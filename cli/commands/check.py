@@ -51,6 +51,9 @@ def _summary(report: dict[str, Any]) -> str:
         lines.append(f"{rows:>10,}  {rows / report['rows']:>6.1%}  {printable(name)}")
     if len(labels) > _LISTED_CLASSES:
         lines.append(f"  and {len(labels) - _LISTED_CLASSES:,} smaller classes; --json lists all")
+    for source, rows in report.get("weak_labels", {}).items():
+        share = rows / (report["rows"] + report["unlabelled"])
+        lines.append(f"Weak labels from {quote(source)}: {count(rows, 'text')} ({share:.1%})")
     lines += ["The first rows, as read:", *map(_row_line, report["sample"])]
     if "validation" in report:
         lines.append(f"In training: {report['validation']}.")
@@ -71,7 +74,8 @@ def _row_line(row: dict[str, Any]) -> str:
     label = row["label"]
     names = quote_all([label] if isinstance(label, str) else label or ())
     missing = "unlabelled" if label is None else "no label applies"
-    return f"  {quote(row['text'], 70)} -> {names or missing}"
+    weight = f", weight {row['weight']:g}" if "weight" in row else ""
+    return f"  {quote(row['text'], 70)} -> {names or missing}{weight}"
 
 
 def _category_lines(coverage: dict[str, Any]) -> Iterator[str]:

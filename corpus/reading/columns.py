@@ -1,4 +1,4 @@
-"""Decides which columns hold the text, the label, the id and the rationale."""
+"""Decides which columns hold the text, the label, the id, the rationale, votes and weights."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -28,14 +28,23 @@ class Columns(NamedTuple):
     label: tuple[str, ...]
     id: tuple[str, ...]  # None or one, and so is the rationale.
     rationale: tuple[str, ...]
+    weak_label: tuple[str, ...] = ()
+    weight: tuple[str, ...] = ()
 
 
 Chosen = dict[str, tuple[str, ...]]
+OnAbsent = Callable[[str, SanaError], None]  # Takes the column as it was asked for.
 
 
 def choose_columns(
-    sample: list[Record], name: str, options: ReadOptions, labelled: bool, notify: Notify
+    sample: list[Record],
+    name: str,
+    options: ReadOptions,
+    labelled: bool,
+    notify: Notify,
+    on_absent: OnAbsent | None = None,
 ) -> Columns:
+    """`on_absent` is given for rows to learn from. See `_side_columns`."""
     values: dict[str, list[Any]] = {}
     for record in sample:
         for column, value in record.values.items():
@@ -55,8 +64,14 @@ def choose_columns(
 
     if isinstance(options, PairOptions):
         return _pair_columns(list(values), chosen, name, labelled, notify)
+    chosen |= _side_columns(options, chosen, [*values, *nested], sample, name, on_absent)
 
     def unclear(role: str, label_error: type[SanaError] = UnclearLabelError) -> SanaError:
+        if role == "label" and chosen["weak_label"] and label_error is NoLabelColumnError:
+            return label_error(
+                f"{name} has weak labels in {quote_all(chosen['weak_label'])}, which are never "
+                "scored, and no true ones; give it a column of true labels under another name."
+            )
         return (label_error if role == "label" else SanaError)(
             f"{name}: it is unclear which column holds the {role}. The columns are "
             f"{quote_all([*values, *nested], 30)}; give --{role}-column with a name or a "
@@ -103,6 +118,42 @@ def choose_columns(
             "is left out; remove any rows that it overrules, and choose with --label-column."
         )
     return Columns(*(chosen.get(role, ()) for role in Columns._fields))
+
+
+def _side_columns(
+    options: ReadOptions,
+    chosen: Chosen,
+    columns: list[str],
+    sample: list[Record],
+    name: str,
+    on_absent: OnAbsent | None,
+) -> Chosen:
+    """Finds the weak labels and the weights, so that they are never taken for anything else.
+
+    The flags serve every file of a command, so rows that are only scored need not have them.
+    """
+    found: Chosen = {"weak_label": (), "weight": ()}
+    for role in found:
+        given, flag = getattr(options, f"{role}_column") or "", role.replace("_", "-")
+        is_one = role == "weight" or names.normal(given) in map(names.normal, columns)
+        for part in filter(None, map(str.strip, [given] if is_one else given.split(","))):
+            try:
+                (column,) = given_columns(part, flag, columns, sample, name)
+            except SanaError as error:
+                if on_absent:
+                    on_absent(part, error)
+                continue
+            holders = [other for other, held in (chosen | found).items() if column in held]
+            if on_absent and holders and holders != [role]:
+                raise SanaError(
+                    f"{name}: --{holders[0].replace('_', '-')}-column and --{flag}-column both "
+                    f"name {quote(column)}; change one."
+                )
+            # In a file of another layout, a position may be the text's or the label's.
+            is_moved = part != column and part.isdigit() and names.normal(column) in _SIDES
+            if not holders and (on_absent or not is_moved):
+                found[role] += (column,)
+    return found
 
 
 def _bear_on_label(values: dict[str, list[Any]], chosen: Chosen) -> list[str]:
@@ -189,7 +240,7 @@ def given_columns(
         return wanted if any(value_at(r.values, wanted) is not None for r in sample) else None
 
     # A column that really has a comma in its name wins.
-    is_one = find(given) or role in ("id", "rationale")
+    is_one = find(given) or role in ("id", "rationale", "weak-label", "weight")
     wanted = [given] if is_one else [part.strip() for part in given.split(",") if part.strip()]
     found = {part: find(part) for part in wanted or [given]}
     if missing := [part for part, column in found.items() if column is None]:

@@ -80,7 +80,7 @@ def _sniff(
 
 
 def _has_known_header(rows: list[list[str]], options: ReadOptions) -> bool:
-    given = options.names_given("text") | options.names_given("label")
+    given = options.names_given("text") | options.names_given("label") | options.side_names()
 
     def known(cell: str) -> bool:
         is_usual = any(names.is_named(cell, role) for role in names.NAMES)

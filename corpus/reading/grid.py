@@ -82,7 +82,8 @@ def named_header(table: list[list[str]], options: ReadOptions) -> int | None:
     def names_columns(cells: list[str], fits: Callable[[str, str], bool]) -> bool:
         if sum(names_a_side(cell, options) for cell in cells) > 1:
             return True
-        return has(cells, "text", fits) and (has(cells, "label", fits) or has(cells, "id", fits))
+        has_more = has(cells, "label", fits) or has(cells, "id", fits)
+        return has(cells, "text", fits) and (has_more or _names_a_side_column(cells, options))
 
     for index, cells in enumerate(table[:_MAX_TITLE_ROWS]):
         if names_columns(cells, names.is_named) or (
@@ -140,12 +141,18 @@ def _lacks_numbers(row: list[str], table: list[list[str]]) -> bool:
     return bool(own) and not any(_FIGURE.fullmatch(cell) or "--" in cell for cell in own)
 
 
+def _names_a_side_column(cells: list[str], options: ReadOptions) -> bool:
+    return not options.side_names().isdisjoint(map(names.normal, cells))
+
+
 def _is_header(table: list[list[str]], place: str, options: ReadOptions, notify: Notify) -> bool:
     cells, *below = table
     filled = [cell.strip() for cell in cells if cell.strip()]
     if options.header is not None:
         return options.header
     if options.names_given("text") or options.names_given("label") or options.header_rows:
+        return True
+    if _names_a_side_column(cells, options):
         return True
     is_numbered = len(filled) > 1 and filled == list(map(str, range(len(filled))))  # By pandas.
     if is_numbered or any(names_a_side(cell, options) for cell in filled):

@@ -70,7 +70,7 @@ def _by_columns(table: dict[str, Any], name: str, options: ReadOptions) -> Itera
 
 
 def _names_a_column(key: str, options: ReadOptions) -> bool:
-    given = {*options.names_given("text"), *options.names_given("label")}
+    given = {*options.names_given("text"), *options.names_given("label"), *options.side_names()}
     is_usual = names.suggests(key, "text") or names.suggests(key, "label")
     return is_usual or names.normal(key) in given or names_a_side(key, options)
 

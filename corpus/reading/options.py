@@ -13,13 +13,15 @@ class ReadOptions:
     """How to read a data file. Whatever is left as None is worked out from the content.
 
     A column is given by its name, its position counted from 1, or a dotted path into nested
-    records. `text_column` and `label_column` take several, joined by commas.
+    records. `text_column`, `label_column` and `weak_label_column` take several, joined by commas.
     """
 
     text_column: str | None = None
     label_column: str | None = None
     id_column: str | None = None
     rationale_column: str | None = None
+    weak_label_column: str | None = None
+    weight_column: str | None = None
     encoding: str | None = None
     format: str | None = None
     delimiter: str | None = None
@@ -54,6 +56,10 @@ class ReadOptions:
         names = {part for part in parts if not part.isdigit()}
         return names | {normal(given)} if names else names
 
+    def side_names(self) -> set[str]:
+        """Returns `names_given` for the weak labels and the weights."""
+        return self.names_given("weak_label") | self.names_given("weight")
+
 
 class PairOptions(ReadOptions):
     """Options for rows whose text is a source, and whose label is its target."""
@@ -62,6 +68,11 @@ class PairOptions(ReadOptions):
 def for_pairs(options: ReadOptions) -> PairOptions:
     if options.multi_label or options.rationale_column:
         raise SanaError("--multi-label and --rationale-column are a classifier's; drop them.")
+    if options.weak_label_column or options.weight_column:
+        raise SanaError(
+            "--weak-label-column and --weight-column are a classifier's, and an encoder-decoder "
+            "learns every pair alike; drop them."
+        )
     return PairOptions(**asdict(options))
 
 

@@ -84,7 +84,7 @@ def records_of_split(
 
 def _split_column(sample: list[Record], options: ReadOptions) -> str | None:
     """Finds a column that holds names of splits, or else one that is named for them."""
-    taken = {*options.names_given("text"), *options.names_given("label")}
+    taken = {*options.names_given("text"), *options.names_given("label"), *options.side_names()}
     cells: dict[str, Counter[str]] = {}
     for record in sample:
         for position, (column, value) in enumerate(record.values.items(), 1):

@@ -22,6 +22,7 @@ from sana.corpus.reading.label_cells import LabelCells
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
 from sana.corpus.reading.options import ReadOptions, for_pairs
 from sana.corpus.reading.parts import ANY_SPLIT, records_of_split
+from sana.corpus.reading.side_columns import SideCells, is_blank
 from sana.corpus.reading.table import (
     SAMPLE_ROWS,
     CellError,
@@ -72,6 +73,8 @@ class Reader:
     In multi-label data a label is a tuple, and a blank one means that no label applies.
     With `pairs`, a row's text is a source and its label is the target.
     `split` picks the part of a source that has several, unless the source ends in `@SPLIT`.
+    Votes and weights are read only with `keep_unlabelled`, and a row of weight 0 is then skipped.
+    Their columns must be there, unless `shares_flags` with another source: then see `absent`.
     """
 
     def __init__(
@@ -83,6 +86,7 @@ class Reader:
         split: str = "train",
         pairs: bool = False,
         keep_unlabelled: bool = False,
+        shares_flags: bool = False,
     ):
         self.source, self.pairs = source_name(source), pairs
         self._frame = source if isinstance(source, Frame) else None
@@ -93,6 +97,8 @@ class Reader:
         self._path, named_split = path_and_split(self.source)
         self._is_whole = self._keeps_all and not named_split
         self._split = named_split or (ANY_SPLIT if self._is_whole and split == "test" else split)
+        self._shares_flags, self._is_table = shares_flags, False
+        self.absent: dict[str, SanaError] = {}
         self.notices: list[str] = []
         self.skipped: list[dict[str, Any]] = []
 
@@ -106,6 +112,10 @@ class Reader:
             held.update(name for name in columns.id if name.lower() == "id")
             held.update(columns.rationale if row.rationale is not None else ())
             yield row, {name: cell for name, cell in record.values.items() if name not in held}
+
+    def with_places(self) -> Iterator[tuple[Row, str]]:
+        """Yields each row with its file and line."""
+        return ((row, self._place(record)) for row, record, _ in self._read())
 
     def sample(self) -> list[Record]:
         """Returns the first records, before any column is chosen. It is empty if reading fails."""
@@ -125,30 +135,58 @@ class Reader:
         pick = picks.pick_column(sample)
         if pick:  # Its few values must not pass for labels.
             sample = [record._replace(values=record.values | {pick: ""}) for record in sample]
+        on_absent = self._on_absent if self._keep_unlabelled else None
         try:
             columns = choose_columns(
-                sample, self.source, self._options, self._labelled, self._notify
+                sample, self.source, self._options, self._labelled, self._notify, on_absent
             )
         except SanaError as error:
             is_missing = isinstance(error, NoLabelColumnError) or self._is_prose(sample)
             if not (self._keep_unlabelled and self._labelled and is_missing):
                 raise
             self._labelled = False  # Without labels, a comma need not be a delimiter.
+            self._is_table = bool(self._options.weak_label_column or self._options.weight_column)
             yield from self._read()
             self._notify(f"{self.source}: no label column was found, so its texts are unlabelled.")
             return
-        labels = None
+        labels, several = None, any(map(sheets.is_multi_label_sheet, sample)) or None
+        several = several or self._options.multi_label
         if columns.label and not self.pairs:
             cells = [_cells(record, columns.label) for record in sample if not record.left_out]
-            several = any(map(sheets.is_multi_label_sheet, sample)) or self._options.multi_label
             labels = LabelCells(columns.label, cells, several)
+            several = several if all(is_blank(c) for row in cells for c in row) else labels.several
+        sources, weight = (columns.weak_label, columns.weight) if on_absent else ((), ())
+        sides = SideCells(sources, weight, sample, several)
+        if labels:
+            labels.several |= sides.several
         self._unchecked = SAMPLE_ROWS  # Texts still to look at for garbling.
         for record in records:
-            if row := self._row(record, columns, labels):
+            row = self._row(record, columns, labels)
+            if row := row and self._with_sides(row, record, sides):
                 self._check_garbling(record, row.text)
                 yield self._with_pick(row, record, pick), record, columns
         for notice in labels.notices() if labels else ():
             self._notify(f"{self.source}: {notice}")
+
+    def _on_absent(self, column: str, error: SanaError) -> None:
+        if not self._shares_flags:
+            raise error
+        self.absent[column] = error
+
+    def _with_sides(self, row: Row, record: Record, sides: SideCells) -> Row | None:
+        try:
+            # A sheet's rows may come from an earlier version, without their other cells.
+            weight = sides.weight(record, row.label == UNLABELLED or sheets.is_sheet(record))
+            if weight:
+                return row._replace(weight=weight, votes=sides.votes(record))
+        except CellError as error:
+            raise SanaError(f"{self._place(record)}: {error}") from None
+        self._skip(record, "weight of 0")
+        return None
+
+    def _skip(self, record: Record, reason: str) -> None:
+        entry = {"line": record.line, "reason": reason}
+        self.skipped.append(entry | {"file": record.file} if record.file else entry)
 
     def _drop_flags_of_other_files(self) -> None:
         """A sheet takes a file's place in a command whose flags still serve `--test`."""
@@ -169,7 +207,8 @@ class Reader:
         def as_stored() -> Records:
             if self._frame is not None:
                 return frame_records(self._frame)
-            return source_records(name, options, self._labelled, self._split, self._notify)
+            is_table = self._labelled or self._is_table
+            return source_records(name, options, is_table, self._split, self._notify)
 
         def read() -> Records:
             return plain_records(as_stored, name, options, self._labelled, self._notify)
@@ -186,14 +225,15 @@ class Reader:
         sides = ("source", "target") if self.pairs else ("text", "label")
         reason = record.left_out or (None if text.strip() else f"blank {sides[0]}")
         if not reason:
-            label = self._label(record, columns.label, labels)
+            # Beside weak labels, a blank does not mean that no label applies.
+            is_open = columns.weak_label and all(map(is_blank, _cells(record, columns.label)))
+            label = UNLABELLED if is_open else self._label(record, columns.label, labels)
             if label != UNLABELLED or self._keep_unlabelled:
                 spans = (
                     self._spans(record, columns.rationale[0], text) if columns.rationale else None
                 )
                 return Row(record.line, text, label, row_id, spans)
-        entry = {"line": record.line, "reason": reason or f"blank {sides[1]}"}
-        self.skipped.append(entry | {"file": record.file} if record.file else entry)
+        self._skip(record, reason or f"blank {sides[1]}")
         return None
 
     def _with_pick(self, row: Row, record: Record, column: str | None) -> Row:

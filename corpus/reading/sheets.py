@@ -52,6 +52,11 @@ def with_own_columns(options: ReadOptions, sample: list[Record], notify: Notify)
         changes[f"{role}_column"] = role if role in columns & {"text", "label"} else None
         if given and role == "label":
             notify(f'The sheet has no column {quote(given)}, so its "label" is read.')
+    for flag in ("weak_label_column", "weight_column"):
+        if given := getattr(options, flag):  # The sheet's own `label` is not the one that it was.
+            parts = [part.strip() for part in given.split(",")]
+            moved = [ORIGINAL + p if normal(ORIGINAL + p) in columns else p for p in parts]
+            changes[flag] = given if moved == parts else ",".join(moved)
     return replace(options, **changes)
 
 

@@ -16,7 +16,7 @@ import tensorflow as tf
 from sana.core.config import Config
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
-from sana.corpus.labels import Label, named_weights, names_in
+from sana.corpus.labels import UNLABELLED, Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
 from sana.corpus.reading.reader import Row, Votes
 from sana.corpus.splits import text_key
@@ -47,7 +47,7 @@ class Examples(NamedTuple):
 def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
     """Numbers the words of annotated rows, without the ignored ones, and puts them in `order`."""
     outline, parts = model.outline, defaultdict(list)
-    votes: list[Votes | None] = []
+    votes, is_labelled = list[Votes | None](), list[bool]()
 
     def kept_words() -> Iterator[tf.RaggedTensor]:
         for chunk in chunks(data):
@@ -57,17 +57,18 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
             parts["annotation"].append(annotation[kept.numpy()].astype(np.float32))
             parts["label"].append(_encoded([row.label for row in chunk], outline))
             parts["key"].append(np.array([text_key(row.text) for row in chunk], np.uint64))
-            parts["row_weight"].append(np.array([row.weight for row in chunk], np.float32))
+            parts["row_weight"].append(np.array([row.weight for row in chunk], "f4").clip(1e-9))
             parts["drawn"].append(np.array([row.drawn for row in chunk]))
             parts["suggested"].append(np.array([row.suggested for row in chunk]))
             parts["text"].append(words.texts.numpy())
             votes.extend(row.votes for row in chunk)
+            is_labelled.extend(row.label != UNLABELLED for row in chunk)
             yield keep_words(words.typed(), kept)
 
     rows = _numbered(kept_words(), outline.splitter)
     per_row = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
     rows = replace(rows.with_words(annotation=per_row.pop("annotation")), per_row=per_row)
-    return with_votes(rows, votes, outline.classes).take(order)
+    return with_votes(rows, votes, is_labelled, outline.classes).take(order)
 
 
 def word_rows(model: TextClassifier, words: Words) -> Rows:

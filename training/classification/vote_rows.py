@@ -6,27 +6,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from sana.core.errors import SanaError, quote_all
-from sana.corpus.labels import UNLABELLED, names_in
+from sana.corpus.labels import UNLABELLED, label_key, names_in
 from sana.corpus.reading.reader import Votes
 from sana.training.rows import Rows
 
 
-def with_votes(rows: Rows, votes: Sequence[Votes | None], classes: list[str]) -> Rows:
+def with_votes(
+    rows: Rows, votes: Sequence[Votes | None], is_labelled: Sequence[bool], classes: list[str]
+) -> Rows:
     """Takes each row's votes. Rows that have no source are returned as they are."""
     sources = list({source: None for row in votes for source in row or ()})
     if not sources:
         return rows
     given = {vote for row in votes if row for vote in row.values()} - {UNLABELLED}
     answers = sorted(given, key=lambda answer: (names_in(answer), isinstance(answer, str)))
-    if unknown := {name for answer in answers for name in names_in(answer)} - set(classes):
-        raise SanaError(
-            f"The weak labels hold {quote_all(sorted(unknown))}, and the classes are "
-            f"{quote_all(classes)}; correct those votes, or leave them blank."
-        )
+    keys = [label_key(name) for name in classes]
+
+    def column(name: str) -> int:
+        return classes.index(name) if name in classes else keys.index(label_key(name))
+
     number_of = {answer: number for number, answer in enumerate(answers)}
     numbers = np.full((len(votes), len(sources)), -1, np.int32)
     for place, row in enumerate(votes):
@@ -34,6 +36,30 @@ def with_votes(rows: Rows, votes: Sequence[Votes | None], classes: list[str]) ->
             numbers[place] = [number_of.get(row.get(name, UNLABELLED), -1) for name in sources]
     table = np.zeros((len(answers), len(classes)), bool)
     for number, answer in enumerate(answers):
-        table[number, [classes.index(name) for name in names_in(answer)]] = True
+        table[number, [column(name) for name in names_in(answer)]] = True
+    _give_to_labelled_twins(numbers, rows.per_row["key"], np.array(is_labelled))
     tables = {"answers": table, "sources": np.array([s.encode() for s in sources], object)}
     return replace(rows, per_row=rows.per_row | {"votes": numbers}, tables=rows.tables | tables)
+
+
+def _give_to_labelled_twins(votes: np.ndarray, keys: np.ndarray, is_labelled: np.ndarray) -> None:
+    """A text that has a label is not taught by votes for its copies: it may be judged."""
+    is_twin = ~is_labelled & np.isin(keys, keys[is_labelled])
+    groups = np.unique(keys, return_inverse=True)[1]
+    given = np.full((len(keys), votes.shape[1]), -1, votes.dtype)
+    np.maximum.at(given, groups[is_twin], votes[is_twin])
+    votes[:] = np.where(votes < 0, given[groups], votes)
+    votes[is_twin] = -1
+
+
+class WeakLabels(NamedTuple):
+    sources: list[str]
+    votes: np.ndarray  # (texts, sources)
+    answers: np.ndarray  # (distinct answers, classes)
+
+    @classmethod
+    def of(cls, rows: Rows) -> "WeakLabels | None":
+        if "votes" not in rows.per_row:
+            return None
+        sources = [name.decode() for name in rows.tables["sources"]]
+        return cls(sources, rows.per_row["votes"], rows.tables["answers"])
