@@ -82,7 +82,8 @@ def test_a_list_alone_gives_varied_texts_and_words_under_their_class(from_list):
 def test_a_rare_class_gets_its_share_of_the_texts_to_label(from_list):
     classifier, texts, _ = from_list
     answers = dict(zip(texts, classifier.predict(texts), strict=True))
-    rare = [text for text, answer in answers.items() if answer == "Sport"][:4]
+    rare = [text for text, answer in answers.items() if answer == "Sport"]
+    rare = sorted(rare, key=text_key)[-4:]  # The random draw does not reach these.
     common = [text for text, answer in answers.items() if answer != "Sport"]
     found = classifier.suggest(common + rare, 24)["label_next"]
     asked = [entry["label"] for entry in found if entry["picked"] == "suggested"]

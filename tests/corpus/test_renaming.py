@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,10 +7,11 @@ from hypothesis import strategies as st
 from sana import SanaError
 from sana.core.settings import resolve_config
 from sana.corpus.class_settings import renamed_config, settle_classes
+from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.lexicons.word_list import word_list_of
 from sana.corpus.reading.reader import Row
 from sana.corpus.renaming import Renaming, chained, parse_renames
-from sana.training.checks import checked_classes
+from sana.training.checks import checked_classes, class_descriptions
 
 MERGE = {"fees": "billing", "refunds": "billing"}
 NAMES = st.sampled_from("abcde")
@@ -137,3 +140,18 @@ def test_a_class_with_nothing_is_named_and_none_with_anything_is_refused():
     assert warning.startswith('Nothing explains "c2":')
     with pytest.raises(SanaError, match=r'Nothing can be learned.*"c1", "c2":'):
         classes_of(classes=["c1", "c2", "other"])
+
+
+def test_a_list_describes_its_classes_unless_the_settings_do(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "word,category,description\nfee,c1,Charges\nbill,c1,\nbox,c2,Parcels\n,c3,Logins\n"
+    )
+    word_list = read_word_list(path, print)
+    config = resolve_config(overrides={"data.descriptions": {"C1": "Fees", "c2": "Post"}})
+    ties = checked_classes([], True, word_list, [], config)
+    assert (ties.classes, ties.warnings) == (["c1", "c2", "c3"], [])
+    described = {"c1": "Fees", "c2": "Post", "c3": "Logins"}
+    assert class_descriptions(config, word_list, ties) == described
+    # With --from, the settings hold the earlier list's descriptions, which an edit replaces.
+    earlier = replace(word_list, descriptions={"c2": "Post"})
+    assert class_descriptions(config, word_list, ties, earlier) == described | {"c2": "Parcels"}
