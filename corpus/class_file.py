@@ -113,7 +113,8 @@ def _from_file(path: Path) -> list[Described]:
 
 def _from_text(file: TextFile) -> list[Described]:
     path, lines = file.path, [line.rstrip("\r\n") for _, line in file.lines()]
-    if (document := parse_document(lines, path)) is not None:
+    unfenced = ["" if line.startswith("```") else line for line in lines]  # As pasted from a chat.
+    if (document := parse_document(unfenced, path)) is not None:
         return list(_from_document(document, path))
     tables = []
     for delimiter in DELIMITERS:
@@ -208,8 +209,8 @@ def _from_document(document: Any, path: Path) -> Iterator[Described]:
         yield from _from_document(wrapped[0], path)
     elif _is_record(document):
         cells = [_text(value) if isinstance(value, str) else "" for value in document.values()]
-        rows = [(1, [*document, "description"]), (1, cells)]
-        rows[0] = rows[0] if not _header([(1, [*document])]) else (1, [*document])
+        header = [*document] if _header([(1, [*document])]) else [*document, "description"]
+        rows = [(1, header), (1, cells)]
         yield from ((str(path), name, line) for _, name, line in _from_table(rows, path))
     else:
         for name, value in document.items():

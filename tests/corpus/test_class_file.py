@@ -18,6 +18,7 @@ FILES = {
     "table.md": f"| class | description |\n|---|---|\n| billing | {LINE} |\n| no | A refusal |\n"
     "| other | |\n",
     "mapping.json": json.dumps(CLASSES | {"other": None}),
+    "pasted.json": f"```json\n{json.dumps(CLASSES)}\n```\n",
     "records.json": json.dumps(
         {"classes": [{"name": name, "description": line} for name, line in CLASSES.items()]}
     ),
