@@ -25,6 +25,7 @@ from sana.corpus.reading.reader import Marks
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.choice import encoder_settings
 from sana.models.seq2seq.pair_model import PairModel
+from sana.training.classification.familiar_texts import known_words
 from sana.training.classification.task import Classification, distil, reads_states
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted, History
@@ -120,6 +121,8 @@ def fit(
     keys = np.union1d(plan.learned_keys, np.fromiter(start.seen, np.uint64))
     blank = History(name="", plan=plan, trained_keys=keys, rounds=[], arrays={}, settings=chosen)
     if not reads_states(model):
+        if isinstance(model, TextClassifier):
+            model.familiarity = known_words(model, rows, np.flatnonzero(plan.trained[plan.order]))
         return _train(Fitted(model, blank), rows, config, workspace)
     if not _is_fine_tuned(cast(TextClassifier, model), config):
         return frozen_path.fit(Fitted(model, blank), rows, config, workspace)

@@ -1,6 +1,6 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import NamedTuple
 
 import keras
@@ -15,6 +15,7 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import Words
 from sana.models.classifier.attended import is_attended
 from sana.models.classifier.calibration import Calibration
+from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.list_path import ListPath, ListScorer, Votes, binding_rules
 from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
@@ -77,6 +78,7 @@ class TextClassifier(TextModel):
         self.rules = binding_rules(
             outline.word_list, outline.classes, outline.class_of_side, outline.splitter
         )
+        self.familiarity: Familiarity | None = None
         self.complete(None, Calibration.fixed(1.0, 0.0, len(outline.classes)))
         self.built = True
 
@@ -209,12 +211,16 @@ class TextClassifier(TextModel):
             if id(mine) not in shared:
                 theirs.assign(mine.numpy())
         model.complete(self.ngrams, self.calibration, self.listed)
+        model.familiarity = self.familiarity
         return model
 
     def thawed(self) -> "TextClassifier":
         """Returns a copy whose encoder can be fine-tuned."""
         facts, arrays = self.to_state()
-        return self.from_state(State(facts | {"frozen": False}, arrays))
+        model = self.from_state(State(facts | {"frozen": False}, arrays))
+        if known := self.familiarity:  # Its groups lie among states that are about to move.
+            model.familiarity = replace(known, groups=known.groups[:0])
+        return model
 
     def to_state(self) -> State:
         facts = vars(self.outline) | vars(self.encoder.blueprint)
@@ -223,9 +229,9 @@ class TextClassifier(TextModel):
             asdict(self.calibration),
         )
         facts["word_list"] = vars(self.outline.word_list)
-        ngrams = list(vars(self.ngrams).values()) if self.ngrams else []
-        listed = list(vars(self.listed).values()) if self.listed else []
-        return State(facts, {"weights": self.get_weights(), "ngrams": ngrams, "listed": listed})
+        parts = {"ngrams": self.ngrams, "listed": self.listed, "familiarity": self.familiarity}
+        arrays = {name: list(vars(part).values()) if part else [] for name, part in parts.items()}
+        return State(facts, {"weights": self.get_weights(), **arrays})
 
     @classmethod
     def from_state(cls, state: State, compute: Compute = Compute()) -> "TextClassifier":
@@ -244,6 +250,8 @@ class TextClassifier(TextModel):
         ngrams = NgramPath(*arrays["ngrams"]) if arrays.get("ngrams") else None
         listed = ListPath(*arrays["listed"]) if arrays.get("listed") else None
         model.complete(ngrams, Calibration(**facts["calibration"]), listed)
+        if arrays.get("familiarity"):
+            model.familiarity = Familiarity(*arrays["familiarity"])
         return model
 
     def _calibrated(self, ids: tf.Tensor, rows: tf.Tensor, batch: tf.Tensor) -> Tensors:

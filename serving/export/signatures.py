@@ -29,6 +29,7 @@ class Signatures:
         self.facts: dict[str, Any] = {
             "task": "classification",
             "classes": outline.classes,
+            "renamed": outline.renamed,
             "max_words": outline.max_words,
             **self._decision.to_info(),
             "abstain_below": abstain_below,
@@ -128,6 +129,8 @@ class Signatures:
             "blank": words.folded.row_lengths() == 0,
             "rule": tf.gather(encode(["", *rules.entries]), reading.rules + 1),
         }
+        if known := self._model.familiarity:  # Models of formats 1 and 2 have none.
+            outputs["unfamiliar"] = known.unfamiliar(reading.words, reading.attended["mean_state"])
         if is_multi_label:
             cells = tf.where(self._reached(probabilities))
             names = tf.gather(quoted(self._outline.classes), cells[:, 1])

@@ -33,6 +33,7 @@ class Prediction:
 
     `labels` is None unless the model is multi-label, and `abstained` unless it can abstain.
     `blank` says that the text has no word, so that the answer comes from `bias` alone.
+    `unfamiliar` says that it is unlike the training texts; models of formats 1 and 2 give None.
     `rule` is the binding entry that decided the answer, if one did.
     `evidence_cut` says that TF Serving gave only the first words, which then do not add up.
     """
@@ -41,6 +42,7 @@ class Prediction:
     labels: list[str] | None = None
     abstained: bool | None = None
     blank: bool = False
+    unfamiliar: bool | None = None
     rule: str | None = None
     probabilities: dict[str, float]
     logits: dict[str, float]
@@ -107,6 +109,7 @@ def predictions_from(outputs: Mapping[str, Any]) -> Iterator[Prediction]:
             abstained=bool(outputs["abstained"][row]) if "abstained" in outputs else None,
             truncated=bool(outputs["truncated"][row]),
             evidence_cut="evidence_cut" in outputs and bool(outputs["evidence_cut"][row]),
+            unfamiliar=bool(outputs["unfamiliar"][row]) if "unfamiliar" in outputs else None,
             rule=(_text(outputs["rule"][row]) or None) if "rule" in outputs else None,
             blank=not evidence,
             evidence=evidence,

@@ -27,7 +27,7 @@ _TEXTS_A_GROUP, _SMALLEST_GROUP, _MAX_GROUPS, _STEPS = 20, 5, 32, 8
 
 def known_words(model: TextClassifier, rows: Rows, texts: np.ndarray) -> Familiarity:
     """Adds the words of `texts` to those that the model knows from a `--from` run."""
-    sample = rows.take(distinct_texts(rows, texts, _MAX_TEXTS))
+    sample = rows.take(distinct_texts(rows, texts))
     spellings = tf.constant(rows.tables["folded"], tf.string)
     has_letter = tf.strings.regex_full_match(spellings, HAS_LETTER).numpy()[sample.per_word["word"]]
     hashes = _hashes(spellings)[sample.per_word["word"][has_letter]]
@@ -55,6 +55,15 @@ def known_words(model: TextClassifier, rows: Rows, texts: np.ndarray) -> Familia
     )
 
 
+def earlier_familiarity(earlier: TextClassifier) -> Familiarity:
+    """Returns what a `--from` model knows. One of format 1 or 2 has only its vocabulary."""
+    if earlier.familiarity:
+        return earlier.familiarity
+    words = np.unique(_hashes(tf.constant(earlier.encoder.blueprint.words, tf.string)))
+    groups = np.zeros((0, earlier.encoder.features), np.float32)
+    return Familiarity(words, np.zeros((), np.float32), groups, -np.ones((), np.float32))
+
+
 def with_groups(known: Familiarity, states: np.ndarray) -> Familiarity:
     """Groups some texts by k-means on the directions of their mean `states`."""
     if len(states := states[:_MAX_GROUPED]) < _TEXTS_A_GROUP:
@@ -76,9 +85,9 @@ def with_groups(known: Familiarity, states: np.ndarray) -> Familiarity:
     return replace(known, groups=kept, least_cosine=np.array(least, np.float32))
 
 
-def distinct_texts(rows: Rows, texts: np.ndarray, most: int) -> np.ndarray:
+def distinct_texts(rows: Rows, texts: np.ndarray) -> np.ndarray:
     """Returns a sample of `texts` with no copies, which their order and labels do not change."""
-    return texts[np.unique(rows.per_row["key"][texts], return_index=True)[1][:most]]
+    return texts[np.unique(rows.per_row["key"][texts], return_index=True)[1][:_MAX_TEXTS]]
 
 
 def _whole_words(model: TextClassifier) -> Sequence[str]:

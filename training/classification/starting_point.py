@@ -19,6 +19,7 @@ from sana.corpus.vocabulary import count_vocabulary
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
 from sana.training.checks import checked_classes, class_descriptions, descriptions_unread
+from sana.training.classification.familiar_texts import earlier_familiarity
 from sana.training.devices import seeded
 from sana.training.task import Start
 
@@ -135,6 +136,7 @@ def _carry_over(earlier: TextClassifier, model: TextClassifier) -> None:
     A merged class takes the mean of its parts' weights, and is as likely as they were together.
     """
     model.encoder.carry_over(earlier.encoder)
+    model.familiarity = earlier_familiarity(earlier)
     model.attention.set_weights(earlier.attention.get_weights())
     if model.is_centred:
         model.centre.assign(earlier.centre.numpy())

@@ -1,21 +1,15 @@
-"""Where each class lies among the states before any label says so: by its name and its entries."""
+"""Where each class lies among the states before any label: by its meaning and its entries."""
 
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from sana.corpus.lexicons.phrases import folded_phrases
-from sana.corpus.words import split_texts
-from sana.models.classifier.text_classifier import Outline, TextClassifier
-from sana.training.classification.text_rows import word_rows
+from sana.models.classifier.text_classifier import Outline
 from sana.training.frozen.solution import Solution
-from sana.training.frozen.states import Hits, States, encode, unit
+from sana.training.frozen.states import Hits, States, unit
 
-# A name reads more like a text inside a sentence, and the mean of several is steadier.
-_NAME_FRAMES = ("{}", "It is about {}.", "This is {}.", "Topic: {}", "It was {}.")
 _HALF_TEXTS = 2  # An entry counts half when this many texts hold it.
 _CHUNK_HITS = 50_000
 # The cosines to the names at which a list starts to repeat them, and at which it only does that.
@@ -37,25 +31,6 @@ class Entries(NamedTuple):
         """Returns (entries, classes): each entry's weight in its own class's direction."""
         weights = trust * self.strengths * self.texts / (self.texts + _HALF_TEXTS)
         return (np.eye(classes)[self.classes] * weights[:, None]).astype(np.float32)
-
-
-def readable_names(classes: Sequence[str]) -> list[str] | None:
-    """Returns class names as words, or None for codes such as `0` and `LABEL_1`."""
-    spaced = [re.sub(r"[_./-]+|(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in classes]
-    stems = {" ".join(re.findall(r"[^\W\d]{2,}|[^\W\d\x00-\u052f]", name)) for name in spaced}
-    return spaced if len(stems) > 1 else None
-
-
-def name_directions(model: TextClassifier) -> np.ndarray:
-    """Returns (classes, features): how each name differs from the others. Codes give zeros."""
-    zeros = np.zeros((len(model.outline.classes), model.encoder.features), np.float32)
-    if not (names := readable_names(model.outline.classes)):
-        return zeros
-    texts = [frame.format(name) for frame in _NAME_FRAMES for name in names]
-    words = split_texts(texts, splitter=model.outline.splitter)
-    pooled = encode(word_rows(model, words), model).pooling(zeros[0]).pooled
-    vectors = unit(unit(pooled).reshape(-1, *zeros.shape).mean(0))
-    return unit(vectors - vectors.mean(0))
 
 
 def list_entries(

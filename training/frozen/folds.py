@@ -8,6 +8,7 @@ import numpy as np
 
 from sana.training.classification.calibration import weigh_paths
 from sana.training.frozen.knowledge import Knowledge
+from sana.training.frozen.other_class import other_shift
 from sana.training.frozen.score import Scores, score
 from sana.training.frozen.solution import Solution
 from sana.training.frozen.states import States
@@ -65,9 +66,20 @@ def calibrate(solutions: Sequence[Solution], folds: Folds) -> Judged:
 
         solutions = list(map(calibrated, solutions))
         scores = folds.score(solutions)
+        if shift := other_shift(scores.logits, knowledge):
+            solutions = [_shifted(solution, knowledge, shift) for solution in solutions]
+            scores = folds.score(solutions)
     metrics = truth.metrics(scores.logits, solutions[-1].calibration.thresholds)
     alone = truth.metrics(scores.attention, [0.5] * truth.labels.shape[1])
     return Judged(solutions[-1], truth.probabilities(scores.logits), scores.ngrams, metrics, alone)
+
+
+def _shifted(solution: Solution, knowledge: Knowledge, shift: float) -> Solution:
+    """Raises the logit of the `other` class."""
+    offsets = [
+        o + shift * (n == knowledge.other) for n, o in enumerate(solution.calibration.offsets)
+    ]
+    return replace(solution, calibration=replace(solution.calibration, offsets=offsets))
 
 
 def _offsets_for_labels(

@@ -14,6 +14,7 @@ _SURE_DEVIATIONS = 2.0
 _CLASS_DISTANCE = 0.08  # How far a class's texts typically lie along its direction.
 # For each class that needs them. They are easier to tell apart than real texts, so they weigh more.
 _STAND_INS, _STAND_IN_WEIGHT = 200, 3
+_TOPIC_DISTANCE, _OTHER_WEIGHT = 0.3, 0.7  # The same two, for the `other` class.
 
 
 def head_cost(classes: int) -> float:
@@ -77,26 +78,33 @@ def solve_head(
 
 
 def stand_ins(
-    inputs: np.ndarray, labels: np.ndarray, prior: np.ndarray, multi_label: bool
+    inputs: np.ndarray, labels: np.ndarray, prior: np.ndarray, knowledge: Knowledge
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Makes up inputs, labels and weights for classes that have a direction but no text.
 
     Without them, the other classes' labels would teach the head never to give such a class. Each is
     a labelled text, moved from the mean of its own class to where the missing class should lie.
+    The `other` class lies at the topics that are part of no class.
     """
     sizes, places = labels.sum(0), _CLASS_DISTANCE * unit(prior.T)
-    missing = np.flatnonzero((sizes == 0) & prior.any(0))
-    if multi_label or not (len(missing) and sizes.any()):
+    is_other = np.arange(len(sizes)) == knowledge.other
+    missing = np.flatnonzero((sizes == 0) & (prior.any(0) | is_other))
+    if knowledge.multi_label or not (len(missing) and sizes.any()):
         return inputs[:0], labels[:0], np.zeros(0)
     means = (labels.T @ inputs) / sizes.clip(1)[:, None]
     # What the labelled classes have in common, which one class alone cannot show.
     shared = (means - places)[sizes > 0].mean(0) if np.count_nonzero(sizes) > 1 else 0
     chosen = np.linspace(0, len(inputs) - 1, min(len(inputs), _STAND_INS)).astype(int)
-    spread = inputs[chosen] - means[labels[chosen].argmax(1)] + shared
-    made = (places[missing, None] + spread).reshape(-1, len(prior)).astype(np.float32)
-    classes = missing.repeat(len(chosen))[:, None] == np.arange(len(sizes))
+    spread = inputs[chosen] - means[labels[chosen].argmax(1)]
+    made = places[missing, None] + spread + shared  # (missing, texts, features)
+    if is_other[missing].any():
+        meanings = knowledge.meanings
+        topics = meanings.rivals - meanings.classes[~is_other].mean(0)
+        made[is_other[missing]] = unit(spread + _TOPIC_DISTANCE * np.resize(topics, spread.shape))
+    weights = np.where(is_other, _OTHER_WEIGHT, _STAND_IN_WEIGHT) * sizes[sizes > 0].mean()
+    columns = missing.repeat(len(chosen))
     return (
-        made,
-        classes,
-        np.full(len(made), _STAND_IN_WEIGHT * sizes[sizes > 0].mean() / len(chosen)),
+        made.reshape(-1, len(prior)).astype(np.float32),
+        columns[:, None] == np.arange(len(sizes)),
+        weights[columns] / len(chosen),
     )

@@ -12,13 +12,8 @@ from sana.training.classification.calibration import Truth
 from sana.training.classification.class_shares import given_shares
 from sana.training.classification.ngram_fitting import Sides, list_sides
 from sana.training.classification.text_rows import class_weights, label_table
-from sana.training.frozen.directions import (
-    Entries,
-    class_directions,
-    list_entries,
-    list_weight,
-    name_directions,
-)
+from sana.training.frozen.directions import Entries, class_directions, list_entries, list_weight
+from sana.training.frozen.meanings import Meanings, class_meanings
 from sana.training.frozen.mixture import least_shares
 from sana.training.frozen.solution import Solution
 from sana.training.frozen.states import States, unit
@@ -36,7 +31,8 @@ class Knowledge:
 
     config: Config
     classes: list[str]
-    names: np.ndarray  # (classes, features): the direction that each class's name points in.
+    meanings: Meanings  # Of the classes' names and descriptions.
+    other: int | None  # The column of the class that means "none of these".
     multi_label: bool
     class_weights: np.ndarray
     class_shares: np.ndarray  # NaN where the user gave none.
@@ -54,6 +50,11 @@ class Knowledge:
     annotation: np.ndarray  # A, by word.
     contrast: float  # lambda
     trust: np.ndarray  # From 0 to 1, for each of `entries`.
+
+    @property
+    def names(self) -> np.ndarray:
+        """(classes, features): how each class's meaning differs from the others'."""
+        return self.meanings.contrasts
 
     def truth(self, labels: np.ndarray) -> Truth:
         return Truth(labels, self.class_weights, self.multi_label)
@@ -82,12 +83,14 @@ def gather(
     annotation = rows.per_word["annotation"]
     marked = states.places[annotation[states.places] > 0]
     spellings = len(set(rows.tables["folded"][np.unique(rows.per_word["word"][marked])]))
-    names, entries = name_directions(model), list_entries(outline, states, texts, earlier)
+    meanings, entries = class_meanings(model), list_entries(outline, states, texts, earlier)
+    names, other = meanings.contrasts, outline.other_class
     breadth, pool = list_breadth(spellings, len(names)), texts[texts < unlabelled]
     return Knowledge(
         config=config,
         classes=outline.classes,
-        names=names,
+        meanings=meanings,
+        other=outline.classes.index(other) if other else None,
         multi_label=outline.multi_label,
         class_weights=class_weights(rows.take(labelled), outline.classes, config),
         class_shares=given_shares(config, outline.classes, outline.multi_label),

@@ -10,10 +10,12 @@ from sana.core.config import Config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.word_list import WordList
 from sana.models.classifier.calibration import Calibration
+from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.entry_finder import EntryFinder
 from sana.training.classification.entry_records import entry_records
+from sana.training.classification.familiar_texts import distinct_texts, known_words, with_groups
 from sana.training.classification.text_rows import with_ignored_words
 from sana.training.fitted import Fitted
 from sana.training.frozen.budget import worth_encoding
@@ -21,7 +23,7 @@ from sana.training.frozen.folds import Folds
 from sana.training.frozen.knowledge import gather
 from sana.training.frozen.reporting import phrase_margins, word_outcomes
 from sana.training.frozen.solution import Head, Solution
-from sana.training.frozen.states import encode
+from sana.training.frozen.states import States, encode
 from sana.training.frozen.training import first_fit, run_rounds
 from sana.training.rows import Rows
 from sana.training.task import Arrays
@@ -40,7 +42,11 @@ def fit(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Fitt
     name = workspace.name(__name__, config, model, rows, start.history.plan)
     start = Fitted(model, replace(start.history, name=name, arrays=arrays))
     with workspace.opened(name, config) as (_, board):
-        return first_fit(start, prepare(start, rows, config, workspace), board)
+        folds = prepare(start, rows, config, workspace)
+        fitted = first_fit(start, folds, board)
+    texts = np.flatnonzero(start.history.plan.trained[start.history.plan.order])
+    fitted.model.familiarity = familiarity_of(model, folds.states, texts)
+    return fitted
 
 
 def adapt(
@@ -78,6 +84,13 @@ def prepare(fitted: Fitted, rows: Rows, config: Config, workspace: Workspace) ->
     states = encode(rows, model, wanted, workspace.states, workspace.workers)
     knowledge = gather(states, model, plan, _earlier(model, fitted.history.arrays), config)
     return Folds.of(states, knowledge, plan)
+
+
+def familiarity_of(model: TextClassifier, states: States, texts: np.ndarray) -> Familiarity:
+    """Adds what `texts` are like to what the untrained `model` knows from a `--from` run."""
+    means = states.pooling(np.zeros(states.features, np.float32)).pooled
+    encoded = distinct_texts(states.words, texts[states.lengths[texts] > 0])
+    return with_groups(known_words(model, states.words, texts), means[encoded])
 
 
 def _earlier(model: TextClassifier, arrays: Arrays) -> Solution | None:

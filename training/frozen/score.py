@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import tensorflow as tf
 
+from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.list_path import ListPath
 from sana.models.classifier.ngram_features import share_among_words
 from sana.models.classifier.rules import Ruling
@@ -33,6 +35,14 @@ def score(solution: Solution, states: States, texts: np.ndarray | None = None) -
     logits[texts] = scores.logits
     pushes = _ruling(solution, states, logits).pushes[texts]
     return scores._replace(logits=scores.logits + _centred(pushes, solution))
+
+
+def unfamiliar(familiarity: Familiarity, states: States) -> np.ndarray:
+    """Says for each text whether it is unlike the training texts."""
+    words, means = states.words, states.pooling(np.zeros(states.features, np.float32)).pooled
+    folded = tf.gather(tf.constant(words.tables["folded"], tf.string), words.per_word["word"])
+    by_text = tf.RaggedTensor.from_row_lengths(folded, words.lengths.astype(np.int64))
+    return familiarity.unfamiliar(by_text, tf.constant(means)).numpy()
 
 
 def rules_of(solution: Solution, states: States) -> list[str | None]:

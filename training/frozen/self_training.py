@@ -9,6 +9,7 @@ from sana.training.classification.text_rows import Examples
 from sana.training.frozen.head import solve_head
 from sana.training.frozen.knowledge import Knowledge
 from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture, fit_mixture, recentred
+from sana.training.frozen.other_class import Strays
 from sana.training.frozen.solution import Head
 
 _TAKEN = (0.2, 0.35, 0.5, 0.7, 0.9)  # Each pass takes this share of every class's texts afresh.
@@ -28,6 +29,7 @@ def self_train(
     votes: np.ndarray,
     prior: np.ndarray,
     knowledge: Knowledge,
+    strays: Strays | None = None,
 ) -> SelfTrained:
     """`inputs` gives what the head reads for some texts.
 
@@ -41,6 +43,8 @@ def self_train(
     logits, mixture = head.logits(pool) + votes, None
     if not knowledge.multi_label:
         logits = recentred(logits, head.logits(labelled), given.labels)
+    if strays:
+        logits = strays.ahead_by(strays.leans, logits)
     # A class with no label has only its added texts to set against the other classes' labels.
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
@@ -48,7 +52,8 @@ def self_train(
     held_to = knowledge.class_shares
 
     for taken in _TAKEN:
-        chosen, weights = _surest(logits, taken, class_sizes)
+        scales = strays.size_scales(logits) if strays else 1
+        chosen, weights = _surest(logits, taken, scales * class_sizes)
         labels = logits[chosen].argmax(1)[:, None] == np.arange(classes)
         if knowledge.multi_label:
             labels |= votes[chosen] > votes.min(0)
@@ -60,6 +65,9 @@ def self_train(
         both, truth = np.r_[labelled, pool[chosen]], knowledge.truth(examples.labels)
         head = solve_head(both, truth, examples.weights, prior, head, _PASS_STEPS)
         answers, logits = logits.argmax(1), head.logits(pool)
+        if strays:
+            logits[:, strays.column] += strays.leans
+            leads = strays.leads(logits)
         if not knowledge.multi_label and classes <= _MAX_MIXED_CLASSES:
             anchors = head.logits(labelled), given.labels
             mixture = fit_mixture(logits, answers, *anchors, held_to, least)
@@ -67,6 +75,8 @@ def self_train(
             if mixture.is_held and np.isnan(held_to).all():  # Later passes would drift back.
                 held_to = np.where(np.isnan(least), np.nan, mixture.shares)
         logits = logits + votes
+        if strays and not (mixture and mixture.is_held):  # Strays are no Gaussian.
+            logits = strays.ahead_by(leads, logits)
     return SelfTrained(head, examples, mixture)
 
 

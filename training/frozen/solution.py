@@ -75,6 +75,7 @@ class Solution:
         model = TextClassifier(like.encoder, like.outline)
         model.attention.set_weights([self.scorer[:, None]] * len(model.attention.weights))
         model.centre.assign(self.centre)
+        model.familiarity = like.familiarity
         model.head.set_weights(list(self.head))
         model.complete(self.ngrams, self.calibration, self.listed)
         return model

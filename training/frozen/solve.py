@@ -15,6 +15,7 @@ from sana.training.classification.text_rows import Examples
 from sana.training.frozen.head import head_prior, solve_head, stand_ins
 from sana.training.frozen.knowledge import Knowledge
 from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture
+from sana.training.frozen.other_class import find_strays
 from sana.training.frozen.score import head_inputs, vote_logits
 from sana.training.frozen.scorer import scorer_penalty, solve_scorer
 from sana.training.frozen.self_training import self_train
@@ -46,10 +47,11 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
     if len(knowledge.unlabelled):
         listed = _list_path(states, knowledge, Examples.of(texts, knowledge.labels[texts]))
         votes = vote_logits(listed, states)[knowledge.unlabelled]
-        head, examples, mixture = self_train(given, inputs, votes, prior, knowledge)
+        strays = find_strays(states, knowledge)
+        head, examples, mixture = self_train(given, inputs, votes, prior, knowledge, strays)
         labels, weights = examples.labels, examples.weights
     else:
-        made = stand_ins(rows, given.labels, prior, knowledge.multi_label)
+        made = stand_ins(rows, given.labels, prior, knowledge)
         real = rows, given.labels, given.weights
         rows, labels, weights = map(np.concatenate, zip(real, made, strict=True))
         first = start.head if start else None

@@ -9,11 +9,11 @@ from tiny_checkpoints import FAMILIES, write_checkpoint
 import sana
 from news import write_list
 from sana.core.settings import resolve_config
+from sana.corpus.labels import readable_names
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.export.saved_model import export_model
 from sana.training.classification.ngram_matrix import phrase_keys
 from sana.training.frozen import state_cache
-from sana.training.frozen.directions import readable_names
 from sana.training.frozen.head import agreement
 from sana.training.path import fit
 from sana.training.workspace import Workspace
@@ -38,7 +38,7 @@ def encodings(monkeypatch):
         return encode(self, shard)
 
     monkeypatch.setattr(state_cache._Encoding, "__call__", counting)
-    monkeypatch.setattr("sana.training.frozen.directions.readable_names", lambda classes: None)
+    monkeypatch.setattr("sana.training.frozen.meanings.readable_names", lambda classes: {})
     state_cache._recent.clear()
     return counts
 
@@ -153,10 +153,10 @@ def test_fine_tuning_is_kept_only_where_it_does_better(checkpoint):
 
 
 def test_codes_are_not_read_as_names():
-    assert readable_names(["card_arrival", "lostCard"]) == ["card arrival", "lost card"]
-    assert readable_names(["好", "坏"]) == ["好", "坏"]
+    assert [*readable_names(["card_arrival", "lostCard"]).values()] == ["card arrival", "lost card"]
+    assert [*readable_names(["好", "坏"])] == ["好", "坏"]
     for codes in (["0", "1"], ["LABEL_0", "LABEL_1", "LABEL_10"], ["a", "b"], ["-1", "1.0"]):
-        assert readable_names(codes) is None
+        assert not readable_names(codes)
 
 
 def test_names_count_as_far_as_the_labels_agree():
