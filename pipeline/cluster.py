@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from sana.core import events
 from sana.core.errors import SanaError, quote
@@ -13,6 +14,10 @@ from sana.pipeline.job import Job
 STAGED_ROOTS = {"minio://": "/minio/", "s3://": "/s3/", "gs://": "/gcs/"}
 _SCHEMES = {"kubeflow": tuple(STAGED_ROOTS), "vertex": ("gs://",)}
 _GPU_TYPES = {"kubeflow": "nvidia.com/gpu", "vertex": "NVIDIA_TESLA_T4"}
+# CPUs and GB of memory for a task, and the least for one that trains. On Vertex they choose the
+# machine, and its own default has 4 and 16.
+_TASK_SIZES = {"kubeflow": (1, 4), "vertex": (4, 16)}
+_TRAINING_SIZE = 2, 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +27,8 @@ class Cluster:
     pipeline_root: str
     gpus: int
     gpu_type: str | None
+    cpus: float | None = None  # For each training step, as are the GPUs and the memory.
+    memory: float | None = None  # In GB.
     volume: str | None  # CLAIM:/mount/path
     models: str | None  # A folder with a copy of each pretrained model, under its name.
 
@@ -33,6 +40,9 @@ class Cluster:
             )
         if self.gpus < 0:
             raise SanaError(f"--gpus is {self.gpus}; give 0 or more.")
+        for flag, size in {"--cpus": self.cpus, "--memory": self.memory}.items():
+            if size is not None and not 0 < size < 10_000:
+                raise SanaError(f"{flag} is {size:g}; give a number between 0 and 10,000.")
         if self.volume and self.target == "vertex":
             raise SanaError("Vertex has no volume claims; drop --volume and use gs:// URIs.")
         if self.volume and not re.fullmatch(r"[a-z0-9][-a-z0-9.]*:/[^/].*", self.volume):
@@ -41,6 +51,19 @@ class Cluster:
     @property
     def accelerator(self) -> str:
         return self.gpu_type or _GPU_TYPES[self.target]
+
+    def resources(self, trains: bool) -> dict[str, Any]:
+        """Returns the fields of a task's ResourceSpec."""
+        cpus, memory = map(float, _TASK_SIZES[self.target])
+        if trains:
+            cpus = self.cpus or max(cpus, _TRAINING_SIZE[0])
+            memory = self.memory or max(memory, _TRAINING_SIZE[1])
+        # Kubernetes schedules by requests, and a limit would only kill a task with much data.
+        kind = "limit" if self.target == "vertex" else "request"
+        fields: dict[str, Any] = {f"cpu_{kind}": cpus, f"memory_{kind}": memory}
+        if trains and self.gpus:
+            fields["accelerator"] = {"type": self.accelerator, "count": self.gpus}
+        return fields
 
     def is_stored(self, source: str) -> bool:
         return re.match(rf"({'|'.join(_SCHEMES[self.target])})[^/]", source) is not None

@@ -31,9 +31,8 @@ def write_spec(job: Job, cluster: Cluster, output: Path) -> None:
     if imports_models:
         steps.insert(0, Importer(models, File).with_id(_IMPORT_MODELS))
     for step in steps:
-        if cluster.gpus and step in training:
-            accelerator = {"type": cluster.accelerator, "count": cluster.gpus}
-            step.with_platform_config(_Resources(accelerator=accelerator))
+        if not isinstance(step, Importer):
+            step.with_platform_config(_Resources(**cluster.resources(trains=step in training)))
         # Ids become Argo template names, which must be valid Kubernetes names.
         step.with_id(re.sub(r"(?<=.)(?=[A-Z])", "-", step.id).lower())
     definition = pipeline.Pipeline(

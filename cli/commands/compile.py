@@ -18,6 +18,8 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--target", choices=["kubeflow", "vertex"], default="kubeflow")
     parser.add_argument("--gpus", type=int, default=1, metavar="N", help="per training step (1)")
     parser.add_argument("--gpu-type", help="default: nvidia.com/gpu, or NVIDIA_TESLA_T4 on Vertex")
+    parser.add_argument("--cpus", type=float, metavar="N", help="per training step (2; Vertex: 4)")
+    parser.add_argument("--memory", type=float, metavar="GB", help="likewise (8; Vertex: 16)")
     parser.add_argument("--volume", metavar="CLAIM:/PATH", help="a volume claim for every task")
     parser.add_argument("--models", metavar="URI", help="a folder of pretrained models, by name")
     parser.add_argument("--out", metavar="RUN", help="a run on the volume, or gs:// on Vertex")

@@ -24,6 +24,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def handle(arguments: Namespace) -> None:
     from sana.serving.model_server import PROGRAM, model_server_arguments
+    from sana.serving.publishing import is_newest_whole
 
     run = RunFolder(arguments.run)
     run.latest()
@@ -31,8 +32,13 @@ def handle(arguments: Namespace) -> None:
     # TF Serving has no flag for an address: both of its ports listen on every interface.
     is_open = arguments.host == "0.0.0.0"
     if is_open and not arguments.embedded and (program := shutil.which(PROGRAM)):
-        events.warn(f"Starting {program}, which listens on every interface.")
-        os.execv(program, [program, *model_server_arguments(run, *ports)])
+        if is_newest_whole(run):
+            events.warn(f"Starting {program}, which listens on every interface.")
+            os.execv(program, [program, *model_server_arguments(run, *ports)])
+        events.warn(
+            f"The newest version is not whole, so {PROGRAM} would serve nothing. Starting the "
+            "embedded server; start again once a training has published."
+        )
     # A long text's string ops each hold a thread, and short requests need others meanwhile.
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(max(8, os.cpu_count() or 0)))
     with quiet_tensorflow():

@@ -1,5 +1,5 @@
-# TF Serving on a run folder:
-#   SANA_RUN=/path/to/run docker compose -f serving/deploy/compose.yaml --profile cpu up
+# TF Serving on a run folder. The copy in a run has the tag that suits its model:
+#   SANA_RUN=$PWD/run docker compose -f run/deploy/compose.yaml --profile cpu up
 x-serving: &serving
   restart: unless-stopped
   ports:
@@ -8,7 +8,14 @@ x-serving: &serving
   volumes:
     - ${SANA_RUN:?Set SANA_RUN to the absolute path of a run}/${SANA_MODELS:-serving}:/models/sana:ro
     - ${SANA_RUN}/deploy:/config:ro
+  # The image's entry script does not pass SIGTERM on. The server has no handler for it, so as
+  # process 1 it would ignore it.
+  init: true
+  entrypoint: [tensorflow_model_server]
   command:
+    - --port=8500
+    - --rest_api_port=8501
+    - --model_config_file_poll_wait_seconds=5
     - --model_config_file=/config/models.config
     - --enable_batching
     - --batching_parameters_file=/config/batching.config

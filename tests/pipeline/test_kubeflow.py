@@ -43,7 +43,7 @@ def accelerators(spec):
     return {
         label.removesuffix("_executor"): container["resources"]["accelerator"]
         for label, container in containers.items()
-        if "resources" in container
+        if "accelerator" in container.get("resources", {})
     }
 
 
@@ -74,6 +74,17 @@ def test_from_inherits_the_list_and_the_settings_on_a_cluster(compiled, signed, 
     assert stored_word_list(ours, 1) == stored_word_list(RunFolder(signed.run), 1)
     assert ours.record(1)["config"] == local.record(1)["config"]
     assert sana.load(run).predict(signed.texts) == sana.load(local.path).predict(signed.texts)
+
+
+def resources(spec, step):
+    return spec["deploymentSpec"]["executors"][f"{step}_executor"]["container"]["resources"]
+
+
+def test_every_step_asks_for_cpus_and_memory(compiled):
+    (spec,) = compiled(f"{OURS}/train.csv", "--preset", "offline", "--gpus", 0, "--memory", 24)
+    assert resources(spec, "trainer") == {"cpuRequest": 2, "memoryRequest": 24}
+    for step in spec["root"]["dag"]["tasks"].keys() - {"import-data"}:
+        assert resources(spec, step).keys() == {"cpuRequest", "memoryRequest"}
 
 
 def test_a_step_that_asked_for_a_gpu_and_sees_none_fails(compiled):
@@ -130,6 +141,8 @@ def test_an_earlier_run_is_imported_and_the_tagger_gets_a_gpu(compiled):
     flags = ["--from", "s3://b/run", "--lexicon", "ner", "--preset", "accurate"]
     (spec,) = compiled("s3://b/train.csv", *flags)
     assert spec["root"]["dag"]["tasks"]["run-loader"]["dependentTasks"] == ["import-earlier"]
+    importer = spec["deploymentSpec"]["executors"]["import-earlier_executor"]["importer"]
+    assert importer["artifactUri"]["constant"] == "s3://b/run/records"
     assert "lexicon-annotator" in accelerators(spec)
 
 
@@ -137,6 +150,7 @@ def test_vertex(compiled):
     flags = ["--target", "vertex", "--out", "gs://b/run", "--gpus", "2"]
     (spec,) = compiled("tfds:imdb_reviews", *flags, root="gs://b/root")
     assert accelerators(spec)["trainer"] == {"type": "NVIDIA_TESLA_T4", "count": "2"}
+    assert resources(spec, "ingest") == {"cpuLimit": 4, "memoryLimit": 16}
     parameters = spec["root"]["dag"]["tasks"]["publisher"]["inputs"]["parameters"]
     assert parameters["run_dir"]["runtimeValue"]["constant"] == "/gcs/b/run"
 
@@ -145,6 +159,7 @@ def test_vertex(compiled):
     ("arguments", "message"),
     [
         ("train.csv", "DATA is"),
+        ("s3://b/a.csv --memory 0", "--memory is 0"),
         ("s3://b/a.csv --lexicon words.txt", "--lexicon is"),
         ("/mnt/../home/a.csv --volume data:/mnt", "cannot reach"),
         ("s3://b/a.csv --out minio://b/run", "--out is"),

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 import tensorflow as tf
+from google.protobuf import text_format
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
+from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 import sana
 from sana.core.run_folder import RunFolder
@@ -61,6 +63,37 @@ def test_a_number_that_was_cut_off_is_never_served_or_used_again(bucket, exporte
     assert sana.rollback(bucket.path) == 4
 
 
+def offered(run):
+    """Returns the version that a TF Serving would load if it started now, and if that is whole."""
+    config = text_format.Parse((run.deploy / "models.config").read_text(), ModelServerConfig())
+    named = config.model_config_list.config[0].model_version_policy.specific.versions
+    version = max(named or (int(path.name) for path in run.serving.iterdir() if path.is_dir()))
+    return version, (run.model(version) / "saved_model.pb").exists()
+
+
+def test_a_server_that_starts_during_a_copy_gets_the_version_before(bucket, exported, monkeypatch):
+    publish(bucket, exported)
+    seen, copy = set(), shutil.copyfile
+    plain = (bucket.deploy / "models.config").read_text()
+    monkeypatch.setattr(
+        shutil, "copyfile", lambda *a, **k: [copy(*a, **k), seen.add(offered(bucket))]
+    )
+    publish(bucket, exported)
+    assert (seen, offered(bucket)) == ({(1, True)}, (2, True))
+
+    with monkeypatch.context() as patch:  # As after a kill, nothing is cleared away.
+        patch.setattr(publishing, "write_json", lambda *_: 1 / 0)
+        patch.setattr(publishing, "_remove_files", lambda *_: None)
+        with pytest.raises(ZeroDivisionError):
+            publish(bucket, exported)
+    assert offered(bucket) == (2, True)
+    assert not publishing.is_newest_whole(bucket)
+    assert publish(bucket, exported) == 4
+    assert (bucket.deploy / "models.config").read_text() == plain
+    assert sana.prune(bucket.path).removed == [1]
+    assert sorted(path.name for path in bucket.serving.iterdir()) == ["2", "4"]
+
+
 def batching(folder):
     found = re.findall(r"(\w+) { value: (\d+) }", (folder / "batching.config").read_text())
     return {name: int(value) for name, value in found}
@@ -99,7 +132,7 @@ def test_the_batcher_lets_the_warm_up_through(info, exported, tmp_path):
     assert rows <= found["max_enqueued_batches"] * found["max_execution_batch_size"]
 
 
-def test_batching_follows_the_model_until_it_is_edited(exported, tmp_path, monkeypatch):
+def test_batching_follows_the_model_until_it_is_edited(exported, tmp_path, monkeypatch, caplog):
     notes = []
     monkeypatch.setattr("sana.core.events.note", notes.append)
     assert read_info(exported)["operations"] > 0
@@ -114,3 +147,4 @@ def test_batching_follows_the_model_until_it_is_edited(exported, tmp_path, monke
     (tmp_path / "batching.config").write_text("max_batch_size { value: 7 }")
     write_server_config(tmp_path, read_info(exported))
     assert batching(tmp_path) == {"max_batch_size": 7}
+    assert "would refuse this version's warm-up" in caplog.text

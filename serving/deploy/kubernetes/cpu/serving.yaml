@@ -17,10 +17,17 @@ spec:
         prometheus.io/port: "8501"
         prometheus.io/path: /monitoring/prometheus/metrics
     spec:
+      # The server has no handler for SIGTERM, so as process 1 it would ignore it.
+      shareProcessNamespace: true
       containers:
         - name: serving
           image: tensorflow/serving:2.16.1
+          # The image's entry script does not pass SIGTERM on.
+          command: [tensorflow_model_server]
           args:
+            - --port=8500
+            - --rest_api_port=8501
+            - --model_config_file_poll_wait_seconds=5
             - --model_config_file=/config/models.config
             - --enable_batching
             - --batching_parameters_file=/config/batching.config
@@ -45,6 +52,11 @@ spec:
           livenessProbe:
             tcpSocket:
               port: grpc
+          # It stops at once, so the Service must first stop sending it requests.
+          lifecycle:
+            preStop:
+              exec:
+                command: [sleep, "10"]
           resources:
             requests:
               cpu: "1"
