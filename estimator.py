@@ -52,7 +52,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """A text classifier that a word list steers, and that shows the words behind each answer.
 
     Args:
-        lexicon: a built-in name, a path, `{class: [words]}` or `{word: weight}`.
+        lexicon: a built-in name, a path, `{class: [words]}`, `{word: weight}` or a list of records.
         preset: a name from docs/configuration.md.
         settings: overrides such as `{"training.epochs": 3}`.
         random_state: the seed.
@@ -66,7 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        lexicon: str | Path | Mapping | WordList | None = None,
+        lexicon: str | Path | Mapping | list[Mapping] | WordList | None = None,
         preset: str = "default",
         settings: Mapping[str, object] | None = None,
         random_state: int | None = 0,
@@ -282,14 +282,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return list(self.classes), read_classes(self.classes) if is_described else {}
 
     def _list_source(self, y: Any, given: list) -> str | ListSource | WordList:
-        if not isinstance(self.lexicon, str | PathLike | Mapping | WordList | None):
+        if not isinstance(self.lexicon, str | PathLike | Mapping | list | WordList | None):
             raise BadInputError(
                 f"The lexicon is a {type(self.lexicon).__name__}; give a path, {{word: weight}} or "
                 '{class: [words]}, as table.groupby("category")["word"].apply(list).to_dict() does.'
             )
         if isinstance(lexicon := self.lexicon or "none", WordList):
             return lexicon
-        if isinstance(lexicon, Mapping):
+        if isinstance(lexicon, Mapping | list):
             return word_list_of(lexicon)
         if lexicon in BUILT_IN:
             return str(lexicon)
