@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # For machine.py and paper/.
 
 import hard_cases
+import meanings
 import parts
 import weak
 from machine import describe
@@ -23,6 +24,9 @@ PARTS = {
     "controls": parts.controls,
     "uneven": hard_cases.uneven,
     "unlabelled-class": hard_cases.unlabelled_class,
+    "descriptions": meanings.descriptions,
+    "other": meanings.other,
+    "unfamiliar": meanings.unfamiliar_texts,
     "weak": weak.weak_labels,
     "vader": hard_cases.vader,
     "position": hard_cases.position,
