@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from benches import tiny_settings
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from sana.core.errors import SanaError
@@ -74,6 +74,7 @@ def edits(multi_label):
     return st.tuples(st.just(multi_label), st.lists(one, min_size=10, max_size=40))
 
 
+@settings(phases=[Phase.generate])  # Shrinking would open thousands of runs.
 @given(edits(False) | edits(True))
 def test_after_any_edits_every_state_comes_back_and_the_export_reads_as_it_stands(folder, case):
     multi_label, sequence = case
