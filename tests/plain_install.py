@@ -55,6 +55,8 @@ def check_other_commands():
     command("train", "more.csv", "--from", "run", "--out", "run", "--force")
     command("diff", "run", "--data", "news.csv")
     command("rollback", "run")
+    command("prune", "run", "--caches")
+    assert Path("run/deploy/kubernetes/cpu/serving.yaml").exists()
     study = ["news.csv", "--lexicon", "words.tsv", "--seeds", 2, *set_flags(TINY)]
     command("study", *study, "--out", "study")
     write_pairs(Path("pairs.jsonl"), reversals(100))
@@ -70,6 +72,7 @@ def check_refusals():
         [*train, "--runner", "tfx"],
         [*train, "--set", 'runtime.beam_args=["--direct_num_workers=2"]'],
         ["compile", "s3://b/news.csv", *cluster],
+        ["batch", "run", "news.csv", "--out", "answers"],
     ):
         assert 'pip install ".[pipeline]"' in command(*arguments, status=2).stderr
     assert 'pip install ".[tfds]"' in command("check", "tfds:ag_news_subset", status=2).stderr

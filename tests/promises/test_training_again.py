@@ -79,7 +79,8 @@ def test_a_one_label_run_is_trained_on_in_place():
 
     after = contents(run)
     kept = [name for name in before if name.startswith(("serving", "records", "audits", "deploy"))]
-    assert [name for name in kept if after.get(name) != before[name]] == []
+    changed = {name for name in kept if after.get(name) != before[name]}
+    assert changed <= {"deploy/batching.config"}  # Unless it is edited, it follows the model.
     assert sana.rollback(run) == 4
     assert_answers(sana.load(run), "one_label", version=2)
 
