@@ -72,6 +72,8 @@ def _coloured(text: str, prediction: Prediction, label: str) -> Text:
             coloured.stylize((_TOWARD if share > 0 else _AGAINST)[level - 1], word.start, word.end)
     if prediction.blank:
         coloured.append("[blank: no word was read]", "dim")
+    elif prediction.unfamiliar:
+        coloured.append(" [unlike the training texts]", "dim")
     if prediction.truncated:
         coloured.append(f" [truncated after {len(prediction.evidence):,} words]", "dim")
     return coloured

@@ -193,6 +193,8 @@ def _extra_cells(prediction: Prediction) -> dict[str, str]:
         cells["labels"] = "|".join(prediction.labels)
     if prediction.abstained is not None:
         cells["abstained"] = str(prediction.abstained).lower()
+    if prediction.unfamiliar is not None:
+        cells["unfamiliar"] = str(prediction.unfamiliar).lower()
     cells["rule"] = prediction.rule or ""
     return cells
 

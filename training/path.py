@@ -26,6 +26,7 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.choice import encoder_settings
 from sana.models.seq2seq.pair_model import PairModel
 from sana.training.classification.familiar_texts import known_words
+from sana.training.classification.rule_records import rule_records
 from sana.training.classification.task import Classification, distil, reads_states
 from sana.training.devices import strategy_named
 from sana.training.fitted import Fitted, History
@@ -120,6 +121,7 @@ def fit(
     rows = task.rows(model, annotated.rows, plan.order)
     keys = np.union1d(plan.learned_keys, np.fromiter(start.seen, np.uint64))
     blank = History(name="", plan=plan, trained_keys=keys, rounds=[], arrays={}, settings=chosen)
+    blank = replace(blank, rules=rule_records(model, rows, plan))
     if not reads_states(model):
         if isinstance(model, TextClassifier):
             model.familiarity = known_words(model, rows, np.flatnonzero(plan.trained[plan.order]))

@@ -8,10 +8,12 @@ from sana.analysis.reports.outcome import Outcome
 from sana.core.errors import count, quote
 from sana.core.wording import percent, points
 from sana.corpus.splits import MIN_RELIABLE_ROWS
+from sana.training.classification.rule_records import contradictions
 
 
 def findings(outcome: Outcome) -> list[str]:
-    return [*_quality(outcome), *_controls(outcome)]
+    contradicted = contradictions(outcome.history.rules)
+    return [*_quality(outcome), *_controls(outcome), *filter(None, [contradicted])]
 
 
 def _quality(outcome: Outcome) -> Iterator[str]:

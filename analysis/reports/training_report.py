@@ -87,6 +87,7 @@ def training_report(
         audit=audited,
         audit_file=audit_file,
         groups=GROUPS,
+        rules=history.rules,
         mistakes=list(worst_mistakes(predictor, validation)),
         settings=flatten(config),
     )

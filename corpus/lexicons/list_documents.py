@@ -98,7 +98,9 @@ def document_entries(document: Any, reader: ColumnReader) -> list[Entry]:
         return _from_list(document, reader)
     roles = {role_of(key, loosely=True) for key in document}
     nested = [key for key, value in document.items() if not isinstance(value, str)]
-    if "entry" in roles and roles & {"category", "weight"} and not _has_weights_only(document):
+    words = [value for key, value in document.items() if role_of(key, loosely=True) == "entry"]
+    is_weighted = _has_weights_only(document) and all(map(is_weight, words))  # {"word": 0.5}
+    if words and roles & {"category", "weight"} and not is_weighted:
         if len(nested) == len(document):  # Columns, which would pass for categories.
             raise _too_deep(reader.path)
         return _from_records([document], reader)

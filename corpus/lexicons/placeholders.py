@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 class Placeholder(NamedTuple):
     search: str
-    look_alike: str  # A match of `search` that is wholly this does not count.
+    look_alike: str  # A match of `search` that is wholly this does not count. It may be empty.
 
 
 _LETTER = r"a-z0-9\x{C0}-\x{D6}\x{D8}-\x{F6}\x{F8}-\x{24F}"
@@ -70,7 +70,7 @@ _NO_MONEY = r"\b(?:480|720|1080|1440|2160)p\b"
 def _placeholder(name: str, wanted: str, look_alike: str = "") -> Placeholder:
     """Each also finds its own name, which some data sets hold in place of the thing."""
     search = "|".join(filter(None, [look_alike, wanted, f"<{name}>"]))
-    return Placeholder(f"(?i:{search})", f"(?i:{look_alike})")
+    return Placeholder(f"(?i:{search})", look_alike and f"(?i:{look_alike})")
 
 
 PLACEHOLDERS = {

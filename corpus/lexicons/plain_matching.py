@@ -14,7 +14,7 @@ Span = tuple[int, int]  # A range of words.
 
 
 class PlainPatterns:
-    """Takes pattern keys, and the `limit` of `Expressions.spans`."""
+    """Takes pattern keys, and the `limit` of `TextSearch.spans`."""
 
     def __init__(self, keys: Sequence[str], limit: int | None):
         self._patterns, self._limit = list(map(pieces_of, keys)), limit

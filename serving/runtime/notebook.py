@@ -30,10 +30,12 @@ def prediction_html(prediction: "Prediction") -> str:
         f"<bdi>{_escaped(word.text)}</bdi>&nbsp;{word.contribution:+.3f}"
         for word in sorted(evidence, key=lambda word: -abs(word.contribution))
     )
+    notes = f", by the rule <bdi>{_escaped(prediction.rule)}</bdi>" if prediction.rule else ""
+    notes += " <i>(unlike the training texts)</i>" if prediction.unfamiliar else ""
     title = f"Each word's contribution to <bdi>{_escaped(prediction.label)}</bdi>"
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="overflow-wrap:anywhere;margin:.6em 0">'
-        f"<b>{answer or 'No label'}</b><br><bdi>{text}</bdi>"
+        f"<b>{answer or 'No label'}</b>{notes}<br><bdi>{text}</bdi>"
         f"{_closed(title, figures) if evidence else ''}</div>"
     )
 

@@ -97,6 +97,7 @@ function showLabel(text, prediction) {
 
   element("note").replaceChildren();
   if (prediction.rule) element("note").append("Decided by the binding entry ", tag("bdi", prediction.rule), ". ");
+  if (prediction.unfamiliar) element("note").append("This is unlike the training texts. ");
   if (prediction.labels) element("note").append("The colours are for ", tag("bdi", prediction.label), ". ");
   if (prediction.truncated) element("note").append(`The model read only the first ${evidence.length} words.`);
 }

@@ -87,6 +87,7 @@ def test_predict_json_keeps_ids_and_blank_rows(run, reference, tmp_path):
         "logits",
         "bias",
         "truncated",
+        "unfamiliar",
         "evidence",
     }
     assert json.loads(run("predict", reference.run, "--json", "great").out)["label"] == "pos"

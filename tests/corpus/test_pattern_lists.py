@@ -78,6 +78,8 @@ def test_always_in_other_places(tmp_path):
     )
     assert found.binding == [("a", "spam"), ("b", "spam")]
     assert not read(tmp_path, "word,always,never\na,x,\nb,,x", classes=["always", "never"]).binding
+    lone = json.dumps({"word": "x", "category": "spam", "weight": 1.0, "always": True})
+    assert read(tmp_path, lone).binding == [("x", "spam")]
     assert not read(tmp_path, "always,0.5\nnever,-1").binding
     assert not read(tmp_path, "spam,win,always\nham,mum,dad").binding
 

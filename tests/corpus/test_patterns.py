@@ -94,7 +94,8 @@ def test_a_match_after_the_last_word_read_marks_nothing():
 
 def test_an_expression_is_searched_for_a_limited_number_of_times():
     """Each search for this one reads to the end of the text."""
-    assert covered("/a.*z|a/", "a " * 2000).count("a") == MAX_MATCHES
+    for words in (500, 2000):
+        assert covered("/a.*z|a/", "a " * words).count("a") == MAX_MATCHES
 
 
 @pytest.mark.parametrize(
@@ -158,6 +159,7 @@ def test_patterns_can_be_ignored_but_hide_nothing_from_a_binding_entry():
 ENTRIES = ("a ... b", "a a ... b* ... a", "<number> ... b", "a <money>", "<url>", "<phone>")
 ENTRIES += ("<email>", "/a+ ?/", r"/\bb\b|^é/", "/<b>|b$/", r"/\d.*a|\d/", "/B/")
 PARTS = ["a", "a ", " b ", "B", "é", "😀", " ", "<b>", "12", "$", "x.com", "@", "020 7946 0958"]
+PARTS += [" " * 2000]  # A long text is searched in another way.
 
 
 @given(st.lists(st.lists(st.sampled_from(PARTS), max_size=16).map("".join), max_size=5))

@@ -53,7 +53,7 @@ def b64(content):
 def test_row_requests(server, instances):
     rows = post(server, {"instances": instances}).json()["predictions"]
     assert [row["label"] for row in rows] == ["pos", "neg"]
-    assert set(rows[0]) == {"label", "probabilities", "blank", "rule"}
+    assert set(rows[0]) == {"label", "probabilities", "blank", "rule", "unfamiliar"}
 
 
 @pytest.mark.parametrize("inputs", [PAIR, {"text": PAIR}])

@@ -48,7 +48,13 @@ def test_a_tf1_session_without_our_package_equals_the_trained_model(whole, expor
     outputs = whole(padded[:, : whole.settings.attended_words])
     ngrams = path_logits(whole.ngrams, NgramCounter(rows).count(np.arange(len(rows))))
     logits = whole.calibration.mix(outputs["logits"].numpy(), ngrams)
-    assert set(served["serving_default"]) == {"label", "probabilities", "blank", "rule"}
+    assert set(served["serving_default"]) == {
+        "label",
+        "probabilities",
+        "blank",
+        "rule",
+        "unfamiliar",
+    }
     assert served["serving_default"]["label"][:2] == ["pos", "neg"]
     for name in served:
         np.testing.assert_allclose(served[name]["probabilities"], tf.nn.softmax(logits), atol=1e-5)
