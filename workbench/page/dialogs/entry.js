@@ -65,7 +65,7 @@ function matchesPanel(found) {
   };
   const precision =
     found.precision === null
-      ? `${number(found.labelled)} of them labelled`
+      ? `${found.labelled ? number(found.labelled) : "none"} of them labelled`
       : `${percent(found.precision)} precise: ${found.right} of ${found.labelled} labelled`;
   return html`<div class="meta">
       <span class="tag">${number(found.matches)} of ${counted(found.of, "text")}</span>
@@ -74,8 +74,8 @@ function matchesPanel(found) {
     </div>
     <div class="meta muted">
       ${found.labels.slice(0, 3).map(
-        (one) => html`<span class="move">
-          <span class="figure">${number(one.count)}</span>${className(one.class)}</span>`,
+        (one) => html`<span class="tag">
+          labelled ${className(one.class)}<strong class="figure">${number(one.count)}</strong></span>`,
       )}
     </div>
     ${examples(found.texts.slice(0, SHOWN_TEXTS), true)}`;

@@ -14,6 +14,7 @@ import { bar, keyHint, staleTag } from "./controls.js";
 import { iconButton } from "./icons.js";
 import { agree, labeller } from "./labeller.js";
 import { between, characters, markedText, walkWords, wordAt } from "./marked-text.js";
+import { qualityFigure } from "./quality-figure.js";
 import { toggleWhatIf, whatIf } from "./what-if.js";
 
 /** @import { Focus, OneText, Text } from "../core/types.js" */
@@ -64,9 +65,8 @@ export function listWords(event, text, blind = false) {
 /** @param {Focus} focus @param {boolean} stale */
 function modelSection(focus, stale) {
   const { text } = focus;
-  if (focus.drawn) {
-    return html`<p class="muted">The model's answer is hidden, so that it cannot sway you.</p>`;
-  }
+  if (focus.drawn) return html`<section class="model">${qualityFigure()}</section>`;
+  if (!text.answer) return html`<p class="model muted">The model has no answer for it yet.</p>`;
   const toward = shown.toward || text.probabilities[0]?.class;
   return html`<section class="model ${stale ? "stale" : ""}" aria-label="The model's answer">
     <div class="meta">
@@ -81,7 +81,7 @@ function modelSection(focus, stale) {
         </button>`,
       )}
     </div>
-    <div class="choices" ?hidden=${!text.answer}>
+    <div class="choices">
       <button @click=${() => agree(focus)}>Agree${keyHint("Y")}</button>
       <button @click=${() => toggleWhatIf(text)}>What if${keyHint("I")}</button>
       <button @click=${() => find({ like: text.id })}>Similar${keyHint("M")}</button>

@@ -17,7 +17,12 @@ const lastEdit = new Remote();
 
 /** @param {Change} change */
 const counts = ({ flipped, fixed, broke }) => [
-  { only: "changed", count: flipped, words: `${counted(flipped, "answer")} flipped`, tone: "" },
+  {
+    only: "changed",
+    count: flipped,
+    words: `${counted(flipped, "answer")} flipped`,
+    tone: "changed",
+  },
   { only: "fixed", count: fixed, words: `${number(fixed)} fixed`, tone: "good" },
   { only: "broke", count: broke, words: `${number(broke)} broke`, tone: "bad" },
 ];
@@ -26,13 +31,13 @@ const counts = ({ flipped, fixed, broke }) => [
 export const changeTags = (change) =>
   counts(change)
     .filter(({ only, count }) => count || only === "changed")
-    .map(({ words, tone }) => html`<span class="tag ${tone}">${words}</span>`);
+    .map(({ count, words, tone }) => html`<span class="tag ${count ? tone : ""}">${words}</span>`);
 
 /** @param {Change} change */
 export const moves = (change, most = 3) =>
   change.moves.slice(0, most).map(
-    ({ from, to, count }) => html`<span class="move">
-      <span class="figure">${number(count)}</span>${classList(from)} → ${classList(to)}
+    ({ from, to, count }) => html`<span class="tag">
+      ${classList(from)} → ${classList(to)}<strong class="figure">${number(count)}</strong>
     </span>`,
   );
 
@@ -40,7 +45,8 @@ function outcome() {
   const { effect, revision, model } = store.state;
   if (model.status === "fitting") return working("Catching up…");
   if (effect?.revision !== revision) return nothing;
-  return counts(effect).map(
+  const known = counts(effect).slice(0, store.state.labelled ? undefined : 1);
+  return known.map(
     ({ only, count, words, tone }) => html`<button class="tag ${count ? tone : ""}"
       title=${only === "changed" ? "Show them" : "Among the labelled texts. Show them"}
       ?disabled=${!count} @click=${() => find({ only })}>${words}</button>`,
@@ -54,7 +60,7 @@ export function lastChange() {
   const summary = [edits.confirmed, logged].find((edit) => edit?.revision === revision)?.summary;
   const together = effect?.revision === revision ? revision - effect.since : 1;
   return html`<section class="last-change" aria-label="Last edit" role="status">
-    <p class="summary" title=${summary ?? ""}>
+    <p class="summary ${revision ? "" : "muted"}" title=${summary ?? ""}>
       ${revision ? summary : "No edits yet. What each one changes shows here."}
       ${together > 1 ? html`<span class="muted">and ${number(together - 1)} before it</span>` : ""}
     </p>

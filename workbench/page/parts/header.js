@@ -68,7 +68,8 @@ export function header(showKeys) {
       )}
     </nav>
     <div class="tools">
-      <p id="status" class="status-${sign}">${icon(sign)}${words}</p>
+      <p id="status" class="status-${sign}" title=${store.state.model.message ?? nothing}
+        >${icon(sign)}${words}</p>
       ${iconButton("undo", "Undo (U)", undo, !can_undo)}
       ${iconButton("redo", "Redo (Shift+U)", redo, !can_redo)}
       ${narrow.matches ? nothing : iconButton("keys", "Keys (?)", showKeys)}

@@ -90,8 +90,7 @@ function classFinder(focus) {
       else if (!finder.query) saveTicked(focus);
     } else if (event.key === "Escape") set(finder, { query: "" });
   };
-  return html`<div class="finder">
-    <div class="field">
+  return html`<div class="field finder">
       <input id="finder" role="combobox" aria-label="Find a class" autocomplete="off" dir="auto"
         placeholder="Type a class…" aria-autocomplete="list" aria-controls="found"
         aria-expanded=${names.length > 0} .value=${live(finder.query)} @keydown=${onKey}
@@ -105,8 +104,8 @@ function classFinder(focus) {
           aria-selected=${index === finder.highlighted}>${className(name)}</li>`,
       )}
     </ul>
-    ${finder.query.trim() && !names.length ? html`<p class="muted">No class has that name.</p>` : ""}
-  </div>`;
+    <p class="none-found muted" role="status" ?hidden=${!finder.query.trim() || names.length > 0}>
+      No class has that name.</p>`;
 }
 
 /** @param {Focus} focus */
@@ -114,7 +113,7 @@ export function labeller(focus) {
   const { text } = focus;
   const all = classNames();
   if (!all.length) {
-    return html`<button @click=${() => openClass()}>${icon("plus")}Add a class to label with</button>`;
+    return html`<div><button @click=${() => openClass()}>${icon("plus")}Add a class</button></div>`;
   }
   const few = all.length <= DIGITS;
   const chosen = ticked(text);
@@ -129,8 +128,8 @@ export function labeller(focus) {
           ${few ? keyHint(`${index + 1}`) : nothing}${className(name)}${icon("check")}
         </button>`,
       )}
+      ${classFinder(focus)}
     </div>
-    ${classFinder(focus)}
     <div class="choices">
       ${
         several

@@ -6,7 +6,9 @@ import { guard, html, nothing } from "../core/lit.js";
 
 // As in the reports: a word needs this much evidence for full colour, even if it is the strongest.
 const FULL_EVIDENCE = 0.5;
-const NOTABLE_STRENGTH = 0.25;
+const NOTABLE_STRENGTH = 0.3;
+// A list stays calm when only its texts' strongest words are marked.
+const EXCERPT_MARKS = 3;
 
 /** @type {WeakMap<Text, string[]>} */
 const split = new WeakMap();
@@ -25,15 +27,27 @@ export const between = (text, start, end) => characters(text).slice(start, end).
 export const within = (word, spans = []) =>
   spans.some(([start, end]) => word.start < end && word.end > start);
 
+/** A star stands for any ending. @param {Text} text @param {string} query @returns {Span[]} */
+function searchMatches(text, query) {
+  const terms = query.toLowerCase().match(/[^\s"]+/g) ?? [];
+  /** @param {string} word */
+  const isSought = (word) =>
+    terms.some((term) => (term.endsWith("*") ? word.startsWith(term.slice(0, -1)) : word === term));
+  return text.words
+    .filter(({ start, end }) => terms.length && isSought(between(text, start, end).toLowerCase()))
+    .map(({ start, end }) => [start, end]);
+}
+
 /**
  * Where an excerpt starts: at the top, unless that would cut off a match or the best evidence.
  * @param {Text} text
  * @param {number} length
+ * @param {Span[]} matches
  */
-function excerptStart(text, length) {
+function excerptStart(text, length, matches) {
   if (characters(text).length <= length || !text.words.length) return 0;
   const best = text.words.reduce((one, other) => (other.evidence > one.evidence ? other : one));
-  const [start, end] = text.spans?.[0] ?? [best.start, best.end];
+  const [start, end] = matches[0] ?? [best.start, best.end];
   if (end <= length) return 0;
   return text.words.find((word) => word.start >= start - length / 3)?.start ?? start;
 }
@@ -44,6 +58,7 @@ function excerptStart(text, length) {
  * @property {boolean} [excerpt] Whether those may come from the middle
  * @property {boolean} [plain] Hides the evidence
  * @property {boolean} [buttons] Lets each word take the focus
+ * @property {string} [query] A search by word, whose words are marked
  * @property {Span[]} [struck]
  */
 
@@ -51,18 +66,17 @@ function excerptStart(text, length) {
 export function markedText(text, marking = {}) {
   return guard([text, JSON.stringify(marking)], () => {
     const { length = Number.POSITIVE_INFINITY } = marking;
-    const from = marking.excerpt ? excerptStart(text, length) : 0;
+    const matches = text.spans ?? searchMatches(text, marking.query ?? "");
+    const from = marking.excerpt ? excerptStart(text, length, matches) : 0;
     const to = Math.min(from + length, characters(text).length);
-    const full = text.words.reduce(
-      (most, word) => Math.max(most, Math.abs(word.evidence)),
-      FULL_EVIDENCE,
-    );
+    const scale = scaleOf(text, marking.excerpt ? EXCERPT_MARKS : text.words.length);
     /** @type {unknown[]} */
     const pieces = [from ? "… " : ""];
     let position = from;
     for (const [index, word] of text.words.entries()) {
       if (word.start < position || word.end > to) continue;
-      pieces.push(between(text, position, word.start), markedWord(text, index, full, marking));
+      const marked = markedWord(text, index, scale, { ...marking, matches });
+      pieces.push(between(text, position, word.start), marked);
       position = word.end;
     }
     return [
@@ -73,17 +87,30 @@ export function markedText(text, marking = {}) {
   });
 }
 
-/** @param {Text} text @param {number} index @param {number} full @param {Marking} marking */
-function markedWord(text, index, full, { plain, buttons, struck }) {
+/** The evidence that has full colour, and the least that is marked.
+ * @param {Text} text @param {number} marks The most words to mark */
+function scaleOf(text, marks) {
+  const sizes = text.words.map((word) => Math.abs(word.evidence)).sort((a, b) => b - a);
+  const full = Math.max(sizes[0] ?? 0, FULL_EVIDENCE);
+  return { full, least: Math.max(sizes[marks - 1] ?? 0, NOTABLE_STRENGTH * full) };
+}
+
+/**
+ * @param {Text} text
+ * @param {number} index
+ * @param {{full: number, least: number}} scale
+ * @param {Marking & {matches: Span[]}} marking
+ */
+function markedWord(text, index, { full, least }, { plain, buttons, struck, matches }) {
   const word = text.words[index];
   const strength = plain ? 0 : Math.abs(word.evidence) / full;
-  const notable = strength >= NOTABLE_STRENGTH;
+  const notable = !plain && Math.abs(word.evidence) >= least;
   const isStruck = within(word, struck);
   const kinds = [
     notable && (word.evidence > 0 ? "for" : "against"),
     !plain && word.entry && !word.ignored && "listed",
     !plain && word.ignored && "ignored",
-    within(word, text.spans) && "match",
+    within(word, matches) && "match",
     isStruck && "struck",
   ];
   const evidence = `${word.evidence > 0 ? "+" : "−"}${Math.abs(word.evidence).toFixed(2)}`;

@@ -5,7 +5,6 @@ import { html, live, nothing } from "../core/lit.js";
 import { Remote } from "../core/remote.js";
 import { focusOn, isStale, set } from "../core/store.js";
 import { answer, flags } from "./answer.js";
-import { className } from "./classes.js";
 import { problem, staleTag, working } from "./controls.js";
 import { iconButton } from "./icons.js";
 import { markedText, walkWords, within, wordAt } from "./marked-text.js";
@@ -52,8 +51,8 @@ function outcome(before, after) {
     </div>
     ${
       later
-        ? html`<div class="meta muted">${className(top.class)} goes from
-            ${probability(top.probability)} to ${probability(later.probability)}</div>`
+        ? html`<p class="muted"><bdi>${top.class}</bdi> goes from
+            ${probability(top.probability)} to ${probability(later.probability)}</p>`
         : nothing
     }`;
 }

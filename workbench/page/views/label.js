@@ -17,7 +17,7 @@ import { move, open, openItem, queue, readSuggestions, waiting } from "./queues.
 
 export const SOURCES = { random: "Random draw", texts: "Suggested", labels: "Doubtful labels" };
 const PURPOSES = {
-  random: "These labels teach the model, and they alone measure its quality.",
+  random: "These alone measure quality. The model's answer is hidden, so that it cannot sway you.",
   texts: "The texts from which the model would learn most.",
   labels: "Labels that the rest of your work contradicts. Correct each, or give it again.",
 };
@@ -93,7 +93,7 @@ function desk() {
   const item = openItem();
   if (item) {
     const drawn = item.source === "random";
-    const reason = drawn ? undefined : item.reason;
+    const reason = drawn && !item.text.labels ? undefined : item.reason;
     return card({ text: item.text, drawn, reason, move, afterLabel: () => open(null) }, item);
   }
   const unskip = () => {

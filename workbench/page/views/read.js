@@ -28,11 +28,12 @@ function openCard(text) {
 /** @param {Text} text */
 function row(text) {
   const selected = text.id === results.selected;
+  const query = byMeaning(results.search) ? "" : results.search.q;
   /** @param {Event} event */
   const onClick = (event) => (selected ? listWords(event, text) : select(text.id));
   const summary = () => html`<div class="line" @click=${onClick}>
     <p class="text ${selected ? "clickable" : ""}" dir="auto"
-      >${markedText(text, { length: ROW_LENGTH, excerpt: true })}</p>
+      >${markedText(text, { length: ROW_LENGTH, excerpt: true, query })}</p>
     <div class="meta">
       ${text.answer ? answer(text) : nothing}${flags(text)}
       ${labelTag(text, newerLabel(text.id, results.revision))}${doubt(text)}

@@ -55,7 +55,7 @@ export function searchBar() {
       <div class="field">
         ${icon("search")}
         <input id="search" aria-label="Search" autocomplete="off" dir="auto" enterkeyhint="search"
-          placeholder=${by === "word" ? "Search for a word" : "Describe what to find"}
+          placeholder=${by === "word" ? 'Search: word, word* or "a phrase"' : "Describe what to find"}
           .value=${live(q)}
           @input=${(/** @type {Event} */ event) => refine({ q: typed(event), like: undefined }, true)}>
         ${keyHint("/")}
