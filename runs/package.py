@@ -61,7 +61,7 @@ def package_run(run: RunFolder, output: Path, name: str, int8: bool) -> PackageR
         texts += _sample([*model.outline.word_list.weights, *model.outline.word_list.ignored], 50)
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, "files", name)
-        facts = write_parts(model, info, package / MODEL_FOLDER, int8)
+        facts = write_parts(model, info, package / MODEL_FOLDER, texts if int8 else [])
         copy_runtime(package)
         # pip takes a wheel of the same version to be installed already, whatever it holds.
         content = digest(*(file_digest(f) for f in sorted(package.rglob("*")) if f.is_file()))

@@ -15,11 +15,12 @@ from sana.corpus.lexicons.ignoring import ignored_phrases
 from sana.corpus.lexicons.patterns import is_pattern_key
 from sana.corpus.lexicons.phrases import PhraseTable
 from sana.corpus.lexicons.plain_matching import PlainPatterns
+from sana.corpus.words import by_row, split_texts
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.static import StaticEncoder
 from sana.models.encoders.transformer import piece_rules
 from sana.models.encoders.transformer.encoder import TransformerEncoder
-from sana.models.encoders.transformer.network import BertEncoder, distance_buckets
+from sana.models.encoders.transformer.network import distance_buckets
 from sana.models.encoders.transformer.sentence_pieces import SentencePieces
 from sana.models.encoders.transformer.shape import BertShape
 from sana.serving.model_info import MAX_CONTRIBUTIONS, TOO_MUCH_EVIDENCE
@@ -29,14 +30,21 @@ from sana.serving.portable.runtime import parts
 from sana.serving.portable.runtime.fingerprints import fingerprints
 from sana.serving.portable.runtime.parts import Facts
 from sana.serving.portable.runtime.phrases import TRIE_ARRAYS
+from sana.serving.portable.runtime.transformer import network_inputs
 from sana.serving.portable.unicode_tables import python_pattern, splitter_facts
 
+_SAMPLE_WINDOWS, _SAMPLE_WORDS = 40, 100
 _ANSWERING = ("classes", "thresholds", "f1_thresholds", "job_thresholds", "abstain_below")
 
 
-def write_parts(model: TextClassifier, info: Facts, folder: Path, int8: bool = False) -> Facts:
-    """`info` is what the model's export says of itself. Returns the facts that are written."""
-    writer, outline = _Writer(folder, int8), model.outline
+def write_parts(
+    model: TextClassifier, info: Facts, folder: Path, int8_texts: Sequence[str] = ()
+) -> Facts:
+    """`info` is what the model's export says of itself. Returns the facts that are written.
+
+    Given `int8_texts`, the encoder is quantised, with scales that suit such texts.
+    """
+    writer, outline = _Writer(folder, int8_texts), model.outline
     writer.facts = {key: info[key] for key in _ANSWERING if key in info} | {
         "format_version": parts.FORMAT_VERSION,
         "max_words": outline.max_words,
@@ -50,7 +58,7 @@ def write_parts(model: TextClassifier, info: Facts, folder: Path, int8: bool = F
     if isinstance(model.encoder, StaticEncoder):
         writer.piece_table(model.encoder.table.numpy())
     else:
-        writer.transformer(cast(TransformerEncoder, model.encoder).network, shape)
+        writer.transformer(cast(TransformerEncoder, model.encoder), shape)
     writer.paths(model)
     writer.word_list(model)
     (folder / parts.FACTS_FILE).write_text(json.dumps(writer.facts), "utf-8")
@@ -58,9 +66,9 @@ def write_parts(model: TextClassifier, info: Facts, folder: Path, int8: bool = F
 
 
 class _Writer:
-    def __init__(self, folder: Path, int8: bool):
+    def __init__(self, folder: Path, int8_texts: Sequence[str]):
         folder.mkdir(parents=True)
-        self._folder, self._int8 = folder, int8
+        self._folder, self._int8_texts = folder, int8_texts
         self.facts: Facts = {}
 
     def save(self, name: str, values: Any) -> None:
@@ -81,12 +89,13 @@ class _Writer:
             (self._folder / parts.PIECES_FILE).write_bytes(SentencePieces(shape).resource.proto)
 
     def piece_table(self, table: np.ndarray) -> None:
-        if self._int8:
+        if self._int8_texts:
             table, scales = quantised_rows(table)
             self.save("pieces.scales", scales)
         self.save("pieces.vectors", table)
 
-    def transformer(self, network: BertEncoder, shape: BertShape) -> None:
+    def transformer(self, encoder: TransformerEncoder, shape: BertShape) -> None:
+        network = encoder.network
         self.facts["transformer"] = {
             "features": shape.features,
             "window": network.window,
@@ -95,14 +104,17 @@ class _Writer:
             "share_specials": network.share_specials,
             "pools_first_token": network.pools_first_token,
         }
-        self.piece_table(network.piece_embeddings.numpy())
-        self.save("positions", network.position_embeddings.numpy())
+        weights, distances = network.get_weights(), None
+        self.piece_table(pieces := weights[0])
+        self.save("positions", positions := weights[1])
         if network.distance_biases is not None:
             biases = network.distance_biases.numpy()
-            self.save("distances", biases[distance_buckets(len(biases))].T)
+            self.save("distances", distances := biases[distance_buckets(len(biases))].T)
         for name, weight in zip(("kernel", "bias"), network.projection or (), strict=False):
             self.save(f"projection.{name}", weight.numpy())
-        write_network(shape, network.get_weights(), self._folder / parts.NETWORK_FILE, self._int8)
+        windows = _first_windows(encoder, self._int8_texts[:_SAMPLE_WINDOWS])
+        samples = [network_inputs(pieces[ids], positions, distances) for ids in windows]
+        write_network(shape, weights, self._folder / parts.NETWORK_FILE, samples)
 
     def paths(self, model: TextClassifier) -> None:
         def calibrated(kernel: np.ndarray, scale: float) -> np.ndarray:
@@ -119,7 +131,7 @@ class _Writer:
             self.save("ngrams.keys", ngrams.keys)
             self.save("ngrams.rarity", ngrams.rarity)
             self.save("ngrams.kernel", calibrated(ngrams.kernel, model.calibration.ngrams))
-        if familiarity := getattr(model, "familiarity", None):
+        if familiarity := model.familiarity:
             self.save("familiar.words", familiarity.words)
             self.save("familiar.groups", familiarity.groups)
             self.facts["familiarity"] = {
@@ -160,3 +172,13 @@ class _Writer:
         trie = table.edges, table.targets, table.ending.order, table.ending.bounds
         for part, values in zip(TRIE_ARRAYS, trie, strict=True):
             self.save(f"{name}.{part}", values)
+
+
+def _first_windows(encoder: TransformerEncoder, texts: Sequence[str]) -> list[list[int]]:
+    if not texts:
+        return []
+    network, words = encoder.network, split_texts(texts, _SAMPLE_WORDS)
+    room = network.window - len(network.opening_ids) - 1
+    by_word = encoder.inputs(words.folded.values, words.typed().values).numpy()
+    pieces = (ids[ids > 0][:room] - 1 for ids in by_row(by_word, words.folded))
+    return [[*network.opening_ids, *ids, network.end_id] for ids in pieces]

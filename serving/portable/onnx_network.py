@@ -1,5 +1,7 @@
 """Writes a transformer's layers as an ONNX graph of ONNX Runtime's fused ops."""
 
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,9 @@ import onnx
 from onnx import helper, numpy_helper
 
 from sana.models.encoders.transformer.shape import BertShape
-from sana.serving.portable.quantising import quantised_kernel
+from sana.serving.portable.quantising import Seen, quantised_layer
+from sana.serving.portable.runtime.parts import NETWORK_FILE
+from sana.serving.portable.runtime.transformer import Inputs, open_session
 
 _OPSET, _IR_VERSION, _FUSED = 17, 8, "com.microsoft"
 _ACTIVATIONS = {
@@ -37,20 +41,34 @@ class _Graph:
         return self.weights[-1].name
 
 
-def write_network(shape: BertShape, weights: list[np.ndarray], path: Path, int8: bool) -> None:
+def write_network(
+    shape: BertShape, weights: list[np.ndarray], path: Path, samples: Sequence[Inputs] = ()
+) -> None:
     """The graph maps one window's embeddings, (1, tokens, width), to its states.
 
-    `weights` are in the order of `BertEncoder`'s. They go in a file beside the graph, which
-    ONNX Runtime maps and does not parse.
+    `weights` are in the order of `BertEncoder`'s. Given `samples` of its inputs, it is in int8.
     """
-    graph, has_offsets = _Graph(), bool(shape.distance_buckets)
+    seen = _measured(shape, weights, samples) if samples else None
+    graph, states, _ = _layers(shape, weights, seen)
+    _save(graph, [states], shape, path)
+
+
+def _layers(
+    shape: BertShape, weights: list[np.ndarray], seen: list[Seen] | None
+) -> tuple[_Graph, str, list[str]]:
+    """Returns the graph, its output, and the input of each dense layer. `seen` describes those."""
+    graph, dense_inputs = _Graph(), list[str]()
     pairs = zip(weights[2::2], weights[3::2], strict=False)  # Past the two tables.
 
-    def dense(values: str) -> str:
+    def dense(values: str, has_outliers: bool = True) -> str:
         kernel, bias = next(pairs)
-        if not int8:
+        dense_inputs.append(values)
+        if not seen:
             return graph.add("Add", graph.add("MatMul", values, kernel), bias)
-        rounded = quantised_kernel(kernel)
+        factors, *rounded, bias = quantised_layer(
+            kernel, bias, seen[len(dense_inputs) - 1], has_outliers
+        )
+        values = graph.add("Mul", values, factors) if has_outliers else values
         return graph.add("DynamicQuantizeMatMul", values, *rounded, "", bias, domain=_FUSED)
 
     def normalised(values: str) -> str:
@@ -58,22 +76,40 @@ def write_network(shape: BertShape, weights: list[np.ndarray], path: Path, int8:
 
     def attended(projected: str) -> str:
         inputs = graph.add("Split", projected, outputs=3, axis=-1)
-        inputs += ["", "", "offsets"] if has_offsets else []
+        inputs += ["", "", "offsets"] if shape.distance_buckets else []
         return graph.add("MultiHeadAttention", *inputs, num_heads=shape.heads, domain=_FUSED)
 
     activation, domain = _ACTIVATIONS[shape.activation]
     states = normalised("embedded")
     for _ in range(shape.layers):
-        merged = dense(attended(dense(states)))
+        merged = dense(attended(dense(states)), has_outliers=False)
         states = normalised(graph.add("Add", states, merged))
         inner = graph.add(activation, dense(states), domain=domain)
         states = normalised(graph.add("Add", states, dense(inner)))
+    return graph, states, dense_inputs
 
-    window = [1, "tokens", shape.width]
-    inputs = [_floats("embedded", window)]
-    inputs += [_floats("offsets", [1, shape.heads, "tokens", "tokens"])] if has_offsets else []
+
+def _measured(shape: BertShape, weights: list[np.ndarray], samples: Sequence[Inputs]) -> list[Seen]:
+    """Runs the float32 graph, and describes what each dense layer is given."""
+    graph, _, names = _layers(shape, weights, None)
+    with tempfile.TemporaryDirectory() as scratch:
+        _save(graph, names, shape, path := Path(scratch, NETWORK_FILE))
+        session = open_session(path)
+        by_sample = [
+            [(values[0].mean(0), np.abs(values[0]).max(0)) for values in session.run(names, inputs)]
+            for inputs in samples
+        ]
+    by_layer = map(np.array, zip(*by_sample, strict=True))
+    return [Seen(found[:, 0].mean(0), found[:, 1].max(0)) for found in by_layer]
+
+
+def _save(graph: _Graph, outputs: list[str], shape: BertShape, path: Path) -> None:
+    """The weights go in a file beside the graph, which ONNX Runtime maps and does not parse."""
+    inputs = [_floats("embedded", [1, "tokens", shape.width])]
+    if shape.distance_buckets:
+        inputs.append(_floats("offsets", [1, shape.heads, "tokens", "tokens"]))
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", inputs, [_floats(states, window)]),
+        helper.make_graph(graph.nodes, "encoder", inputs, list(map(_floats, outputs))),
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_FUSED, 1)],
         ir_version=_IR_VERSION,
     )
@@ -81,5 +117,5 @@ def write_network(shape: BertShape, weights: list[np.ndarray], path: Path, int8:
     onnx.save_model(model, path, save_as_external_data=True, location=f"{path.name}.data")
 
 
-def _floats(name: str, shape: list[int | str]) -> onnx.ValueInfoProto:
+def _floats(name: str, shape: list[int | str] | None = None) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)

@@ -1,8 +1,34 @@
 """Rounds weights to int8."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 _LARGEST = 127
+_SMOOTHING = 0.7  # Of 0.5, 0.7 and 1, it moved e5-small-v2's embeddings least.
+
+
+class Seen(NamedTuple):
+    """Each of a dense layer's inputs, over some texts."""
+
+    mean: np.ndarray
+    largest: np.ndarray  # In size.
+
+
+def quantised_layer(
+    kernel: np.ndarray, bias: np.ndarray, seen: Seen, has_outliers: bool
+) -> tuple[np.ndarray, ...]:
+    """Returns a factor for each input, the int8 kernel, its scales, and the bias.
+
+    A layer's inputs are rounded to one scale, which a few large ones would make coarse. The factors
+    shrink those, and the kernel makes up for it (after SmoothQuant, Xiao et al. 2023). The bias
+    takes back what rounding the kernel adds on average.
+    """
+    excess = np.maximum(seen.largest / max(np.median(seen.largest), 1e-6), 1)
+    factors = (excess ** -(_SMOOTHING * has_outliers)).astype(np.float32)
+    rounded, scales = quantised_kernel(kernel / factors[:, None])
+    error = factors[:, None] * rounded * scales - kernel
+    return factors, rounded, scales, (bias - seen.mean @ error).astype(np.float32)
 
 
 def quantised_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

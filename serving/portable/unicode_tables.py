@@ -27,8 +27,10 @@ _BLOCK = 256
 @functools.cache
 def splitter_facts(splitter: int) -> Facts:
     is_first = splitter == FIRST_SPLITTER
+    word = words.FIRST_WORD if is_first else words.WORD
     return {
-        "word": python_pattern(words.FIRST_WORD if is_first else words.WORD),
+        "word": python_pattern(word),
+        "ascii_word": python_pattern(word, last=127),
         "line_break": words.LINE_BREAK if is_first else None,
         "folds": [(python_pattern(pattern), to) for pattern, to in words.FOLDS[splitter]],
         "folded": _changes(tensorflow_text.case_fold_utf8),
@@ -39,18 +41,23 @@ def splitter_facts(splitter: int) -> Facts:
     }
 
 
-def python_pattern(pattern: str) -> str:
-    """Turns one of our RE2 patterns into Python's, with each class's characters spelled out."""
-    return _CHARACTER_CLASS.sub(lambda found: _spelled_out(found[0]), pattern)
+def python_pattern(pattern: str, last: int = sys.maxunicode) -> str:
+    """Turns one of our RE2 patterns into Python's, with each class's characters spelled out.
+
+    It is for texts with no code point above `last`.
+    """
+    return _CHARACTER_CLASS.sub(
+        lambda m: _as_class(np.flatnonzero(_members(m[0])[: last + 1])), pattern
+    )
 
 
 @functools.cache
-def _spelled_out(character_class: str) -> str:
+def _members(character_class: str) -> np.ndarray:
     others = tf.strings.regex_replace(_every_character(), f"{character_class}+", "")
     is_member = np.zeros(sys.maxunicode + 1, bool)
     is_member[_codes(_every_character())] = True
     is_member[_codes(others.numpy().decode())] = False
-    return _as_class(np.flatnonzero(is_member))
+    return is_member
 
 
 @functools.cache
@@ -94,5 +101,7 @@ def _codes(text: str) -> np.ndarray:
 
 
 def _as_class(codes: np.ndarray) -> str:
+    if not len(codes):
+        return r"[^\s\S]"
     spans = np.split(codes, np.flatnonzero(np.diff(codes) != 1) + 1)
     return f"[{''.join(f'{re.escape(chr(s[0]))}-{re.escape(chr(s[-1]))}' for s in spans)}]"

@@ -47,11 +47,7 @@ class Answers:
                 label=classes[column[row]],
                 labels=list(compress(classes, given[row])) if self._is_multi_label else None,
                 abstained=abstained[row] if floor else None,
-                **(
-                    {}
-                    if unfamiliar is None or "unfamiliar" not in Prediction.__annotations__
-                    else {"unfamiliar": bool(unfamiliar[row])}
-                ),
+                unfamiliar=None if unfamiliar is None else bool(unfamiliar[row]),
                 rule=named[row],
                 blank=not evidence,
                 probabilities=self._by_class(probabilities[row]),

@@ -1,5 +1,6 @@
 """Splits texts into words by the graph's own patterns. It is the twin of corpus/words.py."""
 
+from collections.abc import Iterable
 from itertools import compress
 from operator import add
 
@@ -66,18 +67,37 @@ class Splitter:
         return PlainText(GAP.join(blanked), [], [])
 
     def _learn(self, chunks: list[str]) -> None:
+        """The pattern for ASCII alone is several times quicker, and far quicker to compile."""
+        rows, is_ascii = np.zeros((len(chunks), 3), np.int64), _flags(map(str.isascii, chunks))
+        for chosen, pattern in (is_ascii, "ascii_word"), (~is_ascii, "word"):
+            if chosen.any():
+                rows[chosen] = self._add_words(list(compress(chunks, chosen.tolist())), pattern)
+        self._chunks.extend(rows)
+
+    def _add_words(self, chunks: list[str], pattern: str) -> np.ndarray:
+        """Returns the rows for `_chunks`."""
         joined = " ".join(chunks)
-        pieces = compiled(f"({self._facts['word']})").split(joined)  # A gap, a word, a gap...
+        pieces = compiled(f"({self._facts[pattern]})").split(joined)  # A gap, a word, a gap...
         bounds, words = sizes(pieces).cumsum(), pieces[1::2]
-        is_visible = [word.isascii() or self.characters.fold(word) != "" for word in words]
-        starts, ends = (bounds[side:-1:2][np.array(is_visible, bool)] for side in (0, 1))
+        starts, ends = bounds[:-1:2], bounds[1::2]
+        if not joined.isascii():  # A word of invisible characters is none.
+            is_visible = _flags(map(self.characters.fold, words))
+            words, starts, ends = (
+                list(compress(words, is_visible)),
+                starts[is_visible],
+                ends[is_visible],
+            )
         spaces = map(["", " "].__getitem__, (starts != np.append(-1, ends)[:-1]).tolist())
-        numbers = self._spellings.numbers(list(map(add, spaces, compress(words, is_visible))))
+        numbers = self._spellings.numbers(list(map(add, spaces, words)))
 
         chunk_starts = firsts((widths := sizes(chunks)) + 1)
         first_words = starts.searchsorted(chunk_starts)
         counts = np.diff(first_words, append=len(starts))
-        origins = chunk_starts.repeat(counts)
-        self._chunks.extend(np.stack([widths, first_words + len(self._words.values), counts], 1))
+        origins, known = chunk_starts.repeat(counts), len(self._words.values)
         self._words.extend(np.stack([numbers, starts - origins, ends - origins], 1, dtype=np.int32))
         self._characters += len(joined) + 1
+        return np.stack([widths, known + first_words, counts], 1)
+
+
+def _flags(values: Iterable[object]) -> np.ndarray:
+    return np.fromiter(values, bool)

@@ -1,7 +1,7 @@
 """Cuts words into a checkpoint's pieces, as word_pieces.py and sentence_pieces.py do."""
 
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from sana.models.encoders.transformer.piece_rules import (
 )
 from sana.serving.portable.runtime.characters import Characters, compiled
 from sana.serving.portable.runtime.parts import PIECES_FILE, Parts
-from sana.serving.portable.runtime.segments import firsts, sizes
+from sana.serving.portable.runtime.segments import firsts, places_within, sizes
 
 NO_PIECE = -1
 
@@ -34,16 +34,23 @@ class Tokenizer:
 
     def ids(self, typed: list[str], folded: list[str]) -> np.ndarray:
         """Returns (words, MAX_PIECES), padded with NO_PIECE. Each word has at least one piece."""
-        words = map(self._characters.lower, typed) if self._facts["lower_case"] else typed
+        ids = np.full((len(typed), MAX_PIECES), NO_PIECE, np.int32)
+        ids[:, 0] = self._whole_pieces(typed)
+        rest = np.flatnonzero(ids[:, 0] == NO_PIECE)
+        words: Iterable[str] = map(typed.__getitem__, rest.tolist())
+        words = map(self._characters.lower, words) if self._facts["lower_case"] else words
         pieces = [cut[:MAX_PIECES] or [self._unknown] for cut in map(self._cut, words)]
-        ids = np.full((len(pieces), MAX_PIECES), NO_PIECE, np.int32)
-        ids[np.arange(MAX_PIECES) < sizes(pieces)[:, None]] = list(chain.from_iterable(pieces))
+        ids[rest.repeat(counts := sizes(pieces)), places_within(counts)] = _joined(pieces)
         return ids
 
     def text_pieces(self, ids: np.ndarray) -> tuple[np.ndarray, Overlaps]:
         """Takes the `ids` of one text's words, and returns the pieces that a transformer reads."""
         words, pieces = np.nonzero(ids != NO_PIECE)[0], ids[ids != NO_PIECE]
         return pieces, Overlaps(np.arange(len(words)), words, np.ones(len(words), np.float32))
+
+    def _whole_pieces(self, typed: list[str]) -> np.ndarray | int:
+        """Is a quick way to the words that are one piece. It may give NO_PIECE for any word."""
+        return NO_PIECE
 
     def _cut(self, word: str) -> list[int]:
         raise NotImplementedError
@@ -53,6 +60,13 @@ class WordPieces(Tokenizer):
     def __init__(self, parts: Parts, characters: Characters):
         super().__init__(parts, characters)
         self._ids = {piece: index for index, piece in enumerate(self._facts["pieces"])}
+        self._is_plain = np.array([p.isascii() and p.isalnum() for p in self._facts["pieces"]])
+
+    def _whole_pieces(self, typed: list[str]) -> np.ndarray:
+        words: Iterable[str] = map(str.lstrip, typed)
+        words = map(str.lower, words) if self._facts["lower_case"] else words
+        ids = np.fromiter(map(self._ids.get, words, repeat(NO_PIECE)), np.int32, len(typed))
+        return np.where(self._is_plain[ids], ids, NO_PIECE)
 
     def _cut(self, word: str) -> list[int]:
         word, facts = word.lstrip(" "), self._facts

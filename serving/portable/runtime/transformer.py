@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -10,6 +11,28 @@ from sana.serving.portable.runtime.parts import NETWORK_FILE, Parts, PieceTable
 from sana.serving.portable.runtime.segments import reduced
 from sana.serving.portable.runtime.spellings import Words
 from sana.serving.portable.runtime.tokenizers import Overlaps, Tokenizer
+
+Inputs = dict[str, np.ndarray]
+
+
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every length.
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def network_inputs(
+    pieces: np.ndarray, positions: np.ndarray, distances: np.ndarray | None
+) -> Inputs:
+    """Takes the vectors of one window's pieces. `distances` is MPNet's bias for each head."""
+    inputs = {"embedded": (pieces + positions[: len(pieces)])[None]}
+    if distances is not None:
+        places, far = np.arange(len(pieces)), distances.shape[1] // 2
+        inputs["offsets"] = distances.take((places - places[:, None]).clip(-far, far) + far, 1)[
+            None
+        ]
+    return inputs
 
 
 class Transformer:
@@ -26,12 +49,7 @@ class Transformer:
         self._distances = parts.array("distances") if parts.has("distances") else None
         names = ["projection.kernel", "projection.bias"]
         self._projection = list(map(parts.array, filter(parts.has, names)))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # It would keep a plan for every length.
-        self._session = onnxruntime.InferenceSession(
-            parts.folder / NETWORK_FILE, options, ["CPUExecutionProvider"]
-        )
+        self._session = open_session(parts.folder / NETWORK_FILE)
 
     def states(self, words: Words) -> tuple[np.ndarray, np.ndarray]:
         """Returns a table of states, and each word's row in it."""
@@ -56,11 +74,7 @@ class Transformer:
         ]
 
     def _encode(self, ids: np.ndarray) -> np.ndarray:
-        inputs = {"embedded": (self._pieces[ids] + self._positions[: len(ids)])[None]}
-        if self._distances is not None:
-            places, far = np.arange(len(ids)), self._distances.shape[1] // 2
-            distances = (places - places[:, None]).clip(-far, far)
-            inputs["offsets"] = self._distances.take(distances + far, 1)[None]
+        inputs = network_inputs(self._pieces[ids], self._positions, self._distances)
         return self._session.run(None, inputs)[0][0]
 
     def _by_word(self, windows: list[np.ndarray], overlaps: Overlaps, words: int) -> np.ndarray:

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Packages real runs, installs each wheel alone in a new Python 3.11 environment, and checks that it
+# answers there as its run does. Needs `make setup`, or uv and a Python with SANA.
+# Usage: scripts/check-package.sh [PYTHON]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+python=${1:-$PWD/.venv/bin/python}
+script=$PWD/tests/wheel_install.py
+PATH=$PATH:$PWD/.tools/uv/bin
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+cd "$scratch"
+"$python" "$script" package
+for folder in */; do
+  uv venv --quiet --python 3.11 "$folder/venv"
+  uv pip install --quiet --python "$folder/venv" "$folder"/*.whl
+  "$folder/venv/bin/python" -I "$script" compare "$folder"
+done
