@@ -15,5 +15,7 @@ cd "$scratch"
 for folder in */; do
   uv venv --quiet --python 3.11 "$folder/venv"
   uv pip install --quiet --python "$folder/venv" "$folder"/*.whl
-  "$folder/venv/bin/python" -I "$script" compare "$folder"
+  home=$(mktemp -d -p "$scratch")
+  HOME=$home "$folder/venv/bin/python" -I "$script" compare "$folder"
+  rmdir "$home" # With its telemetry on, ONNX Runtime would leave a device's id here.
 done

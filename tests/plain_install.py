@@ -54,6 +54,7 @@ def check_other_commands():
     command("suggest", "run", "more.csv", "--output", "sheet.csv")
     command("train", "more.csv", "--from", "run", "--out", "run", "--force")
     command("diff", "run", "--data", "news.csv")
+    command("package", "run", "--output", "wheels")
     command("rollback", "run")
     command("prune", "run", "--caches")
     assert Path("run/deploy/kubernetes/cpu/serving.yaml").exists()

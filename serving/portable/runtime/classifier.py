@@ -14,6 +14,7 @@ from sana.serving.portable.runtime.spellings import Words
 from sana.serving.portable.runtime.splitter import Splitter
 from sana.serving.portable.runtime.static import StaticTable
 from sana.serving.portable.runtime.tokenizers import load_tokenizer
+from sana.serving.portable.runtime.transformer import Transformer
 
 
 class Reading(NamedTuple):
@@ -37,8 +38,6 @@ class Classifier:
         tokenizer = load_tokenizer(parts, self.splitter.characters)
         self.encoder: Encoder
         if "transformer" in facts:
-            from sana.serving.portable.runtime.transformer import Transformer  # Slow to import.
-
             self.encoder = Transformer(parts, tokenizer, threads)
         else:
             self.encoder = StaticTable(parts, tokenizer)

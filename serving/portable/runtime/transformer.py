@@ -1,11 +1,12 @@
 """A word's state from a transformer on ONNX Runtime. It is the twin of `BertEncoder`."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from sana.serving.portable.runtime.parts import NETWORK_FILE, Parts, PieceTable
 from sana.serving.portable.runtime.segments import reduced
@@ -15,7 +16,12 @@ from sana.serving.portable.runtime.tokenizers import Overlaps, Tokenizer
 Inputs = dict[str, np.ndarray]
 
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
+def open_session(path: Path) -> Any:
+    """ONNX Runtime reports to its maker over the network, unless it is told not to as it loads."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # In case the program had loaded it already.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # It would keep a plan for every length.
