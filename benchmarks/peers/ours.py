@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import sana.runs.bundle  # The first fit would import all this on the clock.
+from sana.core import disk
 from sana.core.config import Config
 from sana.core.presets import FROZEN
 from sana.corpus.dataset import Dataset
@@ -31,6 +32,7 @@ from sana.training.task import Start
 
 SCRIPT_COST = 30
 state_cache._MAX_BYTES *= 3  # A whole pool and its test rows stay in memory.
+disk.STALE_CACHE_BYTES = 1 << 40  # RESULTS keeps the states of every set.
 
 
 def score(classifier: sana.Classifier, problem: Problem) -> dict:
