@@ -192,6 +192,7 @@ def _warn_of_what_is_dropped(job: Job, run: RunFolder, data: Source) -> None:
     """Without --from, a training takes nothing from the run that it is published in."""
     try:
         source = Recipe.read(run.record_folder(run.latest())).source
+        described = run.record(run.latest())["config"]["data"].get("descriptions")
         with events.without("note", "warning"):
             fitting = _reading_as_in(run, job, data)
     except SanaError:  # --force can replace a version whose records are damaged.
@@ -201,6 +202,11 @@ def _warn_of_what_is_dropped(job: Job, run: RunFolder, data: Source) -> None:
         events.warn(
             f"{before} the lexicon {source}, and this training has none. Give it again with "
             "--lexicon, or give --lexicon none."
+        )
+    if described and not (job.config.data.descriptions or "lexicon" in job.options):
+        events.warn(
+            f"{before} class descriptions, and this training has none. Give them again with "
+            "--classes, or give --from."
         )
     _warn_of_dropped_columns(fitting, job.read, before)
     if (column := fitting.text_column) != job.read.text_column:

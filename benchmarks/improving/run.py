@@ -48,7 +48,7 @@ class Parts:
         return {
             f"{title} {side}": figures[key]
             for side, figures in sides.items()
-            for title, key in (("Reported", "reported"), ("Test", "accuracy"), ("Test F1", "f1"))
+            for title, key in (("Reported", "reported"), ("On the pool", "pool"), ("Test F1", "f1"))
         }
 
     def errors(self, name: str, seed: int) -> Figures:

@@ -99,8 +99,10 @@ def _fit(
 
 
 def _judged(classifier: sana.Classifier, problem: Problem) -> dict:
+    """The drawn texts stand for the pool, which may be harder than the test rows."""
     reported = classifier._bundle.record["validation"]["accuracy"]
-    return _scored(classifier, problem) | {"reported": 100 * reported}
+    pool = _scored(classifier, problem._replace(test=problem.texts, truth=problem.labels))
+    return _scored(classifier, problem) | {"reported": 100 * reported, "pool": pool["accuracy"]}
 
 
 def _scored(classifier: sana.Classifier, problem: Problem) -> dict:

@@ -113,6 +113,11 @@ def test_renames_chain_and_an_unknown_name_is_refused(changed, tmp_path):
         sana.train(changed.first, tmp_path / "b", rename="acount=delivery", **options)
 
 
+def test_training_again_without_the_descriptions_says_so(changed, quick, caplog):
+    with prepared_job(changed.first, changed.run.path, settings=quick):
+        assert "Version 2 was trained with class descriptions" in caplog.text
+
+
 def test_a_clusters_task_inherits_descriptions_or_names_the_missing_renames(changed, tmp_path):
     def config(**options):
         return make_job("data.csv", None, start_from="s3://runs/a", **options).config
