@@ -59,11 +59,11 @@ export function lastChange() {
   const logged = lastEdit.read(withQuery("history", { limit: 1 })).value?.edits[0];
   const summary = [edits.confirmed, logged].find((edit) => edit?.revision === revision)?.summary;
   const together = effect?.revision === revision ? revision - effect.since : 1;
+  const earlier = together > 1 ? html`<span class="muted">Last ${together} edits:</span>` : nothing;
   return html`<section class="last-change" aria-label="Last edit" role="status">
     <p class="summary ${revision ? "" : "muted"}" title=${summary ?? ""}>
       ${revision ? summary : "No edits yet. What each one changes shows here."}
-      ${together > 1 ? html`<span class="muted">and ${number(together - 1)} before it</span>` : ""}
     </p>
-    <div class="counts">${revision ? outcome() : nothing}</div>
+    <div class="counts">${earlier}${revision ? outcome() : nothing}</div>
   </section>`;
 }
