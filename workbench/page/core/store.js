@@ -64,5 +64,6 @@ export const version = () => `${store.connections}:${store.state.tick}`;
 
 /** Whether answers are for older knowledge than today's. @param {number | null} [answersFor] */
 export function isStale(answersFor) {
-  return typeof answersFor === "number" && answersFor < store.state.revision;
+  if (answersFor === null) return store.state.model.answers_for !== null;
+  return answersFor !== undefined && answersFor < store.state.revision;
 }

@@ -17,7 +17,7 @@ export const results = {
   /** @type {Text[]} */
   texts: [],
   selected: -1,
-  answersFor: /** @type {number | null} */ (null),
+  answersFor: /** @type {number | null | undefined} */ (undefined),
   revision: -1,
   /** Whether another list is on its way. */
   loading: true,
