@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-STALE_CACHE_BYTES = 256 << 20  # What a cache keeps, beyond what the present training uses.
+STALE_CACHE_BYTES = 128 << 20  # What a cache keeps, beyond what the present training uses.
 _SHARED_BYTES = 1 << 20  # Smaller files gain little, and people edit some of them in place.
 
 
