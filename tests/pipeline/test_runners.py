@@ -26,7 +26,9 @@ def test_a_frozen_encoder_trains_on_transforms_words_to_the_same_model(tmp_path,
     rows = [(f"<b>It&#39;s</b> {text} 😀", label) for text, label in reviews(120)]
     data = write_csv(tmp_path / "train.csv", rows)
     cues = [(cue, name) for name in CUES for cue in CUES[name]]
-    cues = write_csv(tmp_path / "cues.csv", [*cues, ("plot", "ignore")], ("word", "class"))
+    cues += [("plot", "ignore"), ("/&#39;s<.b> so/", "ignore"), ("the ... good", "pos")]
+    cues += [("/^İ|😀 电/", "neg", "always")]
+    cues = write_csv(tmp_path / "cues.csv", cues, ("word", "class", "always"))
     settings = {"model.pretrained": str(write_checkpoint(tmp_path / "bert")), "training.epochs": 2}
     options = {"lexicon": cues, "settings": settings, "force": True}
     split_by_row_words, split = [], words.split_texts
@@ -46,6 +48,7 @@ def test_a_frozen_encoder_trains_on_transforms_words_to_the_same_model(tmp_path,
     for name in through_tfx.keys() - {"steps", "runner"}:
         assert direct[name] == through_tfx[name], name
     estimator = sana.Classifier(cues, settings=settings).fit(*zip(*rows, strict=True))
+    assert sana.load(tmp_path / "tfx").predict(TEXTS)[3].rule == "/^İ|😀 电/"
     served = sana.load(tmp_path / "tfx").probabilities(TEXTS)
     np.testing.assert_allclose(estimator.predict_proba(TEXTS), served, atol=1e-3)
 

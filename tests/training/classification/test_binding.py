@@ -15,7 +15,7 @@ from sana.corpus.reading.reader import Row
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.runtime.live_predictor import LivePredictor
-from support import TINY, assert_additive, reviews, tiny_config, untrained
+from support import TINY, assert_additive, reviews, run_job, serving, tiny_config, untrained, write_csv
 
 ORDER = r"/ORD-\d+/"
 LEXICON = [
@@ -56,6 +56,18 @@ def test_rules_are_stored(fitted, run):
     assert loaded.lexicon == word_list_of(LEXICON)
     model = pickle.loads(pickle.dumps(fitted))._bundle.model
     assert model.rules == loaded._bundle.model.rules == fitted._bundle.model.rules
+
+
+def test_training_on_keeps_them(run, tmp_path):
+    data, settings = write_csv(tmp_path / "more.csv", reviews(20, 2)), {"adaptation.rounds": 0}
+    run_job(data, tmp_path / "next", start_from=run, settings=settings, force=True)
+    assert [found.rule for found in sana.load(tmp_path / "next").predict(TEXTS)] == RULES
+
+
+def test_a_server_gives_the_rule(run):
+    with serving(run, "--embedded") as (rest, rpc):
+        for address in (rest, f"grpc://{rpc}"):
+            assert [found.rule for found in sana.connect(address).predict(TEXTS)] == RULES
 
 
 def test_the_report_lists_contradicted_labels_and_tests_patterns(fitted):
