@@ -1,6 +1,6 @@
 """SANA as a scikit-learn estimator. TensorFlow is imported at the first fit."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import compress, cycle
 from os import PathLike
@@ -274,8 +274,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _given_classes(self, config: Config, y: Any) -> tuple[list, dict[str, str]]:
         """Returns the classes, which need not be text, and any descriptions of them."""
         if self.classes is None:
-            has_list = self.lexicon is not None and not (isinstance(self.lexicon, Sized) and len(self.lexicon) == 0)
-        is_all = not has_list and not encode_labels(y)[1].names
+            has_list = len(self.lexicon) if isinstance(self.lexicon, Sized) else self.lexicon
+            is_all = not has_list and not encode_labels(y)[1].names
             return list(config.data.classes or (config.data.descriptions if is_all else ())), {}
         if isinstance(self.classes, str | PathLike):
             return list(described := read_classes(self.classes)), described
@@ -283,7 +283,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return list(self.classes), read_classes(self.classes) if is_described else {}
 
     def _list_source(self, y: Any, given: list) -> str | ListSource | WordList:
-        is_records = isinstance(self.lexicon, list) and all(isinstance(r, Mapping) for r in self.lexicon)
+        is_records = isinstance(self.lexicon, list) and all(
+            isinstance(r, Mapping) for r in self.lexicon
+        )
         if not (is_records or isinstance(self.lexicon, str | PathLike | Mapping | WordList | None)):
             raise BadInputError(
                 f"The lexicon is a {type(self.lexicon).__name__}; give a path, {{word: weight}} or "
