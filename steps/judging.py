@@ -57,7 +57,7 @@ def recorded_metrics(confusion: Confusion, pairs: bool) -> dict[str, Any]:
 
 def score_test_rows(model: Exported, rows: Dataset) -> dict[str, Any] | None:
     """Scores the rows whose texts the model did not learn. Returns None if there are none."""
-    learned = set(model.history.trained_keys.tolist())
+    learned = {*model.history.trained_keys.tolist(), *model.history.voted_keys.tolist()}
     is_new = [text_key(row.text) not in learned for row in rows]
     if left_out := is_new.count(False):
         events.warn(f"The test score leaves out {count(left_out, 'row')} that the model learned.")

@@ -25,7 +25,7 @@ _REPORTED = (
     "epochs",
     "added_rows",
     "unlabelled_answers",
-    "weak_rows",
+    "sources",
 )
 
 
@@ -55,6 +55,11 @@ class History:
     def sources(self) -> list[dict[str, Any]]:
         """Each source of weak labels, with its `name`, `texts`, `coverage` and `trust`."""
         return self.rounds[self.kept_round].get("sources", []) if self.rounds else []
+
+    @property
+    def voted_keys(self) -> np.ndarray:
+        """The keys of the texts whose weak labels it learned."""
+        return self.arrays.get("voted_keys", [self.trained_keys[:0]])[0]
 
     def report(self) -> dict[str, Any]:
         rounds = [{key: entry[key] for key in _REPORTED if key in entry} for entry in self.rounds]

@@ -8,7 +8,7 @@ from sana.analysis.reports.verdict import verdict_text
 from sana.cli import flags, summaries
 from sana.cli.printed_commands import step_command
 from sana.cli.threshold_lines import record_lines
-from sana.core.errors import count
+from sana.core.errors import count, quote
 from sana.core.wording import percent, shell_path
 from sana.pipeline.runners import RUNNERS
 
@@ -46,8 +46,14 @@ def _summary(result: api.TrainResult, run: str) -> str:
         before = ", before adaptation" * (result.kept_round == 0)
         lines.append(f"Kept round {result.kept_round}{before}: the {result.kept_because}.")
     kept = result.rounds[result.kept_round]
+    for source in kept.get("sources", ()):
+        lines.append(
+            f"Weak labels from {quote(source['name'])}: {percent(source['coverage'])} of the "
+            f"texts, trust {source['trust']:.2f}"
+        )
     if added := kept.get("added_rows"):
-        lines.append(f"It learned from {count(added, 'unlabelled text')}, under its own labels.")
+        labels = "weak labels and its own" if kept.get("sources") else "its own labels"
+        lines.append(f"It learned from {count(added, 'unlabelled text')}, under {labels}.")
     lines.append(f"Validation: {summaries.metrics_line(result.validation)}")
     if result.test:
         lines.append(f"Test:       {summaries.metrics_line(result.test)}")

@@ -69,13 +69,15 @@ def centred_calibration(ngram_rows: float, head_rows: float, classes: int) -> Ca
 
 
 def weigh_paths(
-    prior: Calibration, paths: Sequence[np.ndarray], truth: Truth
+    prior: Calibration, paths: Sequence[np.ndarray], truth: Truth, weights: np.ndarray | None = None
 ) -> tuple[Calibration, float]:
     """Returns the likeliest calibration given `prior`, and a factor on the list path.
 
     `paths` holds the attention, n-gram and list paths' logits, each (rows, classes).
     """
     labels, _, multi_label = truth
+    # Heavy rows outweigh light ones, but are no more evidence against the prior.
+    counts = np.ones(len(labels)) if weights is None else weights / max(weights.mean(), 1)
     stacked, usual = np.stack(paths).astype(float), np.array([prior.attention, prior.ngrams, 1])
     each_class = [_LABEL_OFFSET_SPREAD if multi_label else _OFFSET_SPREAD] * labels.shape[1]
     # The fourth parameter is an offset that all classes share.
@@ -89,6 +91,7 @@ def weigh_paths(
         scales, offsets = unpack(standard)
         logits = np.tensordot(scales, stacked, 1) + offsets
         losses, slopes = truth.loss(logits)
+        losses, slopes = counts * losses, counts[:, None] * slopes
         gradient = np.r_[scales * np.tensordot(stacked, slopes), slopes.sum(), slopes.sum(0)]
         return losses.sum() + standard @ standard / 2, gradient * spreads + standard
 
@@ -97,16 +100,18 @@ def weigh_paths(
     thresholds = prior.thresholds
     if multi_label and len(labels) >= MIN_RELIABLE_ROWS:
         logits = np.tensordot(scales, stacked, 1) + offsets
-        thresholds = best_thresholds(special.expit(logits), labels).tolist()
+        thresholds = best_thresholds(special.expit(logits), labels, counts[:, None]).tolist()
     return Calibration(float(scales[0]), float(scales[1]), offsets.tolist(), thresholds), float(
         scales[2]
     )
 
 
-def best_thresholds(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def best_thresholds(
+    probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray | float = 1.0
+) -> np.ndarray:
     """Maximises each label's F1. Labels too rare for that take the best threshold for micro F1."""
     given = [probabilities >= threshold for threshold in _THRESHOLDS]
-    hits = np.array([(answers & labels).sum(0) for answers in given])
-    sizes = np.array([answers.sum(0) + labels.sum(0) for answers in given]).clip(1)
+    hits = np.array([(weights * (answers & labels)).sum(0) for answers in given])
+    sizes = np.array([(weights * answers + weights * labels).sum(0) for answers in given]).clip(1)
     own, common = (hits / sizes).argmax(0), (hits.sum(1) / sizes.sum(1)).argmax()
     return _THRESHOLDS[np.where(labels.sum(0) >= _MIN_POSITIVES, own, common)]

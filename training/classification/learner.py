@@ -116,9 +116,15 @@ class ClassifierLearner(Learner[TextClassifier]):
         trained = label_table(self.folds[-1].train, len(outline.classes))
         calibration = usual_calibration(self.model, len(trained), self.config)
         if self.config.training.calibrate and len(labels):
-            calibration, _ = weigh_paths(calibration, (attention, ngram, 0 * ngram), truth)
+            counts = np.concatenate([rows.per_row["row_weight"] for rows in judged])
+            calibration, _ = weigh_paths(calibration, (attention, ngram, 0 * ngram), truth, counts)
         given = given_shares(self.config, outline.classes, outline.multi_label)
-        shift = share_offsets(trained, np.ones(len(trained)), given, outline.multi_label)
+        shift = share_offsets(
+            trained,
+            self.folds[-1].train.per_row["row_weight"].astype(float),
+            given,
+            outline.multi_label,
+        )
         calibration = replace(calibration, offsets=(calibration.offsets + shift).tolist())
         self.model.complete(path, calibration)
         logits = self._ruled(calibration.mix(attention, ngram))
@@ -161,6 +167,7 @@ class ClassifierLearner(Learner[TextClassifier]):
     def _inputs(self, rows: Rows, verdict: Verdict | None = None) -> Rows:
         """Returns rows for the loop, which takes the encoder's ids and lambda * A."""
         contrast, annotation = self.config.supervision.contrast, rows.per_word["annotation"]
+        weights = rows.per_row["row_weight"]
         if verdict:
             contrast, annotation = verdict.contrast, verdict.annotation
         return replace(
@@ -169,6 +176,8 @@ class ClassifierLearner(Learner[TextClassifier]):
             per_row={
                 "label": rows.per_row["label"],
                 "contrast": np.full(len(rows), contrast, "f4"),
+                # The loss is a mean over a batch, so only the weights' ratios can count.
+                "row_weight": weights / (weights.mean() if len(rows) else 1),
             },
             tables={"word_ids": self._ids},
             limit=self.model.settings.attended_words,
@@ -177,7 +186,10 @@ class ClassifierLearner(Learner[TextClassifier]):
     def fitter(self, fold: int) -> NgramFitter:
         if fold not in self._fitters:
             train, outline = self.folds[fold].train, self.model.outline
-            examples = Examples.of(np.arange(len(train)), label_table(train, len(outline.classes)))
+            labels = label_table(train, len(outline.classes))
+            examples = Examples(
+                np.arange(len(train)), labels, train.per_row["row_weight"].astype(float)
+            )
             weights = class_weights(train, outline.classes, self.config)
             self._fitters[fold] = NgramFitter(
                 NgramCounter(train),

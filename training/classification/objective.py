@@ -9,7 +9,7 @@ from sana.training.rows import Batch
 
 
 class ClassifierObjective:
-    """Batches hold `word_ids`, `annotation` (A), `contrast` (lambda) and `label`."""
+    """Batches hold `word_ids`, `annotation` (A), `contrast` (lambda), `label`, `row_weight`."""
 
     def __init__(
         self,
@@ -36,7 +36,9 @@ class ClassifierObjective:
         labels, is_multi_label = self._label_table(batch), _is_multi_label(batch)
         losses, right = task_loss(outputs["logits"], labels, self.class_weights, is_multi_label)
         weights = 1.0 if is_multi_label else tf.linalg.matvec(labels, self.class_weights)
-        attention_loss = outputs["attention_loss"]
+        row_weights = batch.get("row_weight", 1.0)
+        losses, weights = row_weights * losses, row_weights * weights
+        attention_loss = row_weights * outputs["attention_loss"]
         if self._skip_unlisted:
             attention_loss = tf.where(tf.reduce_any(salience > 0, 1), attention_loss, 0.0)
         return {

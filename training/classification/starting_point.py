@@ -16,6 +16,7 @@ from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.renaming import Renaming
 from sana.corpus.vocabulary import count_vocabulary
+from sana.corpus.votes import VoteTally, needs_pretrained_encoder
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
 from sana.training.checks import checked_classes, class_descriptions, descriptions_unread
@@ -33,7 +34,8 @@ def starting_model(
     """Returns a model with weights drawn from the seed, or taken from `start`."""
     labels = {row.label for row in train}
     earlier = start.earlier if isinstance(start.earlier, TextClassifier) else None
-    outline = new_outline(labels, word_list, config, earlier)
+    votes = VoteTally.of(train)
+    outline = new_outline(labels, word_list, config, earlier, votes)
     word_list, multi_label = outline.word_list, outline.multi_label
     words = count_vocabulary(train, config)
     spelled = spelled_out(word_list, words, config.splitter)
@@ -66,6 +68,8 @@ def starting_model(
             raise descriptions_unread(config.model.encoder)
         events.warn("The list's descriptions are left out, since this encoder is not pretrained.")
         outline = replace(outline, descriptions={})
+    if votes.answered and not centred:
+        raise needs_pretrained_encoder()
     if UNLABELLED in labels and not centred:
         require_labels(len({name for label in labels for name in names_in(label)}))
     blueprint = Blueprint(
@@ -82,13 +86,18 @@ def starting_model(
 
 
 def new_outline(
-    labels: Set[Label], word_list: WordList, config: Config, earlier: TextClassifier | None = None
+    labels: Set[Label],
+    word_list: WordList,
+    config: Config,
+    earlier: TextClassifier | None = None,
+    votes: VoteTally | None = None,
 ) -> Outline:
     """Says what a model reads and answers, given the distinct labels of its rows."""
     multi_label = config.data.multi_label or any(isinstance(label, tuple) for label in labels)
+    multi_label |= bool(votes and votes.multi_label)
     found = sorted({name for label in labels for name in names_in(label)})
     known = earlier.outline.classes if earlier else []
-    ties = checked_classes(found, UNLABELLED in labels, word_list, known, config)
+    ties = checked_classes(found, UNLABELLED in labels, word_list, known, config, votes=votes)
     classes, class_of_side, warnings = ties
     for warning in warnings:
         events.warn(warning)

@@ -16,7 +16,7 @@ import tensorflow as tf
 from sana.core.config import Config
 from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
-from sana.corpus.labels import UNLABELLED, Label, named_weights, names_in
+from sana.corpus.labels import Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
 from sana.corpus.reading.reader import Row, Votes
 from sana.corpus.splits import text_key
@@ -47,7 +47,7 @@ class Examples(NamedTuple):
 def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
     """Numbers the words of annotated rows, without the ignored ones, and puts them in `order`."""
     outline, parts = model.outline, defaultdict(list)
-    votes, is_labelled = list[Votes | None](), list[bool]()
+    votes: list[Votes | None] = []
 
     def kept_words() -> Iterator[tf.RaggedTensor]:
         for chunk in chunks(data):
@@ -62,13 +62,12 @@ def text_rows(model: TextClassifier, data: Dataset, order: np.ndarray) -> Rows:
             parts["suggested"].append(np.array([row.suggested for row in chunk]))
             parts["text"].append(words.texts.numpy())
             votes.extend(row.votes for row in chunk)
-            is_labelled.extend(row.label != UNLABELLED for row in chunk)
             yield keep_words(words.typed(), kept)
 
     rows = _numbered(kept_words(), outline.splitter)
     per_row = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
     rows = replace(rows.with_words(annotation=per_row.pop("annotation")), per_row=per_row)
-    return with_votes(rows, votes, is_labelled, outline.classes).take(order)
+    return with_votes(rows, votes, outline.classes).take(order)
 
 
 def word_rows(model: TextClassifier, words: Words) -> Rows:

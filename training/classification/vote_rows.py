@@ -15,9 +15,7 @@ from sana.corpus.reading.reader import Votes
 from sana.training.rows import Rows
 
 
-def with_votes(
-    rows: Rows, votes: Sequence[Votes | None], is_labelled: Sequence[bool], classes: list[str]
-) -> Rows:
+def with_votes(rows: Rows, votes: Sequence[Votes | None], classes: list[str]) -> Rows:
     """Takes each row's votes. Rows that have no source are returned as they are."""
     sources = list({source: None for row in votes for source in row or ()})
     if not sources:
@@ -37,19 +35,8 @@ def with_votes(
     table = np.zeros((len(answers), len(classes)), bool)
     for number, answer in enumerate(answers):
         table[number, [column(name) for name in names_in(answer)]] = True
-    _give_to_labelled_twins(numbers, rows.per_row["key"], np.array(is_labelled))
     tables = {"answers": table, "sources": np.array([s.encode() for s in sources], object)}
     return replace(rows, per_row=rows.per_row | {"votes": numbers}, tables=rows.tables | tables)
-
-
-def _give_to_labelled_twins(votes: np.ndarray, keys: np.ndarray, is_labelled: np.ndarray) -> None:
-    """A text that has a label is not taught by votes for its copies: it may be judged."""
-    is_twin = ~is_labelled & np.isin(keys, keys[is_labelled])
-    groups = np.unique(keys, return_inverse=True)[1]
-    given = np.full((len(keys), votes.shape[1]), -1, votes.dtype)
-    np.maximum.at(given, groups[is_twin], votes[is_twin])
-    votes[:] = np.where(votes < 0, given[groups], votes)
-    votes[is_twin] = -1
 
 
 class WeakLabels(NamedTuple):
@@ -58,8 +45,20 @@ class WeakLabels(NamedTuple):
     answers: np.ndarray  # (distinct answers, classes)
 
     @classmethod
-    def of(cls, rows: Rows) -> "WeakLabels | None":
+    def of(cls, rows: Rows, unlabelled: int) -> "WeakLabels | None":
+        """Takes rows in training order, in which the `unlabelled` come first."""
         if "votes" not in rows.per_row:
             return None
         sources = [name.decode() for name in rows.tables["sources"]]
-        return cls(sources, rows.per_row["votes"], rows.tables["answers"])
+        votes = _moved_to_labelled_twins(rows.per_row["votes"], rows.per_row["key"], unlabelled)
+        return cls(sources, votes, rows.tables["answers"])
+
+
+def _moved_to_labelled_twins(votes: np.ndarray, keys: np.ndarray, unlabelled: int) -> np.ndarray:
+    """A text that has a label may be judged, so votes for its copies must not teach it."""
+    twins = np.flatnonzero(np.isin(keys[:unlabelled], keys[unlabelled:]))
+    groups, of_group = np.unique(keys, return_inverse=True)[1], np.full_like(votes, -1)
+    np.maximum.at(of_group, groups[twins], votes[twins])
+    moved = np.where(votes < 0, of_group[groups], votes)
+    moved[twins] = -1
+    return moved

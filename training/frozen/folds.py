@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sana.training.classification.calibration import weigh_paths
+from sana.training.classification.text_rows import Examples
 from sana.training.frozen.knowledge import Knowledge
 from sana.training.frozen.other_class import other_shift
 from sana.training.frozen.score import Scores, score
@@ -50,13 +51,14 @@ class Judged(NamedTuple):
 def calibrate(solutions: Sequence[Solution], folds: Folds) -> Judged:
     """Weighs the three paths by the judged texts, and measures the result on them."""
     knowledge, scores = folds.knowledge[-1], folds.score(solutions)
-    truth = knowledge.truth(knowledge.labels[np.concatenate(folds.judged)])
+    judged = knowledge.examples(np.concatenate(folds.judged))
+    truth = knowledge.truth(judged.labels)
     if not len(truth.labels):
         return Judged(solutions[-1], scores.logits, scores.ngrams, {}, {})
     if knowledge.config.training.calibrate:
-        base = _offsets_for_labels(solutions[-1], knowledge, truth.labels, folds.has_hard_texts)
+        base = _offsets_for_labels(solutions[-1], knowledge, judged, folds.has_hard_texts)
         usual = replace(solutions[-1].calibration, offsets=base.tolist())
-        fitted, vote_factor = weigh_paths(usual, scores[1:], truth)
+        fitted, vote_factor = weigh_paths(usual, scores[1:], truth, judged.weights)
 
         def calibrated(solution: Solution) -> Solution:
             offsets = solution.calibration.offsets + (fitted.offsets - base)
@@ -83,7 +85,7 @@ def _shifted(solution: Solution, knowledge: Knowledge, shift: float) -> Solution
 
 
 def _offsets_for_labels(
-    solution: Solution, knowledge: Knowledge, judged: np.ndarray, has_hard_texts: bool
+    solution: Solution, knowledge: Knowledge, judged: Examples, has_hard_texts: bool
 ) -> np.ndarray:
     """Returns the offsets that suit texts whose classes are as common as they are in the labels.
 
@@ -91,11 +93,14 @@ def _offsets_for_labels(
     from undoing the shares that the model should expect. Suggested texts are not judged, so their
     classes do not count here.
     """
-    sizes = knowledge.labels[knowledge.labelled].sum(0)
+    given, judged_sizes = knowledge.examples(knowledge.labelled), judged.weights @ judged.labels
+    sizes = given.weights @ given.labels
     if has_hard_texts:
-        sizes = np.where(sizes > 0, judged.sum(0) + 0.5, 0)
+        sizes = np.where(sizes > 0, judged_sizes + 0.5, 0)
     offsets = np.zeros(len(sizes))
     if solution.problem and not knowledge.multi_label:
         seen = sizes > 0
-        offsets[seen] = np.log(sizes[seen] / solution.problem.class_sizes[seen].clip(1))
-    return np.where(sizes + judged.sum(0), offsets, _NEVER)
+        offsets[seen] = np.log(
+            sizes[seen] / solution.problem.class_sizes[seen].clip(sizes[seen].clip(0, 1))
+        )
+    return np.where(sizes + judged_sizes, offsets, _NEVER)

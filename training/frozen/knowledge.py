@@ -1,4 +1,4 @@
-"""What the user knows about some texts: the classes, the word list and any labels."""
+"""What the user knows about some texts: the classes, the word list, labels and weak labels."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,8 @@ from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.calibration import Truth
 from sana.training.classification.class_shares import given_shares
 from sana.training.classification.ngram_fitting import Sides, list_sides
-from sana.training.classification.text_rows import class_weights, label_table
+from sana.training.classification.text_rows import Examples, class_weights, label_table
+from sana.training.classification.vote_rows import WeakLabels
 from sana.training.frozen.directions import Entries, class_directions, list_entries, list_weight
 from sana.training.frozen.meanings import Meanings, class_meanings
 from sana.training.frozen.mixture import least_shares
@@ -38,6 +39,8 @@ class Knowledge:
     class_shares: np.ndarray  # NaN where the user gave none.
     least_shares: np.ndarray  # NaN but for a class that dominates the unlabelled texts.
     labels: np.ndarray  # (texts, classes)
+    weights: np.ndarray  # How many texts each counts as.
+    weak_labels: WeakLabels | None
     labelled: np.ndarray  # The texts whose labels may be learned.
     unlabelled: np.ndarray
     texts: np.ndarray  # Those with states that may be learned from, labels aside.
@@ -58,6 +61,9 @@ class Knowledge:
 
     def truth(self, labels: np.ndarray) -> Truth:
         return Truth(labels, self.class_weights, self.multi_label)
+
+    def examples(self, texts: np.ndarray) -> Examples:
+        return Examples(texts, self.labels[texts], self.weights[texts])
 
     @cached_property
     def trusted_annotation(self) -> np.ndarray:
@@ -96,6 +102,8 @@ def gather(
         class_shares=given_shares(config, outline.classes, outline.multi_label),
         least_shares=_least_shares(states, pool, names, entries, breadth),
         labels=label_table(rows, len(outline.classes)),
+        weights=rows.per_row["row_weight"].astype(float),
+        weak_labels=WeakLabels.of(rows, unlabelled),
         labelled=labelled,
         unlabelled=pool,
         texts=texts,

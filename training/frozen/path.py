@@ -17,6 +17,7 @@ from sana.training.classification.entry_finder import EntryFinder
 from sana.training.classification.entry_records import entry_records
 from sana.training.classification.familiar_texts import distinct_texts, known_words, with_groups
 from sana.training.classification.text_rows import with_ignored_words
+from sana.training.classification.vote_rows import WeakLabels
 from sana.training.fitted import Fitted
 from sana.training.frozen.budget import worth_encoding
 from sana.training.frozen.folds import Folds
@@ -39,6 +40,9 @@ def fit(start: Fitted, rows: Rows, config: Config, workspace: Workspace) -> Fitt
         "earlier": list(vars(given.ngrams).values()) if given.ngrams else [],
         "earlier_weights": weights if given.head.kernel.any() else [],
     }
+    if weak := WeakLabels.of(rows, unlabelled := start.history.plan.unlabelled):
+        has_vote = (weak.votes[:unlabelled] >= 0).any(1)
+        arrays["voted_keys"] = [rows.per_row["key"][:unlabelled][has_vote]]
     name = workspace.name(__name__, config, model, rows, start.history.plan)
     start = Fitted(model, replace(start.history, name=name, arrays=arrays))
     with workspace.opened(name, config) as (_, board):

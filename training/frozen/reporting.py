@@ -1,12 +1,14 @@
 """What the report, the audit and TensorBoard are told of a fit over frozen states."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sana.core import events
 from sana.training.frozen.counterfactuals import Tested
 from sana.training.frozen.folds import Folds, Judged
+from sana.training.frozen.knowledge import Knowledge
 from sana.training.frozen.score import score
 from sana.training.rules import describe_outcomes, note_outcomes, with_outcomes
 from sana.training.task import Round
@@ -37,7 +39,19 @@ def describe(judged: Judged, folds: Folds) -> Round:
         entry["added_rows"] = int(
             np.isin(solution.problem.examples.texts, knowledge.unlabelled).sum()
         )
+    if knowledge.weak_labels and solution.source_trust is not None:
+        entry["sources"] = _sources(knowledge, solution.source_trust)
     return entry
+
+
+def _sources(knowledge: Knowledge, trust: np.ndarray) -> list[dict[str, Any]]:
+    assert knowledge.weak_labels
+    names, votes, _ = knowledge.weak_labels
+    answered = votes[np.union1d(knowledge.labelled, knowledge.unlabelled)] >= 0
+    return [
+        {"name": name, "texts": int(own.sum()), "coverage": float(own.mean()), "trust": round(t, 3)}
+        for name, own, t in zip(names, answered.T, trust.tolist(), strict=True)
+    ]
 
 
 def describe_tests(tested: Tested, round_number: int) -> Round:

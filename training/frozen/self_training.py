@@ -21,6 +21,7 @@ class SelfTrained(NamedTuple):
     head: Head
     examples: Examples  # The given ones, and then the added ones.
     mixture: Mixture | None  # The last pass's.
+    logits: np.ndarray  # For the unlabelled texts, with the list's votes.
 
 
 def self_train(
@@ -60,7 +61,7 @@ def self_train(
         examples = Examples(
             np.r_[given.texts, knowledge.unlabelled[chosen]],
             np.r_[given.labels, labels],
-            np.r_[given.weights, weights],
+            np.r_[given.weights, weights * knowledge.weights[knowledge.unlabelled[chosen]]],
         )
         both, truth = np.r_[labelled, pool[chosen]], knowledge.truth(examples.labels)
         head = solve_head(both, truth, examples.weights, prior, head, _PASS_STEPS)
@@ -77,7 +78,7 @@ def self_train(
         logits = logits + votes
         if strays and not (mixture and mixture.is_held):  # Strays are no Gaussian.
             logits = strays.ahead_by(leads, logits)
-    return SelfTrained(head, examples, mixture)
+    return SelfTrained(head, examples, mixture, logits)
 
 
 def _surest(logits: np.ndarray, taken: float, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

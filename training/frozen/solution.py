@@ -55,6 +55,7 @@ class Solution:
     rules: Rules = field(default_factory=Rules)
     problem: HeadProblem | None = None
     reusable: Reusable | None = None
+    source_trust: np.ndarray | None = None  # From 0 to 1, for each source of weak labels.
 
     @classmethod
     def of(cls, model: TextClassifier) -> "Solution":

@@ -21,6 +21,7 @@ from sana.training.frozen.scorer import scorer_penalty, solve_scorer
 from sana.training.frozen.self_training import self_train
 from sana.training.frozen.solution import HeadProblem, Reusable, Solution
 from sana.training.frozen.states import States
+from sana.training.frozen.weak_labels import teach, trust_by_labels
 from sana.training.rules import Steering
 
 _VOTE_SCALE = 0.5
@@ -40,15 +41,18 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
     inputs = partial(head_inputs, states, scorer, centre)
 
     encoded = knowledge.labelled[states.lengths[knowledge.labelled] > 0]
-    examples = given = Examples.of(encoded, knowledge.labels[encoded])
+    examples = given = knowledge.examples(encoded)
     rows = inputs(encoded)
     prior = head_prior(knowledge, rows, given.labels)
-    mixture = None
+    mixture = trust = None
     if len(knowledge.unlabelled):
         listed = _list_path(states, knowledge, Examples.of(texts, knowledge.labels[texts]))
         votes = vote_logits(listed, states)[knowledge.unlabelled]
         strays = find_strays(states, knowledge)
-        head, examples, mixture = self_train(given, inputs, votes, prior, knowledge, strays)
+        trained = self_train(given, inputs, votes, prior, knowledge, strays)
+        if knowledge.weak_labels:
+            trained, trust = teach(trained, given, inputs, prior, knowledge)
+        head, examples, mixture, _ = trained
         labels, weights = examples.labels, examples.weights
     else:
         made = stand_ins(rows, given.labels, prior, knowledge)
@@ -56,11 +60,14 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
         rows, labels, weights = map(np.concatenate, zip(real, made, strict=True))
         first = start.head if start else None
         head = solve_head(rows, knowledge.truth(labels), weights, prior, first)
+        if knowledge.weak_labels and len(encoded):
+            trust = trust_by_labels(given, inputs, knowledge)
 
     added = examples.take(slice(len(encoded), None))
     ngrams, ngram_digest = _ngram_path(states, knowledge, added, start)
-    head_rows = len(knowledge.labelled) + added.weights.sum()
-    ngram_rows = len(knowledge.labelled) if knowledge.multi_label else head_rows
+    labelled_rows = knowledge.weights[knowledge.labelled].clip(0, 1).sum()
+    head_rows = labelled_rows + added.weights.sum()
+    ngram_rows = labelled_rows if knowledge.multi_label else head_rows
     calibration = centred_calibration(ngram_rows, head_rows, len(knowledge.classes))
     if earlier and earlier.calibration.ngrams > calibration.ngrams:  # It learned from more rows.
         calibration = earlier.calibration
@@ -76,6 +83,7 @@ def solve(states: States, knowledge: Knowledge, start: Solution | None = None) -
         rules=knowledge.rules,
         problem=HeadProblem(examples, prior, weights @ labels, len(labels) > len(examples.labels)),
         reusable=reusable._replace(ngram_digest=ngram_digest),
+        source_trust=trust,
     )
 
 
@@ -138,7 +146,7 @@ def _ngram_path(
     """Fits the n-grams to every labelled text and the `added` ones. It also digests its inputs."""
     settings = knowledge.config.ngrams
     earlier = knowledge.earlier.ngrams if knowledge.earlier else None
-    examples = Examples.of(knowledge.labelled, knowledge.labels[knowledge.labelled])
+    examples = knowledge.examples(knowledge.labelled)
     # With several labels a text, a class that the model did not give may still apply.
     is_taught = len(added.texts) > 0 and not knowledge.multi_label
     if is_taught:

@@ -1,0 +1,184 @@
+"""Learns how each source of weak labels errs, by expectation-maximisation (Dawid and Skene 1979).
+
+The texts are one more witness (Raykar et al. 2010), so even a lone source can be judged. A vote is
+a class's number, or the number of classes for no answer. Silence is evidence too: that is how a
+rule that only ever gives one class says anything.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+_STEPS = 7  # In each of the two stages.
+_LABEL_WEIGHT = 5.0  # A true label shows a source's errors as well as this many guessed ones.
+_PRIOR_VOTES, _PRIOR_MISTAKES, _BEST_PRECISION = 5.0, 20.0, 0.995
+_SCALE_SPREAD = 0.5
+# How many standard deviations above chance a source must agree: for any trust, and for all of it.
+_DEVIATIONS = (2.5, 4.0)
+_OWN_SAY = 0.7  # The model's first view counts this much again, since no source has taught it.
+
+Predictor = Callable[[np.ndarray], np.ndarray]  # Logits for each text, from the others' classes.
+
+
+class Judgement(NamedTuple):
+    evidence: np.ndarray  # (texts, classes): the log-likelihood of each text's votes.
+    belief: np.ndarray  # (texts, classes): probabilities, from the votes and the text.
+    trust: np.ndarray  # By source: 0 if no better than chance, and 1 if always right.
+
+
+def judge_sources(
+    votes: np.ndarray, labels: np.ndarray, logits: np.ndarray, from_others: Predictor
+) -> Judgement:
+    """`votes` is (texts, sources), and `logits` are those of a model that saw no vote.
+
+    A text without a true label has a row of False in `labels`.
+    """
+    panel, own_view = _Panel(votes, labels), logits - logits.mean(0)
+    # At first each source is judged by the model alone, which shows who copies whom.
+    first = panel.fit(own_view[None], np.ones(1), np.zeros(labels.shape[1]))
+    panel.find_copies()
+    # A source that answers most texts can teach what the model has misunderstood. A rule that
+    # answers few would only teach its own keywords, and then seem to be borne out.
+    answered = votes < labels.shape[1]
+    reach = (answered * answered.mean(0) ** 2).max(1, keepdims=True)
+    evidence = panel.evidence()
+    taught = reach * panel.belief(evidence) + (1 - reach) * panel.belief(first.logits + evidence)
+    views = np.stack([own_view, from_others(taught)])
+    second = panel.fit(views, np.r_[first.scales, 1], first.offsets)
+    panel.test_against_chance(second.logits)
+    evidence = panel.evidence()
+    belief = panel.belief(evidence + second.logits + _OWN_SAY * first.scales[0] * own_view)
+    return Judgement(evidence, belief, panel.trust())
+
+
+class _View(NamedTuple):
+    """What the texts say: a weighted sum of some logits, and an offset for each class."""
+
+    logits: np.ndarray
+    scales: np.ndarray
+    offsets: np.ndarray
+
+
+class _Panel:
+    """The sources, each with a table of how likely each vote is for a text of each class."""
+
+    def __init__(self, votes: np.ndarray, labels: np.ndarray):
+        (texts, sources), classes = votes.shape, labels.shape[1]
+        self._votes, self._labels, self._is_labelled = votes.T, labels, labels.any(1)
+        self._weights = np.where(self._is_labelled, _LABEL_WEIGHT, 1.0)
+        self._tallies = [
+            sparse.csr_matrix((self._weights, (own, np.arange(texts))), (classes + 1, texts))
+            for own in self._votes
+        ]
+        self._tables = np.stack([_first_table(tally.sum(1).A1) for tally in self._tallies])
+        self._counts = np.zeros_like(self._tables)  # (sources, votes, classes)
+        self._likeness = np.ones((sources, sources))  # 1 where a source copies another.
+        self._passed = np.ones(sources)
+
+    def belief(self, logits: np.ndarray) -> np.ndarray:
+        return np.where(self._is_labelled[:, None], self._labels, special.softmax(logits, -1))
+
+    def evidence(self) -> np.ndarray:
+        return np.tensordot(self._says(), self._likelihoods(), 1)
+
+    def fit(self, views: np.ndarray, scales: np.ndarray, offsets: np.ndarray) -> _View:
+        is_open = ~self._is_labelled
+        for _ in range(_STEPS):
+            logits, own = np.tensordot(scales, views, 1) + offsets, self._likelihoods()
+            belief = self.belief(logits + np.tensordot(self._says(), own, 1))
+            beliefs = self.belief(logits + own + self._from_unlike_sources(own))
+            self._counts = np.stack([t @ b for t, b in zip(self._tallies, beliefs, strict=True)])
+            self._tables = np.stack(list(map(_table, self._counts)))
+            scales, offsets = _view_step(views[:, is_open], scales, offsets, belief[is_open])
+        return _View(np.tensordot(scales, views, 1) + offsets, scales, offsets)
+
+    def find_copies(self) -> None:
+        """Measures how much more two sources agree than they would if they erred apart."""
+        silence = self._labels.shape[1]
+        answered = self._counts[:, :-1].sum((1, 2)).clip(1e-9)[:, None]
+        same = [(self._votes == own) @ (self._weights * (own < silence)) for own in self._votes]
+        expected = np.einsum("svk,rvk->sr", self._counts[:, :-1], self._tables[:, :-1]) / answered
+        self._likeness = ((same / answered - expected) / (1 - expected).clip(1e-3)).clip(0, 1)
+        np.fill_diagonal(self._likeness, 1)
+
+    def test_against_chance(self, logits: np.ndarray) -> None:
+        """Silences a source that the texts, the labels and the other sources do not bear out."""
+        texts, classes = self._labels.shape
+        beliefs = self.belief(logits + self._from_unlike_sources(self._likelihoods()))
+        found = [_deviations(*pair) for pair in zip(self._votes, beliefs, strict=True)]
+        doubt = np.interp(texts, (30 + classes, 4 * (30 + classes)), (1, 0))  # Too few to tell.
+        self._passed = np.maximum(np.interp(found, _DEVIATIONS, (0, 1)), doubt)
+
+    def trust(self) -> np.ndarray:
+        return self._passed * [_lead_over_chance(counts) for counts in self._counts]
+
+    def _says(self) -> np.ndarray:
+        """Sources that copy each other share one say."""
+        return self._passed / (self._likeness @ self._passed + 1 - self._passed)
+
+    def _likelihoods(self) -> np.ndarray:
+        """(sources, texts, classes)"""
+        sources = np.arange(len(self._votes))[:, None]
+        return np.log(self._tables).astype(np.float32)[sources, self._votes]
+
+    def _from_unlike_sources(self, likelihoods: np.ndarray) -> np.ndarray:
+        """Returns for each source the evidence without it, and without its copies."""
+        return np.tensordot((1 - self._likeness) * self._says(), likelihoods, 1)
+
+
+def _first_table(habit: np.ndarray) -> np.ndarray:
+    """Presumes that a source, which gives each vote this often, is right about half the time."""
+    classes = len(habit) - 1
+    lift = np.r_[1 + classes * np.eye(classes), np.full((1, classes), 2)]
+    table = (habit[:, None] + 0.01) * lift
+    return table / table.sum(0)
+
+
+def _table(counts: np.ndarray) -> np.ndarray:
+    """Smooths the (votes, classes) counts, and returns each vote's chance for each class.
+
+    A rare vote is presumed as good as the source's others. None is taken to be worse than chance,
+    or the classes could change places.
+    """
+    shares = (counts.sum(0) + 0.5) / (counts.sum(0) + 0.5).sum()
+    given, right = counts[:-1].sum(1), counts.diagonal()
+    usual = shares + _lead_over_chance(counts, _PRIOR_VOTES) * (1 - shares)
+    precision = (right + _PRIOR_VOTES * usual) / (given + _PRIOR_VOTES)
+    precision = np.maximum(precision.clip(0, _BEST_PRECISION), shares)
+    mistakes = counts[:-1] + _PRIOR_MISTAKES * shares / (1 - shares)[:, None]
+    np.fill_diagonal(mistakes, 0)
+    mistakes *= ((1 - precision) / mistakes.sum(1))[:, None]
+    silences = counts[-1] + _PRIOR_MISTAKES * shares
+    by_vote = np.r_[np.diag(precision) + mistakes, silences[None] / silences.sum()]
+    table = by_vote * (counts.sum(1, keepdims=True) + 1e-3)
+    return table / table.sum(0)
+
+
+def _lead_over_chance(counts: np.ndarray, prior_votes: float = 0.0) -> float:
+    """Cohen's kappa between a source's answers and the classes, from 0. The prior's is a half."""
+    shares, given = counts.sum(0) / max(counts.sum(), 1e-9), counts[:-1].sum(1)
+    lead = counts.trace() - given @ shares + prior_votes / 2
+    return float(np.clip(lead / max(given @ (1 - shares) + prior_votes, 1e-9), 0, 1))
+
+
+def _deviations(votes: np.ndarray, belief: np.ndarray) -> float:
+    """Returns how much better the votes fit the belief than they would if shuffled."""
+    chosen = votes[:, None] == np.arange(belief.shape[1])
+    chosen, belief = chosen - chosen.mean(0), belief - belief.mean(0)
+    variance = np.sum((chosen.T @ chosen) * (belief.T @ belief)) / len(votes)
+    return float(np.sum(chosen * belief) / np.sqrt(max(variance, 1e-18)))
+
+
+def _view_step(
+    views: np.ndarray, scales: np.ndarray, offsets: np.ndarray, belief: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Moves the view toward the belief: one Newton step for the scales, whose prior is 1."""
+    found = special.softmax(np.tensordot(scales, views, 1) + offsets, 1)
+    centred = views - (views * found).sum(2, keepdims=True)
+    curvature = np.tensordot(centred * found, centred, ((1, 2), (1, 2)))
+    slope = np.tensordot(views, belief - found) - (scales - 1) / _SCALE_SPREAD**2
+    step = np.linalg.solve(curvature + np.eye(len(scales)) / _SCALE_SPREAD**2, slope)
+    shift = np.log((belief.sum(0) + 1) / (found.sum(0) + 1))
+    return (scales + step.clip(-1, 1)).clip(0), offsets + shift
