@@ -166,8 +166,8 @@ def _are_flags(values: list) -> bool:
 
 
 def _listed(values: Any, name: str) -> list:
-    if hasattr(values, "__array__") and np.ndim(values):
-        return values.tolist() if hasattr(values, "tolist") else np.asarray(values).tolist()
+    if hasattr(values, "__array__"):
+        values = values.tolist() if hasattr(values, "tolist") else np.asarray(values).tolist()
     if isinstance(values, str | bytes | Set | Mapping) or not isinstance(values, Iterable):
         raise BadInputError(f"{name} is a {type(values).__name__}; give a value for each text.")
     return list(values)

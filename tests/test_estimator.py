@@ -103,12 +103,19 @@ def test_the_estimator_checks_that_fit_no_numbers(check):
         "check_estimators_overwrite_params",
         "check_fit_score_takes_y",
         "check_classifiers_regression_target",
+        "check_sample_weights_not_an_array",
+        "check_sample_weights_pandas_series",
+        "check_sample_weights_shape",
     ],
 )
 def test_the_estimator_checks_with_their_numbers_written_as_texts(check, monkeypatch):
     def as_texts(method):
         def call(self, X, y=None, *more, **options):
-            texts = X if isinstance(X, list) else [" ".join(f"{v:.0f}" for v in row) for row in X]
+            texts = (
+                X
+                if isinstance(X, list)
+                else [" ".join(f"{v:.0f}" for v in row) for row in np.asarray(X)]
+            )
             return method(self, texts, *([] if y is None else [y]), *more, **options)
 
         return call

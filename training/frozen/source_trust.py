@@ -17,7 +17,8 @@ _PRIOR_VOTES, _PRIOR_MISTAKES, _BEST_PRECISION = 5.0, 20.0, 0.995
 _SCALE_SPREAD = 0.5
 # How many standard deviations above chance a source must agree: for any trust, and for all of it.
 _DEVIATIONS = (2.5, 4.0)
-_OWN_SAY = 0.7  # The model's first view counts this much again, since no source has taught it.
+_KEPT_SAY = 1.0
+_MEAN = 1.0
 
 Predictor = Callable[[np.ndarray], np.ndarray]  # Logits for each text, from the others' classes.
 
@@ -37,7 +38,7 @@ def judge_sources(
     """
     panel, own_view = _Panel(votes, labels), logits - logits.mean(0)
     # At first each source is judged by the model alone, which shows who copies whom.
-    first = panel.fit(own_view[None], np.ones(1), np.zeros(labels.shape[1]))
+    first = panel.fit(own_view[None], np.ones(1), _MEAN * logits.mean(0))
     panel.find_copies()
     # A source that answers most texts can teach what the model has misunderstood. A rule that
     # answers few would only teach its own keywords, and then seem to be borne out.
@@ -49,7 +50,9 @@ def judge_sources(
     second = panel.fit(views, np.r_[first.scales, 1], first.offsets)
     panel.test_against_chance(second.logits)
     evidence = panel.evidence()
-    belief = panel.belief(evidence + second.logits + _OWN_SAY * first.scales[0] * own_view)
+    # What the votes taught fits them best, mistakes and all. So the first view keeps its say.
+    lost = _KEPT_SAY * max(first.scales[0] - second.scales[0], 0)
+    belief = panel.belief(evidence + second.logits + lost * own_view)
     return Judgement(evidence, belief, panel.trust())
 
 
