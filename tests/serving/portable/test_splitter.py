@@ -1,4 +1,4 @@
-"""A wheel's splitter, hashes and tokenizers against the graph's."""
+"""A wheel's splitter and hashes against the graph's."""
 
 import functools
 import json

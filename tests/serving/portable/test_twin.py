@@ -68,6 +68,13 @@ def random_texts(count, seed):
     return [generator.choice([" ", " ", ""]).join(generator.choices(WORDS, k=n)) for n in sizes]
 
 
+def odd_texts(count):
+    """Known words beside accents, punctuation, capitals and any other character."""
+    generator, marks = random.Random(0), "\u0301\u0323\xad\u200d'’.¿ÉİΣ²電 "
+    anything = [chr(generator.randrange(0x2FFFF)) for _ in range(30)]
+    return ["".join(generator.choices([*WORDS, *marks * 3, *anything], k=8)) for _ in range(count)]
+
+
 def random_model(folder, family, kind):
     """Every part has weights that matter, which a tiny model's training would not give."""
     write_checkpoint(folder, family, **{k: kind[k] for k in ("prompt", "lower_case") if k in kind})
@@ -128,7 +135,7 @@ def twins(request, tmp_path_factory):
 
 
 def test_predictions_are_the_graphs(twins):
-    (graph, wheel, _, kind), texts = twins, random_texts(150, seed=2)
+    (graph, wheel, _, kind), texts = twins, random_texts(120, seed=2) + odd_texts(60)
     for all_classes in [False, True] if "word_list" in kind else [False]:
         ours, theirs = (model.predict(texts, all_classes=all_classes) for model in (wheel, graph))
         assert_close([answer.to_dict() for answer in ours], [answer.to_dict() for answer in theirs])
