@@ -26,7 +26,6 @@ from sides import Sides  # noqa: E402
 
 import sana  # noqa: E402
 
-STARTS = 3
 # A child's peak memory counts what its parent held, so the parent is a small process.
 PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
@@ -92,7 +91,7 @@ class Bench:
             return time.perf_counter() - started, int(kibibytes) * 1024 / 1e6
 
         def measure() -> dict:
-            seconds, megabytes = zip(*(once() for _ in range(STARTS)), strict=True)
+            seconds, megabytes = zip(*(once() for _ in range(self.options.starts)), strict=True)
             return {"seconds": statistics.median(seconds), "megabytes": max(megabytes)}
 
         return self.sides.saved(f"start-{key}", measure)
@@ -163,6 +162,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=3000, help="to train on")
     parser.add_argument("--texts", type=int, default=1000, help="to time `default` on")
     parser.add_argument("--fast-texts", type=int, default=25_000, help="to time `fast` on, at most")
+    parser.add_argument("--starts", type=int, default=3, help="of each process, for a median")
     parser.set_defaults(max_rows=None, set=[])
     options = parser.parse_args()
     print(describe())

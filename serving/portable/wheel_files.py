@@ -60,7 +60,8 @@ def requirements(facts: Facts) -> list[str]:
         "numpy>=1.24": True,
         "google-re2>=1.1": True,
         "onnxruntime>=1.20": "transformer" in facts,
-        "sentencepiece>=0.2.3": facts["tokenizer"]["kind"] != "wordpiece",
+        # Later ones break ties unlike TensorFlow's, as between the cuts of "....".
+        "sentencepiece>=0.2,<0.2.2": facts["tokenizer"]["kind"] != "wordpiece",
     }
     return [requirement for requirement, is_needed in wanted.items() if is_needed]
 

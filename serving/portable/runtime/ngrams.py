@@ -14,7 +14,14 @@ from sana.models.classifier.ngram_keys import (
 )
 from sana.serving.portable.runtime.fingerprints import span_fingerprints
 from sana.serving.portable.runtime.parts import Parts
-from sana.serving.portable.runtime.segments import KeySet, firsts, reduced, sizes, weighted_sums
+from sana.serving.portable.runtime.segments import (
+    KeySet,
+    byte_offsets,
+    firsts,
+    reduced,
+    sizes,
+    weighted_sums,
+)
 from sana.serving.portable.runtime.spellings import Words
 
 _WORD, _PAIR, _TRIPLE, _FIRST_PREFIX = range(4)  # The slots.
@@ -70,9 +77,7 @@ class Ngrams:
     def _hash_and_ids(self, typed: list[str], folded: list[str]) -> np.ndarray:
         """Returns each word's hash, and the feature of the word and of each prefix, or -1."""
         data, letters = "".join(folded).encode(), sizes(folded)
-        # Where each character starts, in bytes.
-        bounds = np.flatnonzero(np.frombuffer(data + b" ", np.uint8) >> 6 != 0b10)
-        first_letters = firsts(letters)
+        bounds, first_letters = byte_offsets(data), firsts(letters)
 
         def hashes(size: np.ndarray) -> np.ndarray:
             starts = bounds[first_letters]

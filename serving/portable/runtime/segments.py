@@ -49,6 +49,11 @@ def sizes(strings: list) -> np.ndarray:
     return np.fromiter(map(len, strings), np.int64, len(strings))
 
 
+def byte_offsets(text: bytes) -> np.ndarray:
+    """Returns where each character of UTF-8 starts, and then its length."""
+    return np.flatnonzero(np.frombuffer(text + b" ", np.uint8) >> 6 != 0b10)
+
+
 class KeySet:
     """Finds hashes among sorted ones. A table of flags spares most absent ones the search."""
 

@@ -14,7 +14,7 @@ from sana.models.encoders.transformer.piece_rules import (
 )
 from sana.serving.portable.runtime.characters import Characters, compiled
 from sana.serving.portable.runtime.parts import PIECES_FILE, Parts
-from sana.serving.portable.runtime.segments import firsts, places_within, sizes
+from sana.serving.portable.runtime.segments import byte_offsets, firsts, places_within, sizes
 
 NO_PIECE = -1
 
@@ -116,14 +116,15 @@ class Unigrams(_SentencePieces):
         """Joins the words' pieces and cuts the text whole, so that a piece may span words."""
         pieces, overlaps = super().text_pieces(ids)
         typed = list(map(self._typed, pieces.tolist()))
-        again = self._model.encode(b"".join(typed), return_type="offset_mapping")
-        starts = np.array([start for start, _ in again["offsets"]], np.int64)
+        again = self._model.encode((text := b"".join(typed)).decode(), out_type="immutable_proto")
+        ids, first_letters = np.array([(piece.id, piece.begin) for piece in again.pieces]).T
+        starts = byte_offsets(text)[first_letters]
         bounds = np.append(0, sizes(typed).cumsum())
         cuts = np.union1d(starts, bounds)  # An overlap runs from one cut to the next.
         owners, widths = starts.searchsorted(cuts[:-1], "right") - 1, np.diff(cuts)
         words = overlaps.words[firsts(sizes(typed)).searchsorted(cuts[:-1], "right") - 1]
         shares = (widths / np.bincount(owners, widths)[owners]).astype(np.float32)
-        return np.array(again["ids"], np.int64), Overlaps(owners, words, shares)
+        return ids, Overlaps(owners, words, shares)
 
     def _typed(self, piece: int) -> bytes:
         if piece == self._unknown:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sentencepiece import SentencePieceProcessor
 from tiny_checkpoints import add_modules, write_checkpoint
 from wheel_install import assert_close
 
@@ -14,7 +15,7 @@ from sana.core.config import ModelSettings
 from sana.core.errors import BadInputError
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.words import split_texts
+from sana.corpus.words import encode, split_texts
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.list_path import ListPath
@@ -22,6 +23,8 @@ from sana.models.classifier.ngram_features import slot_keys, word_hashes
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import Outline, TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
+from sana.models.encoders.transformer.checkpoint import checkpoint_shape
+from sana.models.encoders.transformer.sentence_pieces import SentencePieces
 from sana.serving.portable.model_parts import write_parts
 from sana.serving.portable.quantising import quantised_kernel
 from sana.serving.portable.runtime.model import Model
@@ -163,6 +166,16 @@ def test_no_texts_and_wrong_ones(twins):
     for wrong in ("one string", ["a", None]):
         with pytest.raises(BadInputError):
             wheel.predict(wrong)
+
+
+def test_sentencepiece_breaks_ties_as_the_graph_does(tmp_path):
+    generator, pieces = random.Random(0), ["<unk>", "a", "aa", "aaa", "b", "bb"]
+    shape = checkpoint_shape(str(write_checkpoint(tmp_path / "checkpoint", "xlm-roberta")))
+    scores = [0, *(generator.uniform(-9, -7) for _ in pieces[1:])]
+    graph = SentencePieces(replace(shape, pieces=pieces, scores=scores))
+    words = ["".join(generator.choices("aab", k=12)) for _ in range(200)]
+    library = SentencePieceProcessor(model_proto=graph.resource.proto)
+    assert library.encode(words) == graph.cut(encode(words)).to_list()
 
 
 def test_int8_products_cannot_saturate_16_bits():
