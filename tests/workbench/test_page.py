@@ -98,6 +98,10 @@ def test_from_unlabelled_texts_to_a_served_model_that_answers_as_the_page_did(pa
     button(page, "Publish version").click()
     outcome = page.get_by_role("region", name="Publish").locator(".success, .problem")
     outcome.wait_for(timeout=600_000)
+    if button(page, "Publish anyway").is_visible():  # A random encoder may fail the checks.
+        button(page, "Publish anyway").click()
+        expect(button(page, "Publish anyway")).to_be_hidden()
+        outcome.wait_for(timeout=600_000)
     assert outcome.inner_text() == "Version 1 is published"
     with serving(started.run) as (rest, _):
         reply = requests.post(f"{rest}/v1/models/sana:predict", json={"instances": texts})
