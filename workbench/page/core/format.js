@@ -16,6 +16,9 @@ export function percent(share) {
 /** A model's probability is never certain, even where it rounds to 0 or 1. @param {number} share */
 export const probability = (share) => percent(Math.min(Math.max(share, 0.001), 0.999));
 
+/** @param {number} value */
+export const signed = (value) => `${value > 0 ? "+" : "−"}${Math.abs(value).toFixed(2)}`;
+
 /** Quotes a user's words, isolated so that their direction cannot reorder ours.
  * @param {string} words */
 export function quoted(words) {

@@ -2,7 +2,7 @@
 
 import { withQuery } from "../core/api.js";
 import { newerLabel } from "../core/edits.js";
-import { number, probability } from "../core/format.js";
+import { number, probability, signed } from "../core/format.js";
 import { html, keyed, nothing } from "../core/lit.js";
 import { Remote } from "../core/remote.js";
 import { isStale, set } from "../core/store.js";
@@ -21,6 +21,7 @@ import { toggleWhatIf, whatIf } from "./what-if.js";
 
 const FIRST_LENGTH = 2000;
 const SHOWN_CLASSES = 4;
+const SHOWN_WORDS = 4;
 const LONGEST_PHRASE = 100;
 
 /** @type {Remote<OneText>} */
@@ -62,6 +63,22 @@ export function listWords(event, text, blind = false) {
   if (phrase && selected.length <= LONGEST_PHRASE) openEntry(phrase, likely?.[0]);
 }
 
+/** The words that count most, with their shares of the logit. @param {Text} text */
+function strongestWords(text) {
+  const words = text.words
+    .filter(({ evidence }) => Math.abs(evidence) >= 0.005)
+    .sort((one, other) => Math.abs(other.evidence) - Math.abs(one.evidence))
+    .slice(0, SHOWN_WORDS);
+  return html`<div class="meta evidence" ?hidden=${!words.length}>
+    <h3>Evidence</h3>
+    ${words.map(
+      ({ start, end, evidence }) => html`<span class="tag">
+        <bdi>${between(text, start, end)}</bdi><span class="figure">${signed(evidence)}</span>
+      </span>`,
+    )}
+  </div>`;
+}
+
 /** @param {Focus} focus @param {boolean} stale */
 function modelSection(focus, stale) {
   const { text } = focus;
@@ -81,6 +98,7 @@ function modelSection(focus, stale) {
         </button>`,
       )}
     </div>
+    ${strongestWords(text)}
     <div class="choices">
       <button @click=${() => agree(focus)}>Agree${keyHint("Y")}</button>
       <button @click=${() => toggleWhatIf(text)}>What if${keyHint("I")}</button>

@@ -1,5 +1,6 @@
 // A text with its evidence marked. Lines stand in for colour: straight is for, wavy is against.
 
+import { signed } from "../core/format.js";
 import { guard, html, nothing } from "../core/lit.js";
 
 /** @import { Span, Text, Word } from "../core/types.js" */
@@ -113,9 +114,8 @@ function markedWord(text, index, { full, least }, { plain, buttons, struck, matc
     within(word, matches) && "match",
     isStruck && "struck",
   ];
-  const evidence = `${word.evidence > 0 ? "+" : "−"}${Math.abs(word.evidence).toFixed(2)}`;
   return html`<span class="word ${kinds.filter(Boolean).join(" ")}" data-word=${index}
-    title=${strength ? evidence : nothing} .style=${`--strength: ${strength.toFixed(2)}`}
+    title=${strength ? signed(word.evidence) : nothing} .style=${`--strength: ${strength.toFixed(2)}`}
     role=${buttons ? "button" : nothing} tabindex=${buttons ? (index ? -1 : 0) : nothing}
     aria-pressed=${struck ? isStruck : nothing}>${between(text, word.start, word.end)}</span>`;
 }

@@ -44,7 +44,7 @@ function chart(points) {
 /** @param {Point[]} points */
 export function curve(points) {
   if (points.length < 2)
-    return html`<p class="muted">The curve appears after a few more edits.</p>`;
+    return html`<p class="muted">It has one point so far, and gains one whenever the model catches up.</p>`;
   return html`${chart(points)}
     <details>
       <summary>The same as a table</summary>

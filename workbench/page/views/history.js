@@ -33,9 +33,9 @@ function item({ revision, at, kind, summary, undone, effect, published }) {
       </div>
     </div>
     <div class="choices">
-      <button class="quiet" ?hidden=${!undoable} aria-label="Undo edit ${revision} alone"
+      <button class="link" ?hidden=${!undoable} aria-label="Undo edit ${revision} alone"
         @click=${() => send({ kind: "undo", revision }, `Undo edit ${revision}`)}>Undo this</button>
-      <button ?hidden=${current} aria-label="Return here, to edit ${revision}"
+      <button class="link" ?hidden=${current} aria-label="Return here, to edit ${revision}"
         @click=${() => send({ kind: "return", revision }, `Return to edit ${revision}`)}>
         Return here</button>
       ${current ? html`<span class="tag changed">current</span>` : nothing}

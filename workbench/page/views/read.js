@@ -45,6 +45,14 @@ function row(text) {
   </li>`;
 }
 
+/** @param {KeyboardEvent} event */
+function walkRows(event) {
+  const onRow = /** @type {HTMLElement} */ (event.target).matches(".row");
+  if (!onRow || !["ArrowDown", "ArrowUp"].includes(event.key)) return;
+  event.preventDefault();
+  move(event.key === "ArrowDown" ? 1 : -1);
+}
+
 function firstSteps() {
   const { model, classes } = store.state;
   if (model.status !== "waiting") return nothing;
@@ -96,7 +104,8 @@ export function readView() {
     <div class="list">
       ${firstSteps()}${searchBar()}${tally()}
       <div class="scroller">
-        <ol class="rows ${isStale(answersFor) ? "stale" : ""}" aria-label="Texts" aria-busy=${loading}>
+        <ol class="rows ${isStale(answersFor) ? "stale" : ""}" aria-label="Texts"
+          aria-busy=${loading} @keydown=${walkRows}>
           ${repeat(texts, ({ id }) => id, row)}
         </ol>
         ${listEnd()}

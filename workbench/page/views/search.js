@@ -59,7 +59,7 @@ async function load(fetchPage, open = 0, pause = 0) {
   else if (found) {
     const { texts, total, offset, answers_for: answersFor } = found;
     set(results, { texts, total, offset, answersFor, revision });
-    select(texts.at(open)?.id ?? -1);
+    select(texts.at(open)?.id ?? -1, open === 0);
   }
 }
 
@@ -92,14 +92,15 @@ export function turnPage(step) {
   }
 }
 
-/** @param {number} id */
-export function select(id) {
+/** @param {number} id @param {boolean} fromTop Keeps the search field in sight on a phone. */
+export function select(id, fromTop = false) {
   const hadFocus = document.activeElement?.closest(".card, .rows");
   const finding = document.activeElement?.id === "finder";
   set(results, { selected: id });
   queueMicrotask(() => {
     const row = document.querySelector(".row[aria-current]");
-    row?.scrollIntoView({ block: "nearest" });
+    if (!fromTop) row?.scrollIntoView({ block: "nearest" });
+    else for (const pane of document.querySelectorAll(".list, .list .scroller")) pane.scrollTop = 0;
     // In a narrow window the card is made anew in its row, and the focus has to follow it.
     const lost = hadFocus && !document.activeElement?.closest(".card");
     const heir = finding ? document.getElementById("finder") : row;
