@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sana.core import events
+from sana.core.disk import mark_used
 from sana.workbench.background import Latest, listening
 from sana.workbench.draft import Draft
 from sana.workbench.errors import explained
@@ -31,6 +32,8 @@ class Encoding:
     ):
         self._texts, self._models, self._cache = texts, models, cache
         self._on_pool, self._on_progress = on_pool, on_progress
+        for path in cache.glob("*/*.npz"):  # The first, small sample must not evict the rest.
+            mark_used(path)
         self.pool: Pool | None = None
         self.progress, self.error = (0, len(texts.sample)), ""
         self._thread = Latest(self._encode, self._fail)

@@ -28,7 +28,7 @@ from sana.workbench.opening import FOLDER
 from sana.workbench.settings import Settings
 from sana.workbench.texts import Texts
 
-LABELLED, UNLABELLED_FILE, WORDS = "labelled.jsonl", "unlabelled.jsonl", "words.jsonl"
+LABELLED, UNLABELLED_FILE, WORDS = "labelled.jsonl", "unlabelled.jsonl", "words.json"
 CLASSES, SETTINGS = "classes.json", "settings.toml"
 _FLAGS = {UNLABELLED_FILE: "unlabelled", WORDS: "lexicon", CLASSES: "classes", SETTINGS: "config"}
 
@@ -69,7 +69,7 @@ def export(
     files = {
         LABELLED: _lines(record for record in records if "label" in record),
         UNLABELLED_FILE: _lines(record for record in records if "label" not in record),
-        WORDS: _lines(map(_entry_record, draft.list_lines)),
+        WORDS: _array(map(_entry_record, draft.list_lines)),
         CLASSES: json.dumps(
             dict(sorted(draft.classes.items())), indent=1, ensure_ascii=False
         ).encode(),
@@ -132,6 +132,11 @@ def _entry_record(line: Entry) -> dict[str, Any]:
 
 def _lines(records: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def _array(records: Iterable[dict[str, Any]]) -> bytes:
+    lines = _lines(records).splitlines()
+    return b"[\n" + b",\n".join(lines) + b"\n]\n" if lines else b""
 
 
 def _settings_lines(draft: Draft, settings: Settings, renames: dict[str, str]) -> Iterator[str]:
