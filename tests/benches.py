@@ -34,7 +34,8 @@ def wait_for(state, *statuses):
     def has_come():
         now = state()
         assert now["model"]["status"] != "failed", now["model"]["message"]
-        is_encoded = now["sample"] >= now["encoding"]["total"]
+        is_encoded = now["sample"] >= now["encoding"]["done"] == now["encoding"]["total"]
+        is_encoded &= "saved" not in (now["model"]["message"] or "")
         return is_encoded and now["model"]["status"] in (statuses or ("settling", "ready"))
 
     wait_until(has_come, 300)

@@ -46,6 +46,12 @@ class Plan:
         """Keeps the rows in their own order, and judges none."""
         return cls(np.zeros(rows, np.uint64), np.full(rows, _UNJUDGED), np.arange(rows))
 
+    @classmethod
+    def learning_all(cls, keys: np.ndarray, is_labelled: np.ndarray) -> "Plan":
+        """Judges none. The unlabelled rows come first, and each kind keeps its own order."""
+        folds = np.where(is_labelled, _UNJUDGED, _UNLABELLED)
+        return cls(keys, folds, np.argsort(is_labelled, kind="stable"))
+
     @property
     def is_cross_validated(self) -> bool:
         return bool(self.folds.max() > 0)

@@ -22,45 +22,47 @@ DOUBTFUL = 0.7  # As a doubt: the two best probabilities are within 0.3.
 _SHOWN_MOVES = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """Arrays have a row for each text of the pool."""
-
-    revision: Revision
+class Model(NamedTuple):
     solution: Solution
     pool: Pool
-    logits: np.ndarray
     familiarity: Familiarity | None = None
 
-    @classmethod
-    def of(
-        cls,
-        revision: Revision,
-        solution: Solution,
-        pool: Pool,
-        familiarity: Familiarity | None = None,
-    ) -> "Answers":
-        return cls(revision, solution, pool, score(solution, pool.states).logits, familiarity)
-
-    def for_texts(self, pool: Pool) -> "Answers":
-        return Answers.of(self.revision, self.solution, pool, self.familiarity)
+    def answers(self, revision: Revision) -> "Answers":
+        solution, pool, familiarity = self
+        logits, is_several = score(solution, pool.states).logits, solution.multi_label
+        return Answers(
+            revision=revision,
+            ids=pool.ids,
+            probabilities=special.expit(logits) if is_several else special.softmax(logits, 1),
+            decision=solution.calibration.decision(sorted(revision.draft.classes), is_several),
+            unfamiliar=pool.unfamiliar(familiarity),
+            rules=rules_of(solution, pool.states),
+            model=self,
+        )
 
     @property
-    def unfamiliar(self) -> np.ndarray:
-        return self.pool.unfamiliar(self.familiarity)
+    def votes(self) -> dict[str, float]:
+        """Each folded phrase's largest vote, which is its weight times its trust."""
+        listed = self.solution.listed
+        pairs = zip(listed.phrases.tolist(), listed.votes.tolist(), strict=True) if listed else ()
+        return dict(sorted(pairs))
 
-    @cached_property
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Answers:
+    """Arrays have a row for each of `ids`."""
+
+    revision: Revision
+    ids: np.ndarray
+    probabilities: np.ndarray
+    decision: Decision
+    unfamiliar: np.ndarray
+    rules: list[str | None]
+    model: Model | None = None  # None if they were saved when the session was last open.
+
+    @property
     def classes(self) -> list[str]:
-        return sorted(self.revision.draft.classes)
-
-    @cached_property
-    def decision(self) -> Decision:
-        return self.solution.calibration.decision(self.classes, self.solution.multi_label)
-
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        is_several = self.solution.multi_label
-        return special.expit(self.logits) if is_several else special.softmax(self.logits, 1)
+        return self.decision.classes
 
     @cached_property
     def given(self) -> np.ndarray:
@@ -71,12 +73,12 @@ class Answers:
         """Each text's answer, by its id."""
         distinct, kinds = np.unique(np.packbits(self.given, 1), axis=0, return_inverse=True)
         names = [tuple(compress(self.classes, row)) for row in np.unpackbits(distinct, 1)]
-        return {n: names[k] for n, k in zip(self.pool.ids.tolist(), kinds.ravel(), strict=True)}
+        return {n: names[k] for n, k in zip(self.ids.tolist(), kinds.ravel(), strict=True)}
 
     @cached_property
     def doubt(self) -> np.ndarray:
         """From 0 for a certain answer to 1 for a tie, or for a label that is at its threshold."""
-        if self.solution.multi_label:
+        if self.decision.label_thresholds:
             shares, bars = self.probabilities, self.decision.thresholds
             return np.where(shares < bars, shares / bars, (1 - shares) / (1 - bars)).max(1)
         return 1 - np.diff(np.sort(self.probabilities, 1)[:, -2:])[:, 0]
@@ -87,17 +89,6 @@ class Answers:
         if mark is None or answer is None:
             return False
         return mark.names != _renamed(answer, self.revision.draft, draft)
-
-    @cached_property
-    def rules(self) -> list[str | None]:
-        return rules_of(self.solution, self.pool.states)
-
-    @cached_property
-    def votes(self) -> dict[str, float]:
-        """Each folded phrase's largest vote, which is its weight times its trust."""
-        listed = self.solution.listed
-        pairs = zip(listed.phrases.tolist(), listed.votes.tolist(), strict=True) if listed else ()
-        return dict(sorted(pairs))
 
 
 class Earlier(NamedTuple):

@@ -8,9 +8,10 @@ import numpy as np
 
 from sana.core.errors import SanaError, quote
 from sana.training.frozen.score import evidence
-from sana.workbench.answers import Answers, Effect
+from sana.workbench.answers import Answers, Effect, Model
 from sana.workbench.draft import Draft, Listed
-from sana.workbench.pool import Models
+from sana.workbench.models import Models
+from sana.workbench.pool import places_among
 from sana.workbench.texts import Texts
 
 Json = dict[str, Any]
@@ -44,8 +45,7 @@ class Cards:
         if not texts:
             return []
         answered, cards = dict(self._answered(ids, toward, top)), []
-        shown = [text[:SHOWN_CHARACTERS] for text in texts]
-        for number, text, words in zip(ids, texts, self._words(shown), strict=True):
+        for number, text, words in zip(ids, texts, self._words(texts, ids), strict=True):
             mark, (answer, pushes) = self.draft.labels.get(number), answered.get(number, ({}, []))
             for word, push in zip(words, pushes, strict=False):
                 word["evidence"] = push
@@ -54,38 +54,55 @@ class Cards:
             cards.append(card | {"cut": len(text) > SHOWN_CHARACTERS} | _NO_ANSWER | answer)
         return cards
 
-    def _words(self, texts: list[str]) -> list[list[Json]]:
-        split, phrases, entries = self.models.split(texts), self.draft.phrases, self.draft.entries
-        spans = zip(
-            split.starts.values.numpy().tolist(), split.ends.values.numpy().tolist(), strict=True
-        )
-        words = [
-            {"start": start, "end": end, "evidence": 0.0, "entry": None, "ignored": False}
-            for start, end in spans
-        ]
-        if phrases:
-            hits = self.models.finder(split).hits(self.models.folded(phrases))
-            found = zip(hits.words.tolist(), (phrases[n] for n in hits.phrases), strict=True)
-            # A later entry takes the word: an ignored one over a plain one, and a binding one last.
-            for place, phrase in sorted(found, key=lambda hit: _strength(entries[hit[1]])):
-                words[place] |= {"entry": phrase, "ignored": entries[phrase].ignored}
-        bounds = split.folded.row_splits.numpy()
-        return [words[bounds[text] : bounds[text + 1]] for text in range(len(texts))]
+    def _words(self, texts: Sequence[str], ids: Sequence[int]) -> Iterator[list[Json]]:
+        """Texts of the pool need not be split again."""
+        listed, entries = self.models.folded_list(self.draft), self.draft.entries
+        places = numbers = np.zeros(0, int)
+        pool = self.answers.model.pool if self.answers and self.answers.model else None
+        if pool and ((rows := pool.places(ids)) >= 0).all():
+            spans, bounds, hits = pool.spans, pool.bounds, pool.hits(listed.phrases)
+            places, numbers = (
+                part[np.isin(hits.texts, rows)] for part in (hits.words, hits.phrases)
+            )
+        else:
+            words, rows = (
+                self.models.split([t[:SHOWN_CHARACTERS] for t in texts]),
+                np.arange(len(ids)),
+            )
+            spans, bounds = (
+                np.c_[words.starts.values, words.ends.values],
+                words.folded.row_splits.numpy(),
+            )
+            if listed.phrases:
+                places, numbers = self.models.find(listed.phrases, words)
+        found = zip(places.tolist(), (listed.entries[n] for n in numbers), strict=True)
+        # An ignored entry takes a word from a plain one, and a binding entry from either.
+        covering = dict(sorted(found, key=lambda hit: _strength(entries[hit[1]])))
+        ignored = {place for place, entry in covering.items() if entries[entry].ignored}
+        for row in rows:
+            own = enumerate(spans[bounds[row] : bounds[row + 1]].tolist(), bounds[row])
+            yield [
+                {"start": start, "end": end, "evidence": 0.0}
+                | {"entry": covering.get(place), "ignored": place in ignored}
+                for place, (start, end) in own
+                if end <= SHOWN_CHARACTERS
+            ]
 
     def _answered(
         self, ids: Sequence[int], toward: str | None, top: int
     ) -> Iterator[tuple[int, tuple[Json, list[float]]]]:
         """Yields the texts that have an answer, each with its words' evidence."""
-        if not (answers := self.answers) or not len(places := _found(answers.pool.places(ids))):
+        if not (answers := self.answers) or not len(
+            places := _found(places_among(answers.ids, ids))
+        ):
             return
         if toward is not None and toward not in answers.classes:
             raise SanaError(f"The model has no class {quote(toward)}; it may be catching up.")
-        shares, part = answers.probabilities[places], answers.pool.take(places)
+        shares = answers.probabilities[places]
         leading = (shares + answers.given[places]).argmax(1)
         columns = leading if toward is None else np.full(len(places), answers.classes.index(toward))
-        pushes = np.zeros(len(part.kept))
-        pushes[part.kept] = evidence(answers.solution, part.states, columns)
-        for row, (text, place) in enumerate(zip(part.ids.tolist(), places, strict=True)):
+        pushes = _evidence(answers.model, places, columns) if answers.model else [[]] * len(places)
+        for row, (text, place) in enumerate(zip(answers.ids[places].tolist(), places, strict=True)):
             best = np.argsort(-shares[row], kind="stable")[:top]
             flip = self.effect and self.effect.flips.get(text)
             answer = {
@@ -101,11 +118,18 @@ class Cards:
                 "disagrees": answers.disagrees(text, self.draft),
                 "was": [*flip[0]] if flip else None,
             }
-            yield text, (answer, pushes[part.bounds[row] : part.bounds[row + 1]].round(4).tolist())
+            yield text, (answer, pushes[row])
+
+
+def _evidence(model: Model, places: np.ndarray, columns: np.ndarray) -> list[list[float]]:
+    part = model.pool.take(places)
+    pushes = np.zeros(len(part.kept))
+    pushes[part.kept] = evidence(model.solution, part.states, columns)
+    return [own.tolist() for own in np.split(pushes.round(4), part.bounds[1:-1])]
 
 
 def _found(places: np.ndarray) -> np.ndarray:
-    return places[places >= 0]
+    return np.unique(places[places >= 0])
 
 
 def _strength(listed: Listed) -> tuple[bool, bool]:

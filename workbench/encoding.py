@@ -11,7 +11,8 @@ from sana.core.disk import mark_used
 from sana.workbench.background import Latest, listening
 from sana.workbench.draft import Draft
 from sana.workbench.errors import explained
-from sana.workbench.pool import Models, Pool
+from sana.workbench.models import Models
+from sana.workbench.pool import Pool
 from sana.workbench.texts import Texts
 
 _FIRST_CHARACTERS, _GROWTH = 25_000, 3  # The first sample takes a few seconds on two cores.
@@ -27,13 +28,16 @@ class Encoding:
         texts: Texts,
         models: Models,
         cache: Path,
+        has_answers: bool,
         on_pool: Callable[[], None],
         on_progress: Callable[[], None],
     ):
         self._texts, self._models, self._cache = texts, models, cache
         self._on_pool, self._on_progress = on_pool, on_progress
-        for path in cache.glob("*/*.npz"):  # The first, small sample must not evict the rest.
+        cached = list(cache.glob("*/*.npz"))
+        for path in cached:  # The first, small sample must not evict the rest.
             mark_used(path)
+        self._starts_small = not (has_answers and cached)
         self.pool: Pool | None = None
         self.progress, self.error = (0, len(texts.sample)), ""
         self._thread = Latest(self._encode, self._fail)
@@ -64,6 +68,7 @@ class Encoding:
         order, done = self._labels_early(wanted, draft), 0
         lengths = np.cumsum([len(self._texts.rows[text].text) for text in wanted[order]])
         size = int(np.searchsorted(lengths, _FIRST_CHARACTERS)) + 2
+        size = size if pool or self._starts_small else len(wanted)
         if pool and self.changed_texts(pool, draft) <= QUICKLY_ENCODED:
             size = len(wanted) if pool.is_whole else _GROWTH * len(pool.ids)
             done = min(len(pool.ids), len(wanted) - 1)

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from sana.core.errors import SanaError, quote
 from sana.corpus.lexicons.patterns import parse_pattern
-from sana.workbench.answers import Answers
+from sana.workbench.answers import Model
 from sana.workbench.cards import Cards, Json
 from sana.workbench.edits import Name, Phrase, Request, clean_phrase, listed_as
-from sana.workbench.pool import Models
+from sana.workbench.models import Models
 from sana.workbench.search import Page, Searcher
 
 _SHOWN_MATCHES = 8
@@ -33,8 +33,8 @@ def require_words(phrase: str, models: Models) -> None:
         raise SanaError(f"{quote(phrase)} has no word that a text could hold.")
 
 
-def entry_list(query: EntryQuery, searcher: Searcher, tested: Answers | None) -> Json:
-    """`tested` are the full fit's answers, since only that tests the entries."""
+def entry_list(query: EntryQuery, searcher: Searcher, tested: Model | None) -> Json:
+    """`tested` is the full fit's model, since only that tests the entries."""
     entries, wanted = searcher.draft.entries, query.q.casefold()
     phrases = [
         phrase
@@ -46,7 +46,7 @@ def entry_list(query: EntryQuery, searcher: Searcher, tested: Answers | None) ->
 
 
 def entry_matches(
-    typed: TypedEntry, searcher: Searcher, cards: Cards, tested: Answers | None
+    typed: TypedEntry, searcher: Searcher, cards: Cards, tested: Model | None
 ) -> Json:
     draft, phrase = searcher.draft, clean_phrase(typed.phrase)
     holders = searcher.holders(phrase).tolist()
@@ -66,9 +66,10 @@ def entry_matches(
     }
 
 
-def _described(phrases: list[str], searcher: Searcher, tested: Answers | None) -> Iterator[Json]:
+def _described(phrases: list[str], searcher: Searcher, tested: Model | None) -> Iterator[Json]:
     draft, pool, folded = searcher.draft, searcher.pool, searcher.models.folded(phrases)
     numbers = ids = np.zeros(0, int)
+    votes = tested.votes if tested else {}
     if pool and phrases:
         hits = pool.hits(folded)
         numbers, places = np.divmod(
@@ -84,7 +85,7 @@ def _described(phrases: list[str], searcher: Searcher, tested: Answers | None) -
         own = [name for name in listed.categories if name in draft.classes]
         labels = [draft.labels[text].names for text in ids[is_labelled & (numbers == number)]]
         weight = max(abs(side.weight) for side in listed.sides)
-        vote = tested.votes.get(folded[number]) if tested and own and matches[number] else None
+        vote = votes.get(folded[number]) if own and matches[number] else None
         yield {
             "phrase": phrase,
             "class": own[0] if own else None,
@@ -101,20 +102,12 @@ def _described(phrases: list[str], searcher: Searcher, tested: Answers | None) -
 
 def _with_spans(cards: list[Json], phrase: str, searcher: Searcher) -> list[Json]:
     """Adds where the entry matches. Neighbouring words make one span."""
-    if not cards:
-        return []
-    models = searcher.models
-    hits = models.finder(models.split([card["text"] for card in cards])).hits(
-        models.folded([phrase])
-    )
-    words = [(card, word) for card in cards for word in card["words"]]
-    for card in cards:
-        card["spans"] = []
-    matched = set(hits.words.tolist())
-    for place in sorted(matched):
-        card, word = words[place]
-        if place - 1 in matched and card["spans"]:
-            card["spans"][-1][1] = word["end"]
-        else:
-            card["spans"].append([word["start"], word["end"]])
+    pool = searcher.pool
+    assert pool
+    hits = pool.hits(searcher.models.folded([phrase]))
+    for card, row in zip(cards, pool.places([card["id"] for card in cards]), strict=True):
+        words = np.unique(hits.words[hits.texts == row])
+        runs = np.split(words, np.flatnonzero(np.diff(words) > 1) + 1)
+        spans = [[int(pool.spans[run[0], 0]), int(pool.spans[run[-1], 1])] for run in runs]
+        card["spans"] = [span for span in spans if span[1] <= len(card["text"])]
     return cards

@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
+from sana.core.run_folder import RunFolder
 from sana.models.classifier.familiarity import Familiarity
 from sana.training.frozen.solution import Solution
 from sana.workbench import quality
-from sana.workbench.answers import Answers, Earlier, Effect, Names
+from sana.workbench.answers import Answers, Earlier, Effect, Model, Names
 from sana.workbench.background import Latest, Superseded, listening
 from sana.workbench.draft import Draft
 from sana.workbench.encoding import QUICKLY_ENCODED, Encoding
 from sana.workbench.errors import ConflictError, explained
 from sana.workbench.full_fit import FullFit
 from sana.workbench.journal import Journal, Revision
-from sana.workbench.pool import Models, Pool
+from sana.workbench.models import Models
+from sana.workbench.opening import FOLDER
+from sana.workbench.pool import Pool
 from sana.workbench.quick_fit import quick_fit
+from sana.workbench.saved_answers import save_answers, saved_answers
 from sana.workbench.texts import Texts
 from sana.workbench.training_job import TrainingJob
 
@@ -35,9 +38,9 @@ class Shown:
     serial: int = 0
 
     @property
-    def tested(self) -> Answers | None:
-        """The answers, if the list has been tested for them."""
-        return self.answers if self.is_settled else None
+    def tested(self) -> Model | None:
+        """The answers' model, if it has tested the list."""
+        return self.answers.model if self.answers and self.is_settled else None
 
 
 class Fitter:
@@ -47,11 +50,16 @@ class Fitter:
     """
 
     def __init__(
-        self, texts: Texts, models: Models, journal: Journal, cache: Path, tell: Callable[[], None]
+        self,
+        texts: Texts,
+        models: Models,
+        journal: Journal,
+        run: RunFolder,
+        tell: Callable[[], None],
     ):
         self._texts, self._models, self._journal = texts, models, journal
-        self._cache, self._tell = cache, tell
-        self.shown, self._full = Shown(), FullFit()
+        self._cache, self._saved, self._tell = run.states, run.path / FOLDER / "answers.npz", tell
+        self.shown, self._full = Shown(saved_answers(self._saved, journal, texts)), FullFit()
         self._settled: Solution | None = None
         self._familiarity: Familiarity | None = None  # The last full fit's. Edits hardly move it.
         self._fitting = 0
@@ -62,7 +70,9 @@ class Fitter:
         )  # The n-grams' solver has one random state for all threads.
         self._newest_preview = object()
         self._thread = Latest(self._fit, self._fail)
-        self.encoding = Encoding(texts, models, cache, self._refit, tell)
+        self.encoding = Encoding(
+            texts, models, run.states, bool(self.shown.answers), self._refit, tell
+        )
 
     def follow(self) -> None:
         """Call it after each edit."""
@@ -73,6 +83,7 @@ class Fitter:
         self.encoding.close()
         self._thread.close()
         self._full.close()
+        self._save()
 
     def preview(self, head: Revision, edited: Revision) -> tuple[Answers, Effect]:
         """Fits a draft that is not kept, and compares it with the present one."""
@@ -127,29 +138,30 @@ class Fitter:
                 effect = Effect.between(before, answers)
             self._show(answers=answers, is_settled=False, effect=effect)
             check(pause=_IDLE_SECONDS)
-            self._settle(answers)
+            self._settle(answers, pool)
 
-    def _settle(self, quick: Answers) -> None:
-        head, pool, texts, check = quick.revision, quick.pool, self._texts, self._thread.check
+    def _settle(self, quick: Answers, pool: Pool) -> None:
+        head, texts, check = quick.revision, self._texts, self._thread.check
         draft, ids = head.draft, texts.trained(head.draft)
         if pool.is_whole:
             rows, config = texts.labelled_rows(draft, ids), self._models.settings.config(draft)
             self._full.start(TrainingJob(rows, draft.word_list, config, self._cache))
         held_out = quality.held_out_quickly(
-            quick, texts, lambda rest: self._solve(rest, pool, self._settled, check)
+            quick, pool, texts, lambda rest: self._solve(rest, pool, self._settled, check)
         )
         self._measure(head, held_out)
         if not pool.is_whole:
             return
         trained = self._full.result(check)
         self._familiarity, effect = trained.familiarity, self.shown.effect
-        answers = Answers.of(head, trained.solution, pool, self._familiarity)
+        answers = Model(trained.solution, pool, self._familiarity).answers(head)
         if effect and effect.revision == head.number:
             effect = self._settled_effect(effect, answers)
         judged = quality.held_out_in_training(answers, trained, ids)
         self._measure(head, held_out | judged)
         self._last_full = Earlier.of(answers)
         self._show(answers=answers, is_settled=True, effect=effect, held_out=judged)
+        self._save()
         # Later quick fits take this one's attention, and so must the one that they are set against.
         baseline = Earlier.of(self._quick(head, pool, trained.solution, check))
         self._settled, self._last_quick = trained.solution, baseline
@@ -165,7 +177,7 @@ class Fitter:
         self, revision: Revision, pool: Pool, settled: Solution | None, check: Callable[[], None]
     ) -> Answers:
         solution = self._solve(revision.draft, pool, settled, check)
-        return Answers.of(revision, solution, pool, self._familiarity)
+        return Model(solution, pool, self._familiarity).answers(revision)
 
     def _solve(
         self, draft: Draft, pool: Pool, settled: Solution | None, check: Callable[[], None]
@@ -173,6 +185,10 @@ class Fitter:
         with self._solving:
             check()
             return quick_fit(draft, self._texts, pool, self._models, settled)
+
+    def _save(self) -> None:
+        if (answers := self.shown.answers) and answers.model and answers.model.pool.is_whole:
+            save_answers(self._saved, answers, self._journal, self._texts)
 
     def _measure(self, head: Revision, held_out: dict[int, Names]) -> None:
         if found := quality.estimate(head.draft, self._texts, held_out):

@@ -30,7 +30,7 @@ def class_list(draft: Draft, shown: Shown, other: str | None, unexplained: list[
             "entries": entries[name],
             "warning": _NO_MEANING if name in unexplained else None,
         }
-        for name, description in sorted(draft.classes.items())
+        for name, description in draft.classes.items()
     ]
 
 
@@ -46,6 +46,8 @@ def model_status(head: Revision, shown: Shown, encoding: Encoding, obstacle: str
         status, message = "fitting", "The first answers are on their way."
     elif answers_for != head.number:
         status, message = "fitting", "The model is catching up with your edit."
+    elif not answers.model:
+        status, message = "settling", "These answers were saved. Their evidence is on its way."
     elif done < total:
         status, message = "settling", "These are quick answers, from the texts encoded so far."
     elif not shown.is_settled:

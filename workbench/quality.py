@@ -13,9 +13,10 @@ import numpy as np
 from sana.analysis.evaluation.intervals import share_interval
 from sana.core.errors import count
 from sana.training.frozen.solution import Solution
-from sana.workbench.answers import Answers, Names
+from sana.workbench.answers import Answers, Model, Names
 from sana.workbench.draft import Draft
 from sana.workbench.journal import Revision
+from sana.workbench.pool import Pool
 from sana.workbench.texts import Texts
 from sana.workbench.training_job import Trained
 
@@ -30,7 +31,7 @@ def drawn_texts(draft: Draft, texts: Texts) -> list[int]:
 
 
 def held_out_quickly(
-    answers: Answers, texts: Texts, fit: Callable[[Draft], Solution]
+    answers: Answers, pool: Pool, texts: Texts, fit: Callable[[Draft], Solution]
 ) -> dict[int, Names]:
     """Answers each drawn text by a quick fit to the other labels."""
     draft, found = answers.revision.draft, {}
@@ -38,8 +39,8 @@ def held_out_quickly(
     for fold in filter(None, (drawn[start::_QUICK_FOLDS] for start in range(_QUICK_FOLDS))):
         held = set(texts.with_copies(fold))
         rest = replace(draft, labels={n: m for n, m in draft.labels.items() if n not in held})
-        part = answers.pool.take(answers.pool.places(fold))
-        found |= Answers.of(answers.revision, fit(rest), part).names
+        part = pool.take(pool.places(fold))
+        found |= Model(fit(rest), part).answers(answers.revision).names
     return found
 
 

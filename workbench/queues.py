@@ -15,12 +15,12 @@ from sana.analysis.suggestions.pool import Pool as SuggestionPool
 from sana.analysis.suggestions.word_changes import entries_to_drop, words_to_add
 from sana.core.errors import count, quote
 from sana.corpus.lexicons.patterns import as_plain
-from sana.training.frozen.score import evidence
-from sana.workbench.answers import Answers, Names
+from sana.training.frozen.score import evidence, score
+from sana.workbench.answers import Answers, Model, Names
 from sana.workbench.background import listening
 from sana.workbench.cards import Cards, Json
 from sana.workbench.edits import listed_as
-from sana.workbench.pool import Models
+from sana.workbench.models import Models
 from sana.workbench.quick_fit import fitted_places
 from sana.workbench.texts import Texts
 
@@ -55,12 +55,12 @@ class Queues:
     def all(self, cards: Cards, held_out: dict[int, Names], limit: int, is_stale: bool) -> Json:
         """While the answers are stale, earlier suggestions serve, so the fit is not slowed."""
         queues = {"random": self.random(cards, limit)}
-        if not cards.answers:
+        if not cards.answers or not cards.answers.model:
             empty = {name: _queue([], _NO_MODEL) for name in ("texts", "labels", "words")}
             return queues | empty | {"answers_for": None}
         with self._lock, listening():
             if not self._found or not (is_stale or self._found.answers is cards.answers):
-                self._found = self._find(cards.answers, held_out)
+                self._found = self._find(cards.answers, cards.answers.model, held_out)
             found = self._found
         return queues | {
             "answers_for": found.answers.revision.number,
@@ -73,7 +73,7 @@ class Queues:
         labels = cards.draft.labels
         reasons = dict([item for item in found.texts if item[0] not in labels][:limit])
         items = [{"text": card, "reason": reasons[card["id"]]} for card in cards.of(list(reasons))]
-        if self._texts.flags(labels)[found.answers.pool.ids].all():
+        if self._texts.flags(labels)[found.answers.ids].all():
             return _queue(items, "Every text that has an answer has a label.")
         return _queue(items, "These have been labelled. More come when the model has caught up.")
 
@@ -101,12 +101,12 @@ class Queues:
         why = "No unlisted word is both common enough and clear enough, and no entry misleads."
         return _queue(list(filter(is_open, found.words))[:limit], why)
 
-    def _find(self, answers: Answers, held_out: dict[int, Names]) -> _Found:
+    def _find(self, answers: Answers, model: Model, held_out: dict[int, Names]) -> _Found:
         draft, classes = answers.revision.draft, answers.classes
-        places = fitted_places(draft, self._texts, answers.pool)
+        places = fitted_places(draft, self._texts, model.pool)
         # Copies of a text would vouch for each other.
-        places = places[np.unique(self._texts.keys[answers.pool.ids[places]], return_index=True)[1]]
-        ids = answers.pool.ids[places]
+        places = places[np.unique(self._texts.keys[answers.ids[places]], return_index=True)[1]]
+        ids = answers.ids[places]
         has_label = self._texts.flags(draft.labels)[ids]
         labelled = ids[has_label].tolist()
         given = Labelled(
@@ -119,7 +119,7 @@ class Queues:
         )
         taken = answers.given[places]  # A text's class is its label, or else its answer.
         taken[has_label] = given.labels
-        pool = self._suggestion_pool(answers, places, taken)
+        pool = self._suggestion_pool(answers, model, places, taken)
         doubts = [
             (labelled[entry], reason, list(compress(classes, answer)))
             for entry, answer, reason in doubtful_labels(pool, given, _MOST)
@@ -129,14 +129,14 @@ class Queues:
         return _Found(answers, texts, doubts, _word_items(pool, answers, taken))
 
     def _suggestion_pool(
-        self, answers: Answers, places: np.ndarray, taken: np.ndarray
+        self, answers: Answers, fitted: Model, places: np.ndarray, taken: np.ndarray
     ) -> SuggestionPool:
-        part, model = answers.pool.take(places), self._models.of(answers.revision.draft)
+        part, model = fitted.pool.take(places), self._models.of(answers.revision.draft)
         columns, pushes = (
             (answers.probabilities[places] + taken).argmax(1),
             np.zeros(len(part.kept)),
         )
-        pushes[part.kept] = evidence(answers.solution, part.states, columns)
+        pushes[part.kept] = evidence(fitted.solution, part.states, columns)
         texts = [self._texts.rows[text].text for text in part.ids]
         words = self._models.split(texts)
         distinct, numbers = tf.unique(words.folded.values)
@@ -148,12 +148,14 @@ class Queues:
             np.diff(part.bounds),
             model.outline.splitter,
             sources=np.array(texts, object),
-            spans=np.c_[words.starts.values, words.ends.values],
+            spans=part.spans,
         )
         # The answers are at hand, so the model needs no n-grams.
-        model = replace(answers.solution, ngrams=None).as_model(model)
-        directions = answers.pool.directions[places]
-        return SuggestionPool(model, answers.logits[places], directions, passages)
+        model = replace(fitted.solution, ngrams=None).as_model(model)
+        directions = fitted.pool.directions[places]
+        return SuggestionPool(
+            model, score(fitted.solution, part.states).logits, directions, passages
+        )
 
 
 def _word_items(pool: SuggestionPool, answers: Answers, taken: np.ndarray) -> list[Json]:

@@ -1,7 +1,7 @@
 """The quick fit: training's own `gather` and `solve`, on part of the texts.
 
-It leaves out the folds, `refine` and the round of tests, and keeps what those last gave: the
-attention and the weights of the paths.
+It leaves out the folds, `refine` and the round of tests, and keeps the attention that those
+last gave.
 """
 
 from dataclasses import replace
@@ -16,9 +16,10 @@ from sana.training.frozen.knowledge import gather
 from sana.training.frozen.solution import Solution
 from sana.training.frozen.solve import solve
 from sana.training.frozen.states import States
-from sana.training.plan import make_plan
+from sana.training.plan import Plan
 from sana.workbench.draft import Draft
-from sana.workbench.pool import Models, Pool
+from sana.workbench.models import FoldedList, Models
+from sana.workbench.pool import Pool
 from sana.workbench.texts import Texts
 
 _MAX_TEXTS, _MAX_WORDS = 2000, 60_000  # Of the labelled texts, and again of the unlabelled.
@@ -29,13 +30,12 @@ def quick_fit(
 ) -> Solution:
     """`settled` is the latest full fit's solution, whatever draft it was for."""
     model, chosen = models.of(draft), fitted_places(draft, texts, pool)
-    # Nothing is judged here, so no label is held out.
-    rows = texts.labelled_rows(draft, pool.ids[chosen])
-    rows = [row._replace(drawn=False, suggested=True) for row in rows]
+    ids, listed = pool.ids[chosen], models.folded_list(draft)
+    plan = Plan.learning_all(texts.keys[ids], texts.flags(draft.labels)[ids])
     config = models.settings.config(draft).updated({"model.attention": False})
-    plan = make_plan(Dataset.of(rows), None, config)
+    pool.states.hits(listed.phrases)  # The part takes them over, and scoring needs them anyway.
     states = pool.states.take(chosen[plan.order])
-    states = _with_knowledge(states, rows, plan.order, draft, models, model)
+    states = _with_knowledge(states, texts.labelled_rows(draft, ids[plan.order]), listed, model)
     start = Solution.of(model)
     if settled:
         start = replace(start, scorer=settled.scorer)
@@ -59,19 +59,16 @@ def fitted_places(draft: Draft, texts: Texts, pool: Pool) -> np.ndarray:
 
 
 def _with_knowledge(
-    states: States,
-    rows: list[Row],
-    order: np.ndarray,
-    draft: Draft,
-    models: Models,
-    model: TextClassifier,
+    states: States, rows: list[Row], listed: FoldedList, model: TextClassifier
 ) -> States:
     """Adds the labels and annotations that `text_rows` would, without splitting a text again."""
-    wordless = [row._replace(text="", marks={"annotation": np.zeros(0)}) for row in rows]
-    known, words = text_rows(model, Dataset.of(wordless), order), states.words
-    weights = draft.word_list.weights
-    hits = states.hits(models.folded(list(weights)))
-    annotation = np.zeros(words.lengths.sum(), np.float32)
-    np.maximum.at(annotation, hits.words, np.fromiter(weights.values(), np.float32)[hits.phrases])
-    joined = {"per_row": known.per_row | words.per_row, "tables": known.tables | words.tables}
-    return states.with_rows(replace(words.with_words(annotation=annotation), **joined))
+    # But for their words, most rows are alike.
+    kinds = [repr((row.label, row.extras())) for row in rows]
+    _, firsts, numbers = np.unique(kinds, return_index=True, return_inverse=True)
+    wordless = [rows[n]._replace(text="", marks={"annotation": np.zeros(0)}) for n in firsts]
+    known, words = text_rows(model, Dataset.of(wordless), np.arange(len(firsts))), states.words
+    per_row = {name: values[numbers] for name, values in known.per_row.items()} | words.per_row
+    hits, annotation = states.hits(listed.phrases), np.zeros(words.lengths.sum(), np.float32)
+    np.maximum.at(annotation, hits.words, listed.weights[hits.phrases])
+    words = replace(words, per_row=per_row, tables=known.tables | words.tables)
+    return states.with_rows(words.with_words(annotation=annotation))

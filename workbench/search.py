@@ -12,7 +12,8 @@ from sana.workbench.answers import DOUBTFUL, Answers, Effect
 from sana.workbench.draft import Draft
 from sana.workbench.edits import Edit, Edited, LabelTexts, Name, Phrase, Request, clean_phrase
 from sana.workbench.errors import ConflictError
-from sana.workbench.pool import Models, Pool
+from sana.workbench.models import Models
+from sana.workbench.pool import Pool, places_among
 from sana.workbench.texts import Texts
 
 Filter = Literal[
@@ -93,9 +94,9 @@ class Searcher:
         ids = self._nearest(search) if search.is_by_meaning else texts.containing(search.q)
         for wanted in self._filters(search):
             ids = ids[texts.flags(wanted)[ids]]
-        if search.is_by_meaning or not (pool := answers.pool if answers else self.pool):
+        if search.is_by_meaning or not (encoded := answers or self.pool):
             return ids
-        places = pool.places(ids)
+        places = places_among(encoded.ids, ids)
         ranks = -answers.doubt[places] if answers and search.sort == "doubt" else 0
         return ids[np.argsort(np.where(places < 0, 1, ranks), kind="stable")]
 
@@ -141,9 +142,7 @@ class Searcher:
             return ()
         if name == "disagree":
             return (text for text in labels if answers.disagrees(text, self.draft))
-        return answers.pool.ids[
-            answers.doubt > DOUBTFUL if name == "doubtful" else answers.unfamiliar
-        ]
+        return answers.ids[answers.doubt > DOUBTFUL if name == "doubtful" else answers.unfamiliar]
 
     def _encoded(self) -> Pool:
         if not self.pool:

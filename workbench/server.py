@@ -98,7 +98,9 @@ def make_application(session: "Session", port: int, secret: str) -> web.Applicat
 
     async def detach(_: web.Application) -> None:
         session.on_change = lambda: None
-        wake()
+        wake()  # Ends the long polls.
+
+    async def end_threads(_: web.Application) -> None:
         threads.shutdown(wait=False, cancel_futures=True)
 
     session.on_change = lambda: loop.call_soon_threadsafe(wake)
@@ -106,6 +108,7 @@ def make_application(session: "Session", port: int, secret: str) -> web.Applicat
         client_max_size=MAX_REQUEST_BYTES, middlewares=[_guard(port, secret)]
     )
     application.on_shutdown.append(detach)
+    application.on_cleanup.append(end_threads)
     application.add_routes(
         [
             web.get("/api/state", state),

@@ -25,8 +25,9 @@ from sana.workbench.errors import ConflictError
 from sana.workbench.export import Export, export, renames_since
 from sana.workbench.fitter import Fitter
 from sana.workbench.journal import Change, Revision
+from sana.workbench.models import Models
 from sana.workbench.opening import Opened, Options, opened
-from sana.workbench.pool import Models, Pool
+from sana.workbench.pool import Pool
 from sana.workbench.publishing import Publisher
 from sana.workbench.quality import quality_report
 from sana.workbench.queues import Queues
@@ -53,9 +54,7 @@ class Session:
         self._models = Models(self._settings)
         self._queues = Queues(self._texts, self._models)
         self._publisher = Publisher(self._run, self._journal.log, self._tell)
-        self._fitter = Fitter(
-            self._texts, self._models, self._journal, self._run.states, self._tell
-        )
+        self._fitter = Fitter(self._texts, self._models, self._journal, self._run, self._tell)
         self._fitter.follow()
 
     def close(self) -> None:
@@ -93,9 +92,7 @@ class Session:
             "texts": len(self._texts),
             "labelled": len(draft.labels),
             "encoding": dict(zip(("done", "total"), encoding.progress, strict=True)),
-            "sample": len(pool.ids)
-            if (pool := getattr(shown.answers, "pool", encoding.pool))
-            else 0,
+            "sample": len(encoded.ids) if (encoded := shown.answers or encoding.pool) else 0,
             "model": overview.model_status(head, shown, encoding, settings.obstacle(draft, voted)),
             "classes": overview.class_list(draft, shown, other, unexplained),
             "effect": shown.effect and shown.effect.to_json(),
@@ -116,7 +113,7 @@ class Session:
         wanted, cards = parsed(requests.OneText, given), self._views()[1]
         self._texts.require([wanted.id])
         text = self._texts.rows[wanted.id].text
-        if cards.answers and wanted.id not in cards.answers.names:
+        if cards.answers and cards.answers.model and wanted.id not in cards.answers.names:
             cards = self._afresh(cards, wanted.id, text)
         [card] = cards.written([text], [wanted.id], wanted.toward, top=len(cards.draft.classes))
         return {"text": card} | _answers_for(cards)
@@ -192,11 +189,12 @@ class Session:
 
     def _afresh(self, cards: Cards, number: int, text: str) -> Cards:
         """Encodes one text, and answers it with the model that gave the other answers."""
-        if not (answers := cards.answers):
+        if not (answers := cards.answers) or not answers.model:
             raise ConflictError("There is no model to ask yet.")
         with listening():
             pool = Pool.of(np.array([number]), [text], answers.revision.draft, self._models, None)
-        return Cards(self._texts, self._models, cards.draft, answers.for_texts(pool))
+        found = answers.model._replace(pool=pool).answers(answers.revision)
+        return Cards(self._texts, self._models, cards.draft, found)
 
     def _trainable_head(self) -> Revision:
         head = self._journal.head

@@ -194,6 +194,13 @@ def test_a_kill_loses_no_confirmed_edit_and_leaves_no_process(files, tmp_path):
         assert again.state()["can_undo"]
         assert again.headers != bench.headers
         assert wait_for(again.state)["sample"] == 200
+        before = again.get("texts")
+    with workbench(files.data, run) as third:  # The answers are there before the encoder is.
+        after = third.get("texts")
+    assert (
+        after["answers_for"] == before["answers_for"] == max(before["answers_for"], len(confirmed))
+    )
+    assert all(card["answer"] and card["words"] for card in after["texts"])
     assert sorted(run.glob("states/*/*")) == states != []  # Nothing was encoded again.
 
 

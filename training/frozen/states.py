@@ -60,11 +60,19 @@ class States:
         return digest(*words, np.array(self._table["scale"]))
 
     def take(self, texts: np.ndarray) -> "States":
-        """Returns some texts' states. They share this table, and what has been pooled so far."""
+        """Returns some texts' states. They share this table, and what has been pooled and found.
+
+        No text may be named twice.
+        """
         words, attended = self.words.take(texts), self.attended(texts)
-        shifts = (words.starts - self.words.starts[texts]).repeat(self.lengths[texts])
-        places, finder = self.places[attended] + shifts, self._finder.over(words)
-        part = States(words, places, self._table, self._slots[attended], finder)
+        shifts, numbers = words.starts - self.words.starts[texts], np.full(len(self), -1)
+        places = self.places[attended] + shifts.repeat(self.lengths[texts])
+        part = States(words, places, self._table, self._slots[attended], self._finder.over(words))
+        numbers[texts] = np.arange(len(texts))
+        for phrases, hits in list(self._hits.items()):
+            own = Hits(*(values[numbers[hits.texts] >= 0] for values in hits))
+            owners = numbers[own.texts]
+            part._hits[phrases] = own._replace(words=own.words + shifts[owners], texts=owners)
         for key, (attention, pooled) in list(self._poolings.items()):
             part._poolings[key] = Pooling(attention[attended], pooled[texts])
         return part
