@@ -16,7 +16,7 @@ _LABEL_WEIGHT = 5.0  # A true label shows a source's errors as well as this many
 _PRIOR_VOTES, _PRIOR_MISTAKES, _BEST_PRECISION = 5.0, 20.0, 0.995
 _SCALE_SPREAD = 0.5
 # How many standard deviations above chance a source must agree: for any trust, and for all of it.
-_DEVIATIONS = (2.5, 4.0)
+_DEVIATIONS = (3.0, 4.5)
 _KEPT_SAY = 1.0
 _MEAN = 1.0
 
@@ -90,11 +90,13 @@ class _Panel:
         is_open = ~self._is_labelled
         for _ in range(_STEPS):
             logits, own = np.tensordot(scales, views, 1) + offsets, self._likelihoods()
-            belief = self.belief(logits + np.tensordot(self._says(), own, 1))
             beliefs = self.belief(logits + own + self._from_unlike_sources(own))
             self._counts = np.stack([t @ b for t, b in zip(self._tallies, beliefs, strict=True)])
             self._tables = np.stack(list(map(_table, self._counts)))
-            scales, offsets = _view_step(views[:, is_open], scales, offsets, belief[is_open])
+            # A source that knows nothing would only hold the view where it is.
+            leads = [_lead_over_chance(counts) + 1e-3 for counts in self._counts]
+            belief = np.average(beliefs[:, is_open], 0, leads)
+            scales, offsets = _view_step(views[:, is_open], scales, offsets, belief)
         return _View(np.tensordot(scales, views, 1) + offsets, scales, offsets)
 
     def find_copies(self) -> None:

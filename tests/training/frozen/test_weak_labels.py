@@ -108,8 +108,8 @@ def test_a_run_keeps_its_columns_and_scores_no_text_that_votes_taught(tmp_path):
     flags = ReadOptions(weak_label_column="llm,rule,dice", weight_column="w")
     result = run_job(data, first := tmp_path / "first", read=flags, test=test, settings=QUICK)
     record = RunFolder(first).record(1)
-    assert result.test["rows"] == sum(text not in TEXTS for text in TEST_TEXTS)
-    assert result.test["accuracy"] > 0.9
+    assert result["test"]["rows"] == sum(text not in TEXTS for text in TEST_TEXTS)
+    assert result["test"]["accuracy"] > 0.9
     assert not record["validation"]["rows"]
     run_job(data, second := tmp_path / "second", start_from=first)
     assert [s["name"] for s in RunFolder(second).record(1)["sources"]] == list(VOTES)
