@@ -3,13 +3,16 @@ SOURCES := __init__.py api.py estimator.py label_numbers.py analysis cli compone
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 LOCK := uv pip compile pyproject.toml --all-extras --no-annotate --no-header --quiet
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo workbench test lint lock
 
 setup:
 	@scripts/setup.sh
 
 demo: setup
 	$(BIN)/python examples/demo.py
+
+workbench: setup
+	$(BIN)/python examples/demo.py --workbench
 
 test: setup
 	$(PYTEST)

@@ -1,7 +1,11 @@
-"""Trains on real IMDB reviews with the VADER list and no labels, then explains some predictions."""
+"""Trains on real IMDB reviews with the VADER list and no labels, then explains some predictions.
+
+With --workbench, it opens the same reviews and list in the workbench instead.
+"""
 
 import csv
 import io
+import os
 import random
 import shlex
 import subprocess
@@ -11,6 +15,7 @@ from pathlib import Path
 
 FOLDER = Path("demo/data")
 RUN = "demo/run"
+SANA = Path(sys.executable).with_name("sana")
 TRAIN_ROWS, TEST_ROWS = 2000, 1000
 TEXTS = [
     "A wonderful, moving film with superb acting. I loved every minute.",
@@ -43,13 +48,16 @@ def write_table(name: str, rows: list[tuple[str, ...]]) -> str:
 
 def sana(*arguments: str) -> None:
     print(f"\n$ sana {shlex.join(arguments)}", flush=True)
-    if status := subprocess.run([Path(sys.executable).with_name("sana"), *arguments]).returncode:
+    if status := subprocess.run([SANA, *arguments]).returncode:
         sys.exit(status)
 
 
 def main() -> None:
     reviews = random.Random(0).sample(fetch_reviews(), TRAIN_ROWS + TEST_ROWS)
     train = write_table("train.csv", [("text",), *((text,) for text, _ in reviews[:TRAIN_ROWS])])
+    if sys.argv[1:] == ["--workbench"]:  # In this process's place, so that Ctrl-C reaches only it.
+        flags = ["--lexicon", "vader", "--out", "demo/workbench"]
+        os.execv(SANA, ["sana", "workbench", train, *flags])
     test = write_table("test.csv", [("text", "label"), *reviews[TRAIN_ROWS:]])
     sana("train", train, "--test", test, "--lexicon", "vader", "--out", RUN)
     sana("predict", RUN, *TEXTS)

@@ -24,6 +24,7 @@ from sana.workbench.texts import Texts
 from sana.workbench.training_job import TrainingJob
 
 _IDLE_SECONDS = 0.3  # Edits often come in bursts, and each would interrupt a full fit.
+_DRAWS_A_POINT = 10  # After this many, quality is measured even if newer edits wait.
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Fitter:
         self.shown, self._full = Shown(saved_answers(self._saved, journal, texts)), FullFit()
         self._settled: Solution | None = None
         self._familiarity: Familiarity | None = None  # The last full fit's. Edits hardly move it.
-        self._fitting = 0
+        self._fitting = self._measured_draws = 0
         self._last_quick: Earlier | None = None
         self._last_full: Earlier | None = None
         self._solving = (
@@ -123,8 +124,14 @@ class Fitter:
 
     def _fit(self, _: bool) -> None:
         self._full.interrupt()
-        head, check = self._journal.head, self._thread.check
-        self._fitting = head.number
+        head = self._journal.head
+        self._fitting, draws = head.number, len(quality.drawn_texts(head.draft, self._texts))
+        self._measured_draws = min(self._measured_draws, draws)
+
+        def check(pause: float = 0) -> None:
+            is_due = draws >= self._measured_draws + _DRAWS_A_POINT
+            self._thread.check(lambda _: not is_due, pause * (not is_due))
+
         if self._obstacle(head.draft):
             self._last_quick = None
             self._show(answers=None, is_settled=False, effect=None)
@@ -138,20 +145,27 @@ class Fitter:
                 effect = Effect.between(before, answers)
             self._show(answers=answers, is_settled=False, effect=effect)
             check(pause=_IDLE_SECONDS)
-            self._settle(answers, pool)
+            if pool.is_whole and self._thread.waiting is None:
+                self._start_full_fit(head.draft)
+            held_out = quality.held_out_quickly(
+                answers,
+                pool,
+                self._texts,
+                lambda rest: self._solve(rest, pool, self._settled, check),
+            )
+            self._measure(head, held_out)
+            self._measured_draws = draws
+            check()
+            if pool.is_whole:
+                self._settle(head, pool, held_out)
 
-    def _settle(self, quick: Answers, pool: Pool) -> None:
-        head, texts, check = quick.revision, self._texts, self._thread.check
-        draft, ids = head.draft, texts.trained(head.draft)
-        if pool.is_whole:
-            rows, config = texts.labelled_rows(draft, ids), self._models.settings.config(draft)
-            self._full.start(TrainingJob(rows, draft.word_list, config, self._cache))
-        held_out = quality.held_out_quickly(
-            quick, pool, texts, lambda rest: self._solve(rest, pool, self._settled, check)
-        )
-        self._measure(head, held_out)
-        if not pool.is_whole:
-            return
+    def _start_full_fit(self, draft: Draft) -> None:
+        rows = self._texts.labelled_rows(draft, self._texts.trained(draft))
+        config = self._models.settings.config(draft)
+        self._full.start(TrainingJob(rows, draft.word_list, config, self._cache))
+
+    def _settle(self, head: Revision, pool: Pool, held_out: dict[int, Names]) -> None:
+        check, ids = self._thread.check, self._texts.trained(head.draft)
         trained = self._full.result(check)
         self._familiarity, effect = trained.familiarity, self.shown.effect
         answers = Model(trained.solution, pool, self._familiarity).answers(head)

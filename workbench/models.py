@@ -18,6 +18,7 @@ from sana.corpus.reading.reader import Row
 from sana.corpus.words import Words, split_texts
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.starting_point import new_outline, starting_model
+from sana.training.frozen.meanings import Meanings, class_meanings
 from sana.training.task import Start
 from sana.workbench.background import listening
 from sana.workbench.draft import Draft, Listed, Side
@@ -41,6 +42,7 @@ class Models:
         self._last: dict[str, tuple[Draft, TextClassifier]] = {}
         self._folded: dict[str, str] = {}
         self._list: tuple[dict, FoldedList] | None = None
+        self._meanings: tuple[tuple, Meanings] | None = None
         self._loading = threading.Lock()
         self.split([""])  # Two threads must not trace the splitter at once.
 
@@ -59,6 +61,16 @@ class Models:
     def reader(self, draft: Draft) -> TextClassifier:
         """Returns one that only reads as the draft's does. That needs no classes."""
         return self._built("reader", _reading_draft(draft.hiding))
+
+    def meanings(self, draft: Draft) -> Meanings:
+        """Encodes the classes' names and descriptions, unless they are as they last were."""
+        inputs, last = (
+            (draft.classes, self.settings.other_class(draft), draft.hiding),
+            self._meanings,
+        )
+        if not last or last[0] != inputs:
+            last = self._meanings = inputs, class_meanings(self.of(draft))
+        return last[1]
 
     def split(self, texts: Sequence[str]) -> Words:
         return split_texts(texts, self._config.read_words, self._config.splitter)

@@ -25,6 +25,7 @@ from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.reader import Reader, Row, Source, source_name
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.runs.reading import fitted_reading, trained_reading
+from sana.serving.model_info import read_info
 from sana.workbench.adopting import adopted, given_draft, news_in, run_draft, with_run_labels
 from sana.workbench.draft import Draft
 from sana.workbench.journal import START, Change, Journal
@@ -142,6 +143,9 @@ def _configs(
     own = resolve_config(options.preset, options.config, options.settings, options.seed)
     earlier = Config().updated(inherited_settings(run.path) if from_run else before.settings)
     require_steerable(earlier, f"The model in {run.path}")
+    if from_run:  # Its data may have shown this, and not its settings.
+        info = read_info(run.model(run.latest()))
+        earlier = earlier.updated({"data.multi_label": bool(info["thresholds"])})
     config = earlier.updated(own.given())
     require_steerable(config, "With these settings, the model")
     return own, config

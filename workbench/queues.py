@@ -110,7 +110,7 @@ class Queues:
         has_label = self._texts.flags(draft.labels)[ids]
         labelled = ids[has_label].tolist()
         given = Labelled(
-            rows=ids[has_label],
+            rows=ids[has_label] + 1,  # As the page counts them.
             texts=np.flatnonzero(has_label),
             labels=_table([draft.labels[text].names for text in labelled], classes),
             is_learned=np.ones(len(labelled), bool),

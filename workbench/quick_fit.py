@@ -39,7 +39,7 @@ def quick_fit(
     start = Solution.of(model)
     if settled:
         start = replace(start, scorer=settled.scorer)
-    return solve(states, gather(states, model, plan, None, config), start)
+    return solve(states, gather(states, model, plan, None, config, models.meanings(draft)), start)
 
 
 def fitted_places(draft: Draft, texts: Texts, pool: Pool) -> np.ndarray:

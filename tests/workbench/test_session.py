@@ -9,8 +9,6 @@ from benches import published, tiny_settings, wait_for, write_texts
 
 import sana
 from sana.core.errors import SanaError
-from sana.core.run_folder import RunFolder
-from sana.serving.model_info import read_info
 from sana.workbench.errors import ConflictError
 from sana.workbench.session import open_session
 from support import CUES, wait_until
@@ -229,7 +227,6 @@ def test_what_is_published_answers_as_the_page_did_and_the_export_gives_it_again
     words = shlex.split(session.export()["command"])
     words[words.index("--out") + 1] = tmp_path / "again"
     command(*words[1:])
-    ids = [
-        read_info(RunFolder(run).model(1))["model_id"] for run in (bench.run, tmp_path / "again")
-    ]
-    assert ids[0] == ids[1]
+    again = sana.load(tmp_path / "again").predict([card["text"] for card in cards])
+    for ours, theirs in zip(predictions, again, strict=True):  # It encoded in other batches.
+        assert ours.logits == pytest.approx(theirs.logits, abs=1e-3)

@@ -5,8 +5,9 @@ They hold `word` and `annotation` for each word, and `label`, `key`, `row_weight
 index, -1 for none, or a 0 or 1 for every class. For weak labels, see `vote_rows.py`.
 """
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -100,8 +101,18 @@ def _numbered(chunks_of_words: Iterable[tf.RaggedTensor], splitter: int) -> Rows
     # Sorted, the tables do not depend on the order in which the rows came.
     table = np.array(sorted(spellings), object)
     ranks = np.argsort([spellings[word] for word in table]).astype(np.int32)
-    tables = {"typed": table, "folded": fold(tf.constant(table, tf.string), splitter).numpy()}
+    tables = {
+        "typed": table,
+        "folded": _traced_fold(splitter)(tf.constant(table, tf.string)).numpy(),
+    }
     return Rows(np.concatenate(lengths), {"word": ranks[np.concatenate(words)]}, {}, tables)
+
+
+@functools.cache
+def _traced_fold(splitter: int) -> Callable[[tf.Tensor], tf.Tensor]:
+    """Op by op, folding one short text takes longer than encoding it."""
+    traced = tf.function(functools.partial(fold, splitter=splitter), autograph=False)
+    return traced.get_concrete_function(tf.TensorSpec([None], tf.string))
 
 
 def _encoded(labels: Sequence[Label], outline: Outline) -> np.ndarray:

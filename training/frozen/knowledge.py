@@ -80,16 +80,25 @@ class Knowledge:
 
 
 def gather(
-    states: States, model: TextClassifier, plan: Plan, earlier: Solution | None, config: Config
+    states: States,
+    model: TextClassifier,
+    plan: Plan,
+    earlier: Solution | None,
+    config: Config,
+    meanings: Meanings | None = None,
 ) -> Knowledge:
-    """Collects the model's classes and list, and the marks and labels of the rows in `states`."""
+    """Collects the model's classes and list, and the marks and labels of the rows in `states`.
+
+    A caller that has the model's `class_meanings` at hand may pass them.
+    """
     outline, rows, unlabelled = model.outline, states.words, plan.unlabelled
     known = np.flatnonzero(plan.trained[plan.order])
     texts, labelled = known[states.lengths[known] > 0], known[known >= unlabelled]
     annotation = rows.per_word["annotation"]
     marked = states.places[annotation[states.places] > 0]
     spellings = len(set(rows.tables["folded"][np.unique(rows.per_word["word"][marked])]))
-    meanings, entries = class_meanings(model), list_entries(outline, states, texts, earlier)
+    meanings = meanings or class_meanings(model)
+    entries = list_entries(outline, states, texts, earlier)
     names, other = meanings.contrasts, outline.other_class
     breadth, pool = list_breadth(spellings, len(names)), texts[texts < unlabelled]
     return Knowledge(
