@@ -39,7 +39,7 @@ class Plan:
     folds: np.ndarray  # The fold that judges the row, or one of the codes above.
     order: np.ndarray  # The rows in training order, by fold and then by a hash of their content.
     # Some labelled texts were suggested as hard, so the judged ones are unlike the learned ones.
-    has_hard_texts: np.bool_ = np.False_
+    has_hard_texts: np.ndarray | np.bool_ = np.False_
 
     @classmethod
     def unjudged(cls, rows: int) -> "Plan":

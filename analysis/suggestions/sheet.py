@@ -120,8 +120,9 @@ def write_sheet(
         # A guess would sway the labels that the model is to be judged on.
         guess = UNLABELLED if advice.get("picked") == RANDOM else advice.get("label", UNLABELLED)
         cells[GUESSES if multi_label else GUESS] = _label_cell(guess)
-        cells["why"], cells["row"] = f"{reason} {advice.get('reason', '')}".strip(), number
+        cells["why"] = f"{reason} {advice.get('reason', '')}".strip()
         cells[PICKED] = advice.get("picked") or (pick_of(row) if row.label != UNLABELLED else "")
+        cells["row"] = number
         if has_spans:
             cells["rationale"] = json.dumps(row.rationale or [])
         if disputed:

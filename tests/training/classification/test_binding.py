@@ -15,7 +15,16 @@ from sana.corpus.reading.reader import Row
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.runtime.live_predictor import LivePredictor
-from support import TINY, assert_additive, reviews, run_job, serving, tiny_config, untrained, write_csv
+from support import (
+    TINY,
+    assert_additive,
+    reviews,
+    run_job,
+    serving,
+    tiny_config,
+    untrained,
+    write_csv,
+)
 
 ORDER = r"/ORD-\d+/"
 LEXICON = [
