@@ -41,6 +41,13 @@ function strike(event, text) {
   set(trial, { struck: others.length < trial.struck.length ? others : [...others, span] });
 }
 
+/** @param {string} name @param {number} before @param {number} after */
+function shift(name, before, after) {
+  const [from, to] = [probability(before), probability(after)];
+  if (from === to) return nothing;
+  return html`<p class="muted"><bdi>${name}</bdi> goes from ${from} to ${to}</p>`;
+}
+
 /** @param {Text} before @param {Text} after */
 function outcome(before, after) {
   const [top] = before.probabilities;
@@ -49,12 +56,7 @@ function outcome(before, after) {
   return html`<div class="meta">
       <strong>${flipped ? "Flips to" : "Stays"}</strong>${answer(after)}${flags(after)}
     </div>
-    ${
-      later
-        ? html`<p class="muted"><bdi>${top.class}</bdi> goes from
-            ${probability(top.probability)} to ${probability(later.probability)}</p>`
-        : nothing
-    }`;
+    ${later ? shift(top.class, top.probability, later.probability) : nothing}`;
 }
 
 /** @param {Text} original */

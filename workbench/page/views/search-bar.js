@@ -68,7 +68,7 @@ export function searchBar() {
       <select aria-label="Order"
         @change=${(/** @type {Event} */ event) => refine({ sort: typed(event) })}>
         <option value="file" .selected=${live(sort === "file")}>File order</option>
-        <option value="doubt" .selected=${live(sort === "doubt")}>Most doubt first</option>
+        <option value="doubt" .selected=${live(sort === "doubt")}>Doubt first</option>
       </select>
     </div>
     <div class="filters">${chips()}</div>
