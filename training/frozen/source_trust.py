@@ -17,8 +17,8 @@ _PRIOR_VOTES, _PRIOR_MISTAKES, _BEST_PRECISION = 5.0, 20.0, 0.995
 _SCALE_SPREAD = 0.5
 # How many standard deviations above chance a source must agree: for any trust, and for all of it.
 _DEVIATIONS = (3.0, 4.5)
-_KEPT_SAY = 1.0
-_MEAN = 1.0
+_KEPT_SAY = 1.5  # Times the scale that the model's own view loses to the one that votes taught.
+_FIRST_OFFSETS = 0.5  # The model is half believed about which classes are common.
 
 Predictor = Callable[[np.ndarray], np.ndarray]  # Logits for each text, from the others' classes.
 
@@ -38,13 +38,14 @@ def judge_sources(
     """
     panel, own_view = _Panel(votes, labels), logits - logits.mean(0)
     # At first each source is judged by the model alone, which shows who copies whom.
-    first = panel.fit(own_view[None], np.ones(1), _MEAN * logits.mean(0))
+    first = panel.fit(own_view[None], np.ones(1), _FIRST_OFFSETS * logits.mean(0))
     panel.find_copies()
     # A source that answers most texts can teach what the model has misunderstood. A rule that
     # answers few would only teach its own keywords, and then seem to be borne out.
     answered = votes < labels.shape[1]
-    reach = (answered * answered.mean(0) ** 2).max(1, keepdims=True)
-    evidence = panel.evidence()
+    reaches = answered.mean(0) ** 2
+    reach = (answered * reaches).max(1, keepdims=True)
+    evidence = panel.evidence(reaches)
     taught = reach * panel.belief(evidence) + (1 - reach) * panel.belief(first.logits + evidence)
     views = np.stack([own_view, from_others(taught)])
     second = panel.fit(views, np.r_[first.scales, 1], first.offsets)
@@ -83,8 +84,8 @@ class _Panel:
     def belief(self, logits: np.ndarray) -> np.ndarray:
         return np.where(self._is_labelled[:, None], self._labels, special.softmax(logits, -1))
 
-    def evidence(self) -> np.ndarray:
-        return np.tensordot(self._says(), self._likelihoods(), 1)
+    def evidence(self, scales: np.ndarray | float = 1.0) -> np.ndarray:
+        return np.tensordot(scales * self._says(), self._likelihoods(), 1)
 
     def fit(self, views: np.ndarray, scales: np.ndarray, offsets: np.ndarray) -> _View:
         is_open = ~self._is_labelled
