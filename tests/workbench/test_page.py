@@ -234,7 +234,7 @@ def test_a_click_ignores_the_very_word_though_wide_characters_precede_it(page, b
 
 def test_classes_are_renamed_and_merged_with_their_labels(page, bench):
     add_class(page, "so-so")
-    page.keyboard.type("3")
+    page.keyboard.press("3")
     page.locator(".classes .item", has_text="so-so").click()
     page.get_by_label("Name").fill("pos")
     button(page, "Save").click()
@@ -266,13 +266,26 @@ def test_markup_stays_text(page):
     type_entry(page, MARKUP, MARKUP)
     submit(page, "Add to list")
     search(page, "onerror")
-    page.keyboard.press("1")
+    page.keyboard.press("3")
     for place in (".card .text", ".row .text", ".card .label .class", ".entries .phrase"):
         expect(page.locator(place).first).to_have_text(MARKUP)
     for view in "RLH":
         page.keyboard.press(f"Shift+{view}")
         expect(page.locator("main")).to_contain_text("<img")
         assert page.locator("b, [onerror]").count() == 0
+
+
+def test_a_suggested_text_is_agreed_with_and_an_empty_queue_says_why(page, bench):
+    caught_up(page, "Up to date")
+    page.keyboard.press("Shift+L")
+    expect(page.get_by_label("Doubtful labels")).to_contain_text("No text has a label")
+    page.get_by_label("Suggested texts").get_by_role("button").nth(1).click()
+    expect(page.locator(".card .reason")).not_to_be_empty()
+    number, answer = open_id(page), page.locator(".card .answer .class").text_content()
+    page.keyboard.press("y")
+    saved(page)
+    assert labels(bench) == {number: [answer]}
+    assert bench.get("quality")["drawn"] == 0
 
 
 def test_evidence_needs_no_colour_and_arabic_runs_right_to_left(page):
@@ -295,6 +308,11 @@ def test_a_phone_never_scrolls_sideways_and_finds_one_of_77_classes_by_typing(pa
     page.keyboard.press("Enter")
     saved(page)
     assert labels(bench) == {number: [names[74]]}
+    button(page, "Label").click()
+    drawn = open_id(page)
+    page.keyboard.type("lneg\n")
+    saved(page)
+    assert labels(bench)[drawn] == ["neg"]
     caught_up(page)
     for view in page.locator("nav button").all():
         view.click()

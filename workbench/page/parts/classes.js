@@ -13,7 +13,8 @@ export function className(name) {
   const index = store.state.classes.findIndex((known) => known.name === name);
   const plain = index < 0 || store.state.classes[index].other;
   const colour = plain ? "--chroma: 0" : `--hue: ${255 + index * GOLDEN_ANGLE}`;
-  return html`<span class="class" title=${name} .style=${colour}><bdi>${name}</bdi></span>`;
+  const parts = name.split(/(?<=[_/])/).map((part) => html`${part}<wbr>`);
+  return html`<span class="class" .style=${colour}><bdi>${parts}</bdi></span>`;
 }
 
 /** @param {string[]} names */

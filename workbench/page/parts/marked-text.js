@@ -7,6 +7,8 @@ import { guard, html, nothing } from "../core/lit.js";
 
 // As in the reports: a word needs this much evidence for full colour, even if it is the strongest.
 const FULL_EVIDENCE = 0.5;
+// A text with more words spreads its evidence thinner, and each needs less.
+const SHORT_TEXT = 30;
 const NOTABLE_STRENGTH = 0.3;
 // A list stays calm when only its texts' strongest words are marked.
 const EXCERPT_MARKS = 3;
@@ -92,7 +94,7 @@ export function markedText(text, marking = {}) {
  * @param {Text} text @param {number} marks The most words to mark */
 function scaleOf(text, marks) {
   const sizes = text.words.map((word) => Math.abs(word.evidence)).sort((a, b) => b - a);
-  const full = Math.max(sizes[0] ?? 0, FULL_EVIDENCE);
+  const full = Math.max(sizes[0] ?? 0, FULL_EVIDENCE * Math.min(1, SHORT_TEXT / sizes.length));
   return { full, least: Math.max(sizes[marks - 1] ?? 0, NOTABLE_STRENGTH * full) };
 }
 

@@ -99,7 +99,9 @@ export function select(id, fromTop = false) {
   set(results, { selected: id });
   queueMicrotask(() => {
     const row = document.querySelector(".row[aria-current]");
-    if (!fromTop) row?.scrollIntoView({ block: "nearest" });
+    // A card may be taller than the screen, and then it is its text that has to show.
+    const shown = [row, row?.querySelector(".card > header")];
+    if (!fromTop) for (const part of shown) part?.scrollIntoView({ block: "nearest" });
     else for (const pane of document.querySelectorAll(".list, .list .scroller")) pane.scrollTop = 0;
     // In a narrow window the card is made anew in its row, and the focus has to follow it.
     const lost = hadFocus && !document.activeElement?.closest(".card");
