@@ -47,6 +47,11 @@ def load_materials(request: Request) -> Materials:
         raise SanaError(
             f"--robustness needs one label a text, and {data.source} has several; drop it."
         )
+    if data.votes.answered or any(row.weight != 1 for row in request.rows):
+        raise SanaError(
+            "A study's baselines take no weak labels or weights, so it could not compare fairly; "
+            "drop --weak-label-column and --weight-column, and remove the columns of guesses."
+        )
     if len(data.labels) < 2:
         raise SanaError(f"A study measures against labels, and {data.source} lacks two classes.")
     if data.unlabelled:

@@ -17,6 +17,7 @@ _PRIOR_VOTES, _PRIOR_MISTAKES, _BEST_PRECISION = 5.0, 20.0, 0.995
 _SCALE_SPREAD = 0.5
 # How many standard deviations above chance a source must agree: for any trust, and for all of it.
 _DEVIATIONS = (3.0, 4.5)
+_SILENCE_CORRELATIONS = (0.08, 0.16)
 _KEPT_SAY = 1.5  # Times the scale that the model's own view loses to the one that votes taught.
 _FIRST_OFFSETS = 0.5  # The model is half believed about which classes are common.
 
@@ -40,10 +41,10 @@ def judge_sources(
     # At first each source is judged by the model alone, which shows who copies whom.
     first = panel.fit(own_view[None], np.ones(1), _FIRST_OFFSETS * logits.mean(0))
     panel.find_copies()
-    # A source that answers most texts can teach what the model has misunderstood. A rule that
-    # answers few would only teach its own keywords, and then seem to be borne out.
+    # A source that answers a fair sample can teach what the model has misunderstood. A rule
+    # would only teach its own keywords, and then seem to be borne out.
     answered = votes < labels.shape[1]
-    reaches = answered.mean(0) ** 2
+    reaches = np.maximum(answered.mean(0) ** 2, fair_samples(answered, from_others))
     reach = (answered * reaches).max(1, keepdims=True)
     evidence = panel.evidence(reaches)
     taught = reach * panel.belief(evidence) + (1 - reach) * panel.belief(first.logits + evidence)
@@ -55,6 +56,13 @@ def judge_sources(
     lost = _KEPT_SAY * max(first.scales[0] - second.scales[0], 0)
     belief = panel.belief(evidence + second.logits + lost * own_view)
     return Judgement(evidence, belief, panel.trust())
+
+
+def fair_samples(answered: np.ndarray, from_others: Predictor) -> np.ndarray:
+    """Returns 1 for each source whose silences the texts cannot predict, and 0 for a clear rule."""
+    guessed, answered = from_others(answered.astype(float)), answered - answered.mean(0)
+    sizes = np.linalg.norm(guessed, axis=0) * np.linalg.norm(answered, axis=0)
+    return np.interp((guessed * answered).sum(0) / sizes.clip(1e-9), _SILENCE_CORRELATIONS, (1, 0))
 
 
 class _View(NamedTuple):

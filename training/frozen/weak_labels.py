@@ -15,7 +15,7 @@ from sana.training.frozen.head import solve_head
 from sana.training.frozen.knowledge import Knowledge
 from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture
 from sana.training.frozen.self_training import SelfTrained
-from sana.training.frozen.source_trust import Judgement, Predictor, judge_sources
+from sana.training.frozen.source_trust import Judgement, Predictor, fair_samples, judge_sources
 
 _RIDGE = 2.0
 _LEAST_MARGIN = 0.1  # A text is left out if its likeliest two classes are closer than this.
@@ -75,10 +75,12 @@ def _guess(logits: np.ndarray, given: Examples, inputs: Inputs, knowledge: Knowl
     labels = np.r_[np.zeros((len(pool), logits.shape[1]), bool), given.labels]
     weak, from_others = weak._replace(votes=weak.votes[texts]), _from_others(inputs(texts))
     # A rule answers the texts that hold its words, which are no fair sample of a class.
-    coverage = np.sum(weak.votes[: len(pool)].max(1) >= 0) / max(len(pool), 1)
+    answered = weak.votes >= 0
+    fair = (answered * fair_samples(answered, from_others)).max(1)[: len(pool)]
+    coverage = np.sum(answered[: len(pool)].any(1)) / max(len(pool), 1)
     guess = _guess_several if knowledge.multi_label else _guess_one
     guessed = guess(weak, labels, logits, from_others, len(pool))
-    return guessed._replace(backing=coverage * guessed.backing)
+    return guessed._replace(backing=np.maximum(coverage, fair) * guessed.backing)
 
 
 def _guess_one(

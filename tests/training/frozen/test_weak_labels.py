@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
 import sana
 from news import TOPICS, news
@@ -56,6 +57,13 @@ def test_votes_for_several_labels():
     classifier = fitted(texts=texts + TEXTS, weak_labels={"llm": truth + [[n] for n in NUMBERS]})
     assert classifier.score(TEST_TEXTS, [[n] for n in TEST_NUMBERS]) > 0.8
     assert np.mean([len(answer) for answer in classifier.predict(texts)]) > 1.3
+
+
+def test_with_every_label_known_the_sources_are_only_judged():
+    classifier = fitted(NUMBERS, weak_labels=VOTES.assign(mute=None))
+    llm, _, dice, mute = classifier._bundle.record["sources"]
+    assert llm["trust"] == pytest.approx(cohen_kappa_score(NUMBERS, VOTES["llm"]), abs=0.01)
+    assert (dice["trust"], mute["trust"], mute["coverage"]) == (0, 0, 0)
 
 
 def test_a_fold_learns_nothing_from_its_judged_texts(monkeypatch):
