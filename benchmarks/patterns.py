@@ -6,6 +6,7 @@ Both models have the same rows and a few listed words. Each time is a median of 
 """
 
 import argparse
+import gc
 import gzip
 import json
 import random
@@ -97,6 +98,7 @@ def timings(models: list[Predictor], texts: list[str], repeats: int, clock: Call
         seconds: list[list[float]] = [[], []]
         for _ in range(1 + repeats):  # The first warms up.
             for own, model in zip(seconds, models, strict=True):
+                gc.collect()  # Or a full collection would fall on the same model each time.
                 start = clock()
                 job(model)
                 own.append(clock() - start)

@@ -70,7 +70,7 @@ def _text_entries(lines: list[str], reader: ColumnReader, notify: Notify) -> lis
         return document_entries(document, reader)
     if entries is None:
         entries = table_entries(reader, line_rows(hidden, path, notify))
-    return [Entry(show_expressions(t), show_expressions(c), *rest) for t, c, *rest in entries]
+    return [Entry(show_expressions(t), show_expressions(c), w, a) for t, c, w, a in entries]
 
 
 def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
@@ -79,7 +79,7 @@ def _checked(entries: list[Entry], reader: ColumnReader) -> WordList:
         reader.note(f"left out the last row, {quote(entries.pop().text)}, which sums the others.")
     spellings = group_spellings(Counter(entry.category for entry in entries if entry.category))
     name_of = {typed: name for name, group in spellings.items() for typed in group}
-    entries = [Entry(_BOLD.sub(r"\1", t), name_of.get(c, ""), *rest) for t, c, *rest in entries]
+    entries = [Entry(_BOLD.sub(r"\1", t), name_of.get(c, ""), w, a) for t, c, w, a in entries]
     tagged = sum(bool(_TAG.search(entry.text)) for entry in entries)
     if tagged > 1 and 4 * tagged > len(entries):
         entries = [entry._replace(text=_TAG.sub("", entry.text)) for entry in entries]

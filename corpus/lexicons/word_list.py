@@ -79,7 +79,8 @@ class WordList:
         sides = {entry: tuple(side) for entry, side in fields["sides"].items()}
         others = {e: list(map(tuple, own)) for e, own in fields.get("other_sides", {}).items()}
         changed: dict[str, Any] = {"sides": sides, "other_sides": others}
-        return cls(**fields | changed | {"binding": list(map(tuple, fields["binding"]))})
+        changed["binding"] = list(map(tuple, fields["binding"]))
+        return cls(**fields | changed)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(upgrade_word_list(fields, as_plain))
