@@ -15,7 +15,7 @@ _RIVAL_WEIGHT, _SOFTNESS = 0.75, 0.1
 _HALF_LABELS = 4  # With this many, a class's labels count as much as half its meaning.
 # Likeness is 0 for an unrelated text, and 1 for a class's most typical ones. Among many classes,
 # any text is somewhat like one, so the bar rises with the logarithm of their number.
-_STRAY_BELOW, _FEW_CLASSES, _RISE = 0.42, 3, 0.075
+_STRAY_BELOW, _FEW_CLASSES, _RISE = 0.42, 3, 0.085
 _PULL = 4.0  # Logits for each unit of likeness.
 _LABELS_LOST, _MOST_SHIFT = 0.03, 2.5
 
