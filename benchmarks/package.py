@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("--texts", type=int, default=1000, help="to time `default` on")
     parser.add_argument("--fast-texts", type=int, default=25_000, help="to time `fast` on, at most")
     parser.add_argument("--starts", type=int, default=3, help="of each process, for a median")
-    parser.set_defaults(max_rows=None, set=[])
+    parser.set_defaults(max_rows=None, max_test_rows=None, set=[])
     options = parser.parse_args()
     print(describe())
     with closing(Sides(options)) as sides:

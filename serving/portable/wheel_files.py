@@ -20,7 +20,7 @@ _NAME = re.compile(r"[A-Za-z](?:\w{0,62}[A-Za-z0-9])?", re.ASCII)
 # What a wheel needs, with what those need in turn, and what it would be installed beside.
 _TAKEN = {"numpy", "re2", "google_re2", "onnxruntime", "sentencepiece", "google", "protobuf"}
 _TAKEN |= {"flatbuffers", "packaging", "sympy", "mpmath", "coloredlogs", "humanfriendly"}
-_TAKEN |= {"sana", "sana_text", "pip", "setuptools", "wheel"}
+_TAKEN |= {"sana", "sana_text", "tensorflow", "pip", "setuptools", "wheel"}
 
 
 def check_name(name: str) -> None:
