@@ -178,7 +178,7 @@ def test_a_whole_search_is_labelled_and_undone_at_once(page, bench):
     found = search(page, "dull")
     assert found == [number for number, text in enumerate(TEXTS) if "dull" in text]
     page.keyboard.press("b")
-    page.get_by_label("Class", exact=True).select_option("neg")
+    page.keyboard.type("neg")
     submit(page, f"Label {len(found)} texts")
     assert labels(bench) == {number: ["neg"] for number in found}
     page.keyboard.press("u")

@@ -25,13 +25,15 @@ export const classList = (names) =>
  * @param {string} label
  * @param {string} chosen
  * @param {(name: string) => void} choose
- * @param {{blank?: string, names?: string[]}} options `blank` names the choice of no class.
+ * @param {{blank?: string, names?: string[], autofocus?: boolean}} options `blank` names the
+ *   choice of no class.
  */
-export function classSelect(label, chosen, choose, { blank, names = classNames() } = {}) {
+export function classSelect(label, chosen, choose, options = {}) {
+  const { blank, names = classNames(), autofocus } = options;
   /** @param {string} name */
   const option = (name, shown = name) =>
     html`<option value=${name} .selected=${live(name === chosen)}>${shown}</option>`;
-  return html`<select aria-label=${label}
+  return html`<select aria-label=${label} ?autofocus=${autofocus}
     @change=${(/** @type {Event} */ event) => choose(typed(event))}>
     ${blank ? option("", blank) : nothing}${names.map((name) => option(name))}
   </select>`;

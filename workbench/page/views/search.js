@@ -136,7 +136,7 @@ export async function keepCurrent() {
     const same = outdated ? await call(withQuery("texts", { ids: shown, limit: PAGE })) : found;
     if (mine !== searches) return;
     set(results, { texts: same.texts, answersFor: same.answers_for, revision, outdated });
-    if (!outdated) results.total = same.total;
+    set(results, { error: "", total: outdated ? results.total : same.total });
   } catch (error) {
     results.error = store.connection === "open" ? messageOf(error) : "";
   } finally {
