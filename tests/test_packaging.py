@@ -41,7 +41,8 @@ def test_the_wheel_holds_every_source_file_and_the_pins(tmp_path):
     command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, copy]
     subprocess.run(command, check=True, capture_output=True)
     wheel = zipfile.ZipFile(next(tmp_path.glob("*.whl")))
-    files = [*copy.glob("*.py"), *(path for name in SOURCES for path in (copy / name).rglob("*.*"))]
+    files = [*copy.glob("*.py"), *(path for name in SOURCES for path in (copy / name).rglob("*"))]
+    files = [path for path in files if path.is_file()]
     expected = {f"sana/{path.relative_to(copy)}" for path in files}
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
     metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("METADATA")))
