@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-_STEPS = 7  # In each of the two stages.
+_STEPS, _MATCHING_STEPS = 12, 3  # In each stage, and in each of its steps.
 _LABEL_WEIGHT = 5.0  # A true label shows a source's errors as well as this many guessed ones.
 _PRIOR_VOTES, _PRIOR_MISTAKES, _BEST_PRECISION = 5.0, 20.0, 0.995
 _SCALE_SPREAD = 0.5
 # How many standard deviations above chance a source must agree: for any trust, and for all of it.
 _DEVIATIONS = (3.0, 4.5)
 _SILENCE_CORRELATIONS = (0.08, 0.16)
+_SLIGHT_SHIFT = 1.5  # As a factor on any class's share.
 _KEPT_SAY = 1.5  # Times the scale that the model's own view loses to the one that votes taught.
 _FIRST_OFFSETS = 0.5  # The model is half believed about which classes are common.
 
@@ -50,6 +51,13 @@ def judge_sources(
     taught = reach * panel.belief(evidence) + (1 - reach) * panel.belief(first.logits + evidence)
     views = np.stack([own_view, from_others(taught)])
     second = panel.fit(views, np.r_[first.scales, 1], first.offsets)
+    # Sources often lean toward a class. A slight shift from the model's shares is taken for that.
+    shares, shifted = (_shares(view[~labels.any(1)]) for view in (logits, second.logits))
+    if logits.any() and np.abs(np.log(shifted / shares)).max() < np.log(_SLIGHT_SHIFT):
+        panel = _Panel(votes, labels, shares)
+        first = panel.fit(own_view[None], np.ones(1), logits.mean(0))
+        panel.find_copies()
+        second = panel.fit(views, np.r_[first.scales, 1], first.offsets)
     panel.test_against_chance(second.logits)
     evidence = panel.evidence()
     # What the votes taught fits them best, mistakes and all. So the first view keeps its say.
@@ -76,7 +84,9 @@ class _View(NamedTuple):
 class _Panel:
     """The sources, each with a table of how likely each vote is for a text of each class."""
 
-    def __init__(self, votes: np.ndarray, labels: np.ndarray):
+    def __init__(self, votes: np.ndarray, labels: np.ndarray, shares: np.ndarray | None = None):
+        """The view of the texts is held to any `shares`."""
+        self._shares = shares
         (texts, sources), classes = votes.shape, labels.shape[1]
         self._votes, self._labels, self._is_labelled = votes.T, labels, labels.any(1)
         self._weights = np.where(self._is_labelled, _LABEL_WEIGHT, 1.0)
@@ -106,6 +116,9 @@ class _Panel:
             leads = [_lead_over_chance(counts) + 1e-3 for counts in self._counts]
             belief = np.average(beliefs[:, is_open], 0, leads)
             scales, offsets = _view_step(views[:, is_open], scales, offsets, belief)
+            for _ in range(_MATCHING_STEPS) if self._shares is not None else ():
+                found = special.softmax(np.tensordot(scales, views, 1) + offsets, 1).mean(0)
+                offsets = offsets + np.log((self._shares + 1e-3) / (found + 1e-3))
         return _View(np.tensordot(scales, views, 1) + offsets, scales, offsets)
 
     def find_copies(self) -> None:
@@ -140,6 +153,11 @@ class _Panel:
     def _from_unlike_sources(self, likelihoods: np.ndarray) -> np.ndarray:
         """Returns for each source the evidence without it, and without its copies."""
         return np.tensordot((1 - self._likeness) * self._says(), likelihoods, 1)
+
+
+def _shares(logits: np.ndarray) -> np.ndarray:
+    counts = np.bincount(logits.argmax(1), minlength=logits.shape[1]) + 1
+    return counts / counts.sum()
 
 
 def _first_table(habit: np.ndarray) -> np.ndarray:

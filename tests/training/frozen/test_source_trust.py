@@ -64,6 +64,15 @@ def test_a_rule_that_gives_one_class_is_judged_by_where_it_is_silent():
     assert (judged.belief.argmax(1)[fires] == 0).mean() > 0.9
 
 
+def test_a_source_that_leans_toward_a_class_does_not_change_the_shares():
+    world = World()
+    # It gives the first class to the texts of the others that look most like it.
+    leaning = np.where(world.logits[:, 0] + 0.2 > world.logits.max(1), 0, world.truth)
+    assert np.mean(leaning == 0) > 0.4
+    judged = world.judge(leaning)
+    assert np.mean(judged.belief[:, 0]) < np.mean(leaning == 0) - 0.03
+
+
 def test_true_labels_expose_a_source_that_shares_the_models_mistakes():
     world = World()
     wrong = world.source(0.4)
