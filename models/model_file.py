@@ -61,7 +61,7 @@ def _write_frozen(weights: list[np.ndarray], places: list[int], path: Path) -> d
 def _read_frozen(facts: dict[str, Any], path: Path) -> dict[int, np.ndarray]:
     if not path.is_file() or zlib.crc32(content := path.read_bytes()) != facts["checksum"]:
         raise SanaError(f"{path} is missing or damaged; restore it from a copy.")
-    weights, offset = {}, 0
+    weights, offset = dict[int, np.ndarray](), 0
     for place, kind, shape in facts["layout"]:
         weights[place] = np.ndarray(shape, kind, content, offset)
         offset += weights[place].nbytes
