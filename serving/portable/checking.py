@@ -108,10 +108,11 @@ def _answer_differences(ours: Answer, theirs: Answer, run: Predictor) -> list[st
         return ["probabilities"]
     if differences := _unequal(ours, theirs, _DECISIONS):
         return [] if _is_on_an_edge(theirs, run) else differences
-    evidence = (
+    our_words, their_words = (
         [(w["attention"], w["contribution"]) for w in a["evidence"]] for a in (ours, theirs)
     )
-    return [] if np.allclose(*evidence, TOLERANCE, _EVIDENCE_TOLERANCE) else ["evidence"]
+    is_close = np.allclose(our_words, their_words, TOLERANCE, _EVIDENCE_TOLERANCE)
+    return [] if is_close else ["evidence"]
 
 
 def _is_on_an_edge(answer: Answer, run: Predictor) -> bool:
@@ -132,5 +133,5 @@ def _labels(answer: Answer) -> list[str]:
 
 
 def _shift(ours: Answer, theirs: Answer) -> float:
-    pairs = ([*answer["probabilities"].values()] for answer in (ours, theirs))
-    return float(np.abs(np.subtract(*pairs)).max())
+    our, their = ([*answer["probabilities"].values()] for answer in (ours, theirs))
+    return float(np.abs(np.subtract(our, their)).max())

@@ -21,7 +21,7 @@ def fingerprints(strings: list[bytes]) -> np.ndarray:
 
 def span_fingerprints(data: bytes, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """As `fingerprints`, for spans of one string."""
-    eights = np.ndarray(len(data) + 1, "<u8", data + bytes(8), strides=(1,))
+    eights: np.ndarray = np.ndarray(len(data) + 1, "<u8", data + bytes(8), strides=(1,))
     # Strings of one kind take the same steps. Past 64 bytes, the kind counts their blocks.
     kinds = np.searchsorted([1, 4, 8, 17, 33], lengths, "right") + (lengths - 1).clip(0) // _BLOCK
     steps = [_up_to_3, _up_to_7, _up_to_16, _up_to_32, _up_to_64, _longer]

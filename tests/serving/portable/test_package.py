@@ -67,6 +67,13 @@ def test_int8_is_measured_on_the_runs_texts_with_and_without_labels(run, tmp_pat
         assert np.load(stream).dtype == np.int8
 
 
+def test_a_fine_tuned_run_is_packaged(run, tmp_path):
+    settings = {"model.pretrained": str(run.with_name("bert")), "training.epochs": 1}
+    classifier = sana.Classifier(preset="accurate", settings=settings | {"data.folds": 1})
+    classifier.fit(*zip(*reviews(120), strict=True)).save(tmp_path / "run", force=True)
+    assert sana.package(tmp_path / "run", tmp_path).largest_shift < 1e-4
+
+
 @pytest.mark.parametrize(
     ("int8", "message"), [(True, "package it without --int8"), (False, "differ in probabilities")]
 )
