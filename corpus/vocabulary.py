@@ -12,6 +12,7 @@ from sana.corpus.words import row_words
 
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
 _MAX_ENDING, _MIN_STEM = 4, 4
+_are_anonymous = False
 
 
 def count_vocabulary(rows: Iterable[Row], config: Config) -> list[str]:
@@ -25,11 +26,21 @@ def count_vocabulary(rows: Iterable[Row], config: Config) -> list[str]:
     return [word.decode() for _, word in ranked[: config.words.max_vocabulary]]
 
 
+def free_dropped_tables() -> None:
+    """For a process that makes table after table, and exports none.
+
+    TensorFlow keeps a named table until the process ends, and our exports hold only that kind.
+    """
+    global _are_anonymous
+    _are_anonymous = True
+
+
 def word_table(words: Sequence[str]) -> tf.lookup.StaticHashTable:
     # A table may not be empty, and no word is the empty string.
     keys = tf.constant(["", *words])
     ids = tf.range(UNKNOWN_ID, FIRST_WORD_ID + len(words))
-    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, ids), UNKNOWN_ID)
+    pairs = tf.lookup.KeyValueTensorInitializer(keys, ids)
+    return tf.lookup.StaticHashTable(pairs, UNKNOWN_ID, experimental_is_anonymous=_are_anonymous)
 
 
 def word_ids(table: tf.lookup.StaticHashTable, words: tf.Tensor) -> tf.Tensor:

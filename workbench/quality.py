@@ -34,7 +34,7 @@ def held_out_quickly(
     answers: Answers, pool: Pool, texts: Texts, fit: Callable[[Draft], Solution]
 ) -> dict[int, Names]:
     """Answers each drawn text by a quick fit to the other labels."""
-    draft, found = answers.revision.draft, {}
+    draft, found = answers.revision.draft, dict[int, Names]()
     drawn = [text for text in drawn_texts(draft, texts) if text in answers.names]
     for fold in filter(None, (drawn[start::_QUICK_FOLDS] for start in range(_QUICK_FOLDS))):
         held = set(texts.with_copies(fold))

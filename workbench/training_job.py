@@ -10,6 +10,7 @@ from sana.core.config import Config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.reader import Row
+from sana.corpus.vocabulary import free_dropped_tables
 from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.thresholds import with_thresholds
@@ -18,7 +19,13 @@ from sana.training.frozen.state_cache import limit_memory
 from sana.training.path import adapt, annotate, fit
 from sana.training.workspace import Workspace
 
-REMEMBERED_BYTES = 32 << 20  # Of states. The run's folder has the rest.
+_REMEMBERED_BYTES = 32 << 20  # Of states. The run's folder has the rest.
+
+
+def keep_memory_flat() -> None:
+    """Sets up a process of our own that fits again and again."""
+    limit_memory(_REMEMBERED_BYTES)
+    free_dropped_tables()
 
 
 class Trained(NamedTuple):
@@ -47,7 +54,7 @@ class TrainingJob:
     cache: Path
 
     def run(self) -> Trained:
-        limit_memory(REMEMBERED_BYTES)
+        keep_memory_flat()
         config, workspace = self.config, _StatesOnly(cache=self.cache)
         marked = annotate(Dataset.of(self.rows), self.word_list, config, strict=False)
         adapted = adapt(marked, fit(marked, config, workspace=workspace), config, workspace)

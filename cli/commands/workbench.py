@@ -47,11 +47,10 @@ def handle(arguments: Namespace) -> None:
     with listen(arguments.port) as listener, ExitStack() as stack:
         with quiet_tensorflow():
             parts = stack.enter_context(opened(arguments.data, arguments.out, options))
-            from sana.training.frozen.state_cache import limit_memory
             from sana.workbench.session import Session
-            from sana.workbench.training_job import REMEMBERED_BYTES
+            from sana.workbench.training_job import keep_memory_flat
 
-            limit_memory(REMEMBERED_BYTES)
+            keep_memory_flat()
             gc.freeze()  # A collection stops every request, so it should skip the frameworks.
             session = stack.enter_context(closing(Session(parts)))
         sys.setswitchinterval(_SWITCH_SECONDS)
