@@ -197,9 +197,10 @@ def measured(part: str, given: argparse.Namespace) -> Iterator[tuple[str, object
         yield f"An edit to its answers: {about}", bench.edit_seconds(given.edits)
         for read, times in bench.read_seconds(given.edits // 4).items():
             yield f"During a fit, {read}: {about}", times
-        if part != "many" or given.publish_all:
-            yield f"The same label as published: {about}", bench.agreement(run, given.compared)
-        yield f"Peak memory: {about}", {"GB": bench.peak}
+        bench.settle()
+        peaks = {"GB": bench.peak}
+        yield f"The same label as published: {about}", bench.agreement(run, given.compared)
+        yield f"Peak memory: {about}", peaks | {"GB with publishing": bench.peak}
     if part == "four":
         with started(given, name, size, run) as bench:
             yield "Reopening to first answers, less imports", {"s": bench.first_answers() - imports}
@@ -224,7 +225,6 @@ def main() -> None:
     sizes = {"texts": 10_000, "large": 100_000, "edits": 40, "memory-edits": 1000, "compared": 2000}
     for name, default in sizes.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--publish-all", action="store_true", help="the 77 classes' model too")
     parser.add_argument("--flag", action="append", default=[], help="one more for the command")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)

@@ -61,6 +61,7 @@ class Fitter:
         self._texts, self._models, self._journal = texts, models, journal
         self._cache, self._saved, self._tell = run.states, run.path / FOLDER / "answers.npz", tell
         self.shown, self._full = Shown(saved_answers(self._saved, journal, texts)), FullFit()
+        self.rest = self._full.rest
         self._settled: Solution | None = None
         self._familiarity: Familiarity | None = None  # The last full fit's. Edits hardly move it.
         self._fitting = self._measured_draws = 0

@@ -28,19 +28,29 @@ _POLL_SECONDS = 0.01
 
 
 class FullFit:
-    """The child answers each job once, even one that it gave up. Only one thread may use this."""
+    """The child answers each job once, even one that it gave up.
+
+    Any thread may call `rest`, and only one the other methods.
+    """
 
     def __init__(self) -> None:
         self._child: tuple[subprocess.Popen, Connection] | None = None
-        self._unanswered = 0
+        self._unanswered, self._starting = 0, threading.Lock()
 
     def start(self, job: Any) -> None:
         """Takes a picklable object, whose `run` gives the result."""
-        if self._child and self._child[0].poll() is not None:
-            self.close()
-        self._child = self._child or _spawn()
-        self._unanswered += 1
+        with self._starting:
+            if self._child and self._child[0].poll() is not None:
+                self.close()
+            self._child = self._child or _spawn()
+            self._unanswered += 1
         self._send(pickle.dumps(job))
+
+    def rest(self) -> None:
+        """Frees the child's memory, if it has no job. The next job starts another."""
+        with self._starting:
+            if not self._unanswered:
+                self.close()
 
     def interrupt(self) -> None:
         if self._unanswered:

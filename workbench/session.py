@@ -163,6 +163,7 @@ class Session:
     def publish(self, given: Given) -> Json:
         """Starts to publish the present draft. `state` follows it."""
         head, force = self._trainable_head(), parsed(requests.Publish, given).force
+        self._fitter.rest()  # Publishing has a process of its own.
         self._publisher.start(head.number, lambda: self._export(head), force)
         return {"state": self.state()}
 
