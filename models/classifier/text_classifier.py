@@ -244,7 +244,8 @@ class TextClassifier(TextModel):
             facts["frozen"],
         )
         given = {part.name: facts[part.name] for part in fields(Outline)}
-        outline = Outline(**given | {"word_list": WordList.from_json(facts["word_list"])})
+        given["word_list"] = WordList.from_json(facts["word_list"])
+        outline = Outline(**given)
         model = cls(encoder_class(blueprint.settings.encoder)(blueprint, compute), outline)
         model.set_weights(arrays["weights"])
         ngrams = NgramPath(*arrays["ngrams"]) if arrays.get("ngrams") else None
