@@ -47,6 +47,7 @@ class TrainResult:
     thresholds: dict[str, Any] | None = None  # See docs/thresholds.md.
     verdict: Summary | None = None  # What a classifier's report leads with.
     runner: str = "tfx"  # Or "direct".
+    sources: list[dict[str, Any]] | None = None  # Each weak source's coverage and trust.
 
 
 def check(
