@@ -33,8 +33,9 @@ LABELS, PARTS = 300, ("four", "memory", "many", "large")
 class Bench:
     """A running workbench, and the peak memory of it and its children together."""
 
-    def __init__(self, process: psutil.Popen, rows: list[dict], started: float):
+    def __init__(self, process: psutil.Popen, rows: list[dict], started: float, imports: float):
         self.process, self.rows, self.started, self.peak = process, rows, started, 0.0
+        self.imports = imports  # The seconds that a process takes to import it all.
         self.root, _, secret = process.stdout.readline().strip().partition("/#token=")
         self.http, self.random = requests.Session(), random.Random(0)
         self.http.trust_env, self.http.headers["Authorization"] = False, f"Bearer {secret}"
@@ -56,10 +57,11 @@ class Bench:
     def settle(self) -> dict:
         return self.until(lambda state: state["model"]["status"] == "ready")
 
-    def first_answers(self) -> float:
+    def first_answers(self) -> dict[str, float]:
         self.until(lambda state: state["model"]["answers_for"] is not None)
         assert self.ask("texts")["texts"][0]["answer"]
-        return time.perf_counter() - self.started
+        whole = time.perf_counter() - self.started
+        return {"s, imports aside": whole - self.imports, "s in all": whole}
 
     def some_edit(self, number: int) -> dict:
         """Labels, new entries and undoing take turns, so that the labels stay about as many."""
@@ -169,10 +171,11 @@ def started(given: argparse.Namespace, name: str, size: int, run: Path) -> Itera
     classes.write_text(json.dumps(sorted({row["label"] for row in rows})))
     command = [SANA, "workbench", data, "--out", run, "--classes", classes, *given.flag]
     command += ["--lexicon", words] if words.exists() else []
+    imports = seconds(subprocess.run, [sys.executable, "-c", "import sana.workbench.session"])
     start = time.perf_counter()
     with psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield Bench(process, rows, start)
+            yield Bench(process, rows, start, imports)
         finally:
             process.terminate()
 
@@ -184,10 +187,9 @@ def measured(part: str, given: argparse.Namespace) -> Iterator[tuple[str, object
     if part in ("memory", "large") and first.exists():
         shutil.copytree(first / "states", run / "states")
         shutil.copy(first / "sana-run.json", run)
-    imports = seconds(subprocess.run, [sys.executable, "-c", "import sana.workbench.session"])
     with started(given, name, given.large if part == "large" else size, run) as bench:
         if part == "four":
-            yield "Start to first answers, less imports", {"s": bench.first_answers() - imports}
+            yield "Start to first answers", bench.first_answers()
         state = bench.settle()
         about = f"{state['texts']:,} texts, a sample of {state['sample']:,}"
         about += f", {len(state['classes'])} classes"
@@ -203,7 +205,7 @@ def measured(part: str, given: argparse.Namespace) -> Iterator[tuple[str, object
         yield f"Peak memory: {about}", peaks | {"GB with publishing": bench.peak}
     if part == "four":
         with started(given, name, size, run) as bench:
-            yield "Reopening to first answers, less imports", {"s": bench.first_answers() - imports}
+            yield "Reopening to first answers", bench.first_answers()
 
 
 def memory_over_edits(bench: Bench, edits: int) -> Iterator[tuple[str, float]]:
