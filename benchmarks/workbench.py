@@ -28,6 +28,11 @@ import sana
 from sana.corpus.splits import text_key
 
 LABELS, PARTS = 300, ("four", "memory", "many", "large")
+# As the command imports it all, and without the seconds that TensorFlow takes to shut down.
+IMPORTS = (
+    "import os, sana.core.start_up as s; s.collect_garbage_less_often(); "
+    "import sana.workbench.session; os._exit(0)"
+)
 
 
 class Bench:
@@ -171,7 +176,7 @@ def started(given: argparse.Namespace, name: str, size: int, run: Path) -> Itera
     classes.write_text(json.dumps(sorted({row["label"] for row in rows})))
     command = [SANA, "workbench", data, "--out", run, "--classes", classes, *given.flag]
     command += ["--lexicon", words] if words.exists() else []
-    imports = seconds(subprocess.run, [sys.executable, "-c", "import sana.workbench.session"])
+    imports = seconds(subprocess.run, [sys.executable, "-c", IMPORTS])
     start = time.perf_counter()
     with psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
         try:
