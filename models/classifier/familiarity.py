@@ -1,6 +1,6 @@
 """Says whether a text is unlike those that the model was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import tensorflow as tf
@@ -21,6 +21,8 @@ class Familiarity:
     most_unknown: np.ndarray  # ()
     groups: np.ndarray  # (groups, features): mean directions of similar texts. There may be none.
     least_cosine: np.ndarray  # ()
+    # A text much shorter than the training texts lies far from them all, whatever it says.
+    fewest_words: np.ndarray = field(default_factory=lambda: np.ones((), np.float32))
 
     def unfamiliar(self, words: tf.RaggedTensor, mean_states: tf.Tensor) -> tf.Tensor:
         """Takes folded words. A text with no word is never unfamiliar."""
@@ -37,5 +39,7 @@ class Familiarity:
         found = unknown > self.most_unknown * (lengths - marks + 1)
         if len(self.groups):
             cosines = tf.math.l2_normalize(mean_states, 1) @ self.groups.T
-            found |= (tf.reduce_max(cosines, 1) < self.least_cosine) & (lengths > 0)
+            found |= (tf.reduce_max(cosines, 1) < self.least_cosine) & (
+                lengths >= self.fewest_words
+            )
         return found

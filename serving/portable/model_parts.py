@@ -137,6 +137,7 @@ class _Writer:
             self.facts["familiarity"] = {
                 "most_unknown": float(familiarity.most_unknown),
                 "least_cosine": float(familiarity.least_cosine),
+                "fewest_words": float(familiarity.fewest_words),
                 "letter": python_pattern(r"\p{L}"),
             }
 

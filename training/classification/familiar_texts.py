@@ -17,6 +17,7 @@ from sana.training.rows import Rows
 
 _MAX_TEXTS, _MAX_GROUPED = 20_000, 3000
 _UNKNOWN_TAIL, _FAR_TAIL = 0.005, 0.003  # The shares of the training texts that each test flags.
+_SHORT_TAIL = 0.05
 _UNKNOWN_RANGE, _UNKNOWN_DEVIATIONS, _FAR_DEVIATIONS = (0.45, 0.85), 3, 4
 # A vocabulary larger than this is multilingual. Past its commonest words, the short ones are
 # initials and other languages' words.
@@ -47,10 +48,13 @@ def known_words(model: TextClassifier, rows: Rows, texts: np.ndarray) -> Familia
     most = max(
         usual, np.quantile(shares, 1 - _UNKNOWN_TAIL), earlier.most_unknown if earlier else 0
     )
+    short = np.quantile(sample.lengths, _SHORT_TAIL) if len(sample) else 1
+    fewest = max(short, earlier.fewest_words if earlier else 1)
     return Familiarity(
         words=np.union1d(words, given),
         most_unknown=np.array(most, np.float32),
         groups=earlier.groups if earlier else np.zeros((0, model.encoder.features), np.float32),
+        fewest_words=np.array(fewest, np.float32),
         least_cosine=earlier.least_cosine if earlier else np.array(1, np.float32),
     )
 

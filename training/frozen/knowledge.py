@@ -13,6 +13,7 @@ from sana.training.classification.class_shares import given_shares
 from sana.training.classification.ngram_fitting import Sides, list_sides
 from sana.training.classification.text_rows import Examples, class_weights, label_table
 from sana.training.classification.vote_rows import WeakLabels
+from sana.training.frozen.described_words import with_described_words
 from sana.training.frozen.directions import Entries, class_directions, list_entries, list_weight
 from sana.training.frozen.meanings import Meanings, class_meanings
 from sana.training.frozen.mixture import least_shares
@@ -97,7 +98,7 @@ def gather(
     annotation = rows.per_word["annotation"]
     marked = states.places[annotation[states.places] > 0]
     spellings = len(set(rows.tables["folded"][np.unique(rows.per_word["word"][marked])]))
-    meanings = meanings or class_meanings(model)
+    meanings = with_described_words(meanings or class_meanings(model), outline, states, texts)
     entries = list_entries(outline, states, texts, earlier)
     names, other = meanings.contrasts, outline.other_class
     breadth, pool = list_breadth(spellings, len(names)), texts[texts < unlabelled]

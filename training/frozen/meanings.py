@@ -29,12 +29,13 @@ a product, an event, a plan, a problem, a fact
 
 
 class Meanings(NamedTuple):
-    """Each is (classes or topics, features). A class with only a code has zeros."""
+    """Each array is (classes or topics, features). A class with only a code has zeros."""
 
     contrasts: np.ndarray  # How each class differs from the others.
     # These two are there only beside the `other` class. They are measured from the topics' mean.
     classes: np.ndarray
     topics: np.ndarray
+    described: float = 0.0  # The share of the classes that have a description.
 
     @property
     def rivals(self) -> np.ndarray:

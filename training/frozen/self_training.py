@@ -50,7 +50,7 @@ def self_train(
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
     least = np.nan if sizes.all() else knowledge.least_shares  # Labels show the shares better.
-    held_to = knowledge.class_shares
+    held_to, first = knowledge.class_shares, logits
 
     for taken in _TAKEN:
         scales = strays.size_scales(logits) if strays else 1
@@ -76,7 +76,12 @@ def self_train(
             if mixture.is_held and np.isnan(held_to).all():  # Later passes would drift back.
                 held_to = np.where(np.isnan(least), np.nan, mixture.shares)
         logits = logits + votes
-        if strays and not (mixture and mixture.is_held):  # Strays are no Gaussian.
+        if mixture and mixture.is_held:
+            continue
+        # Passes drift toward the texts' own clusters. Descriptions are sure enough to resist that.
+        if say := knowledge.meanings.described:
+            logits = (logits + say * first * logits.std() / max(first.std(), 1e-6)) / (1 + say)
+        if strays:  # They are no Gaussian.
             logits = strays.ahead_by(leads, logits)
     return SelfTrained(head, examples, mixture, logits)
 

@@ -27,7 +27,8 @@ class Familiarity:
             ones = np.ones(len(attended.ids), np.float32)
             sums = weighted_sums(attended.table, attended.ids, ones, attended.words.lengths)
             cosines = (sums @ self._groups.T).max(1) / np.linalg.norm(sums, axis=1).clip(1e-6)
-            found |= (cosines < self._facts["least_cosine"]) & (words.lengths > 0)
+            is_long = words.lengths >= self._facts["fewest_words"]
+            found |= (cosines < self._facts["least_cosine"]) & is_long
         return found
 
     def _kinds(self, typed: list[str], folded: list[str]) -> np.ndarray:

@@ -83,8 +83,8 @@ def test_other_is_one_of_several_labels():
 
 def test_the_served_model_says_which_texts_are_unfamiliar(with_other, tmp_path):
     off_topic = "The court ruled that the company must pay its former directors three million."
-    texts = [*STRANGE, off_topic, "", *TEST]
-    expected = [True] * (len(STRANGE) + 1) + [False] * (len(TEST) + 1)
+    texts = [*STRANGE, off_topic, "", "Great match", *TEST]
+    expected = [True] * (len(STRANGE) + 1) + [False] * (len(TEST) + 2)
     with_other.save(tmp_path / "run")
     served = sana.load(tmp_path / "run").predict(texts)
     assert [found.unfamiliar for found in served] == expected
