@@ -149,8 +149,8 @@ class Reader:
             yield from self._read()
             self._notify(f"{self.source}: no label column was found, so its texts are unlabelled.")
             return
-        labels, several = None, any(map(sheets.is_multi_label_sheet, sample)) or None
-        several = several or self._options.multi_label
+        labels = None
+        several = any(map(sheets.is_multi_label_sheet, sample)) or self._options.multi_label
         if columns.label and not self.pairs:
             cells = [_cells(record, columns.label) for record in sample if not record.left_out]
             labels = LabelCells(columns.label, cells, several)

@@ -116,7 +116,9 @@ class _Panel:
             leads = [_lead_over_chance(counts) + 1e-3 for counts in self._counts]
             belief = np.average(beliefs[:, is_open], 0, leads)
             scales, offsets = _view_step(views[:, is_open], scales, offsets, belief)
-            for _ in range(_MATCHING_STEPS) if self._shares is not None else ():
+            if self._shares is None:
+                continue
+            for _ in range(_MATCHING_STEPS):
                 found = special.softmax(np.tensordot(scales, views, 1) + offsets, 1).mean(0)
                 offsets = offsets + np.log((self._shares + 1e-3) / (found + 1e-3))
         return _View(np.tensordot(scales, views, 1) + offsets, scales, offsets)

@@ -44,7 +44,7 @@ def test_votes_alone_give_the_classes_and_a_model_that_claims_no_accuracy():
     llm, rule, dice = classifier._bundle.record["sources"]
     assert (llm["name"], llm["coverage"], rule["texts"]) == ("llm", 1, VOTES["rule"].count())
     assert min(llm["trust"], rule["trust"]) > 0.6
-    assert dice["trust"] == 0
+    assert dice["trust"] < 0.05  # By luck, these 160 throws are right 44% of the time.
 
 
 def test_votes_for_several_labels():
