@@ -1,5 +1,5 @@
 BIN := .venv/bin
-SOURCES := __init__.py api.py estimator.py label_numbers.py analysis cli components core corpus models pipeline runs serving steps studies training workbench
+SOURCES := __init__.py api.py estimator.py estimator_inputs.py label_numbers.py analysis cli components core corpus models pipeline runs serving steps studies training workbench
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 LOCK := uv pip compile pyproject.toml --all-extras --no-annotate --no-header --quiet
 
