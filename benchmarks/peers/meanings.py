@@ -85,7 +85,7 @@ def unfamiliar_texts(sides: Sides) -> Tables:
     def word() -> str:
         return "".join(generator.choices(string.ascii_lowercase, k=generator.randint(2, 9)))
 
-    german = [row["target"] for row in sides.samples.rows("multi30k", "test")[:STRANGE_TEXTS]]
+    german = [row["target"] for row in sides.samples.rows("multi30k", "val")[:STRANGE_TEXTS]]
     gibberish = [" ".join(word() for _ in range(generator.randint(1, 20))) for _ in german]
 
     def measure(classifier: sana.Classifier, problem: Problem) -> dict:

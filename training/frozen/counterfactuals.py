@@ -125,9 +125,11 @@ def entry_margins(solution: Solution, states: States, knowledge: Knowledge) -> n
                 entries.classes[part, None] == np.arange(len(names)),
             )
             without = sums - votes[part, :, None] * vectors[:, None], masses - votes[part]
+            # Any word lies nearer to classes that list words, so a lone entry meets only the names.
+            rest = without[1][is_own].clip(0, 1)[:, None, None]
             directions = unit(
-                class_directions(names, *without) + pull
-            )  # (entries, classes, features)
+                class_directions(names, *without, rest) + pull
+            )  # (entries, classes, _)
             cosines = np.einsum("ecf,ef->ec", directions, vectors)
             margins[part] = cosines[is_own] - np.where(is_own, -1, cosines).max(1)
     return margins

@@ -72,7 +72,7 @@ def list_entries(
 
 
 def class_directions(
-    names: np.ndarray, sums: np.ndarray, masses: np.ndarray, weight: float = 1.0
+    names: np.ndarray, sums: np.ndarray, masses: np.ndarray, weight: np.ndarray | float = 1.0
 ) -> np.ndarray:
     """Adds the list's directions, times `weight`, to the names'.
 

@@ -50,7 +50,10 @@ def self_train(
     sizes = given.labels.sum(0)
     class_sizes = ROWS_A_CLASS + (sizes == 0) * sizes.sum() / max(np.count_nonzero(sizes), 1)
     least = np.nan if sizes.all() else knowledge.least_shares  # Labels show the shares better.
-    held_to, first = knowledge.class_shares, logits
+    held_to = knowledge.class_shares
+    # Passes drift toward the texts' own clusters. Descriptions resist that, until labels do.
+    say = knowledge.meanings.described * (1 - share)
+    meant = recentred(pool @ knowledge.names.T, logits[:0], given.labels[:0]) if say else logits
 
     for taken in _TAKEN:
         scales = strays.size_scales(logits) if strays else 1
@@ -78,9 +81,8 @@ def self_train(
         logits = logits + votes
         if mixture and mixture.is_held:
             continue
-        # Passes drift toward the texts' own clusters. Descriptions are sure enough to resist that.
-        if say := knowledge.meanings.described:
-            logits = (logits + say * first * logits.std() / max(first.std(), 1e-6)) / (1 + say)
+        if say:
+            logits = (logits + say * meant * logits.std() / max(meant.std(), 1e-6)) / (1 + say)
         if strays:  # They are no Gaussian.
             logits = strays.ahead_by(leads, logits)
     return SelfTrained(head, examples, mixture, logits)
