@@ -9,9 +9,11 @@ from sana.core.run_folder import RunFolder
 KINDS = {False: "a classifier", True: "an encoder-decoder"}  # By whether it reads pairs.
 
 
-def inherited_settings(folder: str | Path, version: int | None = None) -> dict[str, object]:
+def inherited_settings(
+    folder: str | Path | RunFolder, version: int | None = None
+) -> dict[str, object]:
     """Returns a version's settings, or the latest's, but for those that describe its machine."""
-    run = RunFolder(folder)
+    run = folder if isinstance(folder, RunFolder) else RunFolder(folder)
     settings = flatten(run.record(version or run.latest())["config"])
     left_out = ("format_version", "runtime.", "export.cudnn")
     return {key: value for key, value in settings.items() if not key.startswith(left_out)}

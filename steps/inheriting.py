@@ -23,7 +23,7 @@ _SPLITTING = ("words.max_words", "words.splitter", "ngrams.enabled", "model.atte
 
 def keep_settings(run: RunFolder, config: Config, read: ReadOptions, base: Path) -> None:
     """Writes the run's settings into `base`. Raises if the rows are read or split without them."""
-    settings = inherited_settings(run.path)
+    settings = inherited_settings(run)
     del settings["task"]
     write_json(base / SETTINGS_FILE, settings)
     if (column := stored_reading(run, run.latest()).text_column) and not read.text_column:
