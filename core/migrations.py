@@ -116,6 +116,8 @@ def recipe_from_model(facts: Json) -> Json:
 def upgrade_bundle(fields: Json) -> Json:
     """For the attributes of a pickled estimator's `Bundle`."""
     fields["data"].__dict__.setdefault("labels", {})
+    if history := getattr(fields["_report"], "history", None):
+        vars(history).setdefault("rules", [])
     added: Json = {"recipe": None, "rows": [], "_hashed_answers": {}}
     return added | fields | {"record": upgrade_record(fields["record"])}
 
