@@ -69,11 +69,12 @@ def test_the_graph_has_the_same_rule(multi_label):
     model.outline = replace(model.outline, multi_label=multi_label)
     generator = np.random.default_rng(0)
     logits, words = generator.normal(size=(200, 4)).astype("f4"), split_words(tf.fill([200], "a"))
+    reading = model.read(words)._replace(logits=tf.constant(logits))
     for size in [1, 2, 3, 4] * 3:
         chosen = {str(n): generator.random() for n in generator.choice(NAMES, size, replace=False)}
         model.calibration = replace(model.calibration, job_thresholds=chosen)
         graph = Signatures(model)
-        outputs, column = graph._answer(tf.constant(logits), words)
+        outputs, column = graph._answer(reading, words)
         wanted = Decision.from_info(graph.facts).given(outputs["probabilities"].numpy())
         assert (wanted[np.arange(200), column] == wanted.any(1)).all()
         if multi_label:
