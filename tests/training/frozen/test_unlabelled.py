@@ -146,8 +146,9 @@ def test_several_labels_without_any_given():
 
 
 def test_a_collapse_onto_one_class_is_not_published(tmp_path):
+    everything = [{"word": "/[a-z]+/", "category": "Sport", "always": True}]
     with pytest.raises(sana.NotPublishedError, match="100% of the unlabelled texts one class"):
-        fitted(None, classes=[0, 1]).save(tmp_path / "run")
+        fitted(everything, classes=list(TOPICS)).save(tmp_path / "run")
 
 
 def test_a_collapse_is_found_in_the_finished_model_without_a_pool(tmp_path):
