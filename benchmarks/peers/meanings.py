@@ -23,11 +23,12 @@ Tables = Iterator[tuple[str, dict[str, dict]]]
 DESCRIPTIONS = yaml.safe_load(Path(__file__).with_name("descriptions.yaml").read_text("utf-8"))
 UNNAMED = {"agnews": 1, "dbpedia": 4, "banking77": 19}  # How many classes are left out.
 STRANGE_TEXTS = 200
+SETS = [name for name in FEW_SETS if name != "20ng-all"]  # Its long posts are slow to encode.
 
 
 def descriptions(sides: Sides) -> Tables:
     rows = {}
-    for name in sides.options.sets or FEW_SETS:
+    for name in sides.options.sets or SETS:
         pool, lines = sides.samples.pool(name), DESCRIPTIONS[name]
         codes = {label: f"c{number}" for number, label in enumerate(lines)}
         arms = {
@@ -99,7 +100,7 @@ def unfamiliar_texts(sides: Sides) -> Tables:
         kinds = {"test texts": problem.test, "German": german, "gibberish": gibberish}
         return {kind: flagged(texts) for kind, texts in kinds.items()}
 
-    for name in sides.options.sets or FEW_SETS:
+    for name in sides.options.sets or SETS:
         pool = sides.samples.pool(name)
         cases = {
             "Pool": pool._replace(labels=[None] * len(pool.texts)),
