@@ -74,7 +74,7 @@ class Pool:
 
     @cached_property
     def centre(self) -> np.ndarray:
-        return self._means(self.states).mean(0)
+        return self.states.means.mean(0)
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -82,11 +82,7 @@ class Pool:
         return self.directions_of(self.states)
 
     def directions_of(self, states: States) -> np.ndarray:
-        return unit(self._means(states) - self.centre)
-
-    @staticmethod
-    def _means(states: States) -> np.ndarray:
-        return states.pooling(np.zeros(states.features, np.float32)).pooled
+        return unit(states.means - self.centre)
 
 
 def places_among(ids: np.ndarray, wanted: Sequence[int] | np.ndarray) -> np.ndarray:

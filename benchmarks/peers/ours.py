@@ -44,7 +44,7 @@ def embeddings(texts: list[str], config: Config, folder: Path) -> np.ndarray:
     """Returns the sentence embeddings. The states behind them stay in `folder` and in memory."""
     model = _untrained(config.model.pretrained)
     states = encode(word_rows(model, split_texts(texts)), model, cache=folder)
-    return unit(states.pooling(np.zeros(states.features, np.float32)).pooled)
+    return unit(states.means)
 
 
 def script(problem: Problem, config: Config, folder: Path) -> dict:

@@ -13,6 +13,7 @@ from scipy import sparse
 from sana.models.classifier.familiarity import HAS_LETTER, Familiarity
 from sana.models.classifier.ngram_features import word_hashes
 from sana.models.classifier.text_classifier import TextClassifier
+from sana.training.frozen.states import unit
 from sana.training.rows import Rows
 
 _MAX_TEXTS, _MAX_GROUPED = 20_000, 3000
@@ -72,20 +73,20 @@ def with_groups(known: Familiarity, states: np.ndarray) -> Familiarity:
     """Groups some texts by k-means on the directions of their mean `states`."""
     if len(states := states[:_MAX_GROUPED]) < _TEXTS_A_GROUP:
         return known
-    points = _unit(states)
+    points = unit(states)
     sums = points[: min(len(points) // _TEXTS_A_GROUP, _MAX_GROUPS)]
     for _ in range(_STEPS):
-        groups = (points @ _unit(sums).T).argmax(1)
+        groups = (points @ unit(sums).T).argmax(1)
         cells = np.ones(len(points), np.float32), (groups, np.arange(len(points)))
         sums = sparse.csr_matrix(cells, (len(sums), len(points))) @ points
-    cosines = points @ _unit(sums).T
-    cosines[np.arange(len(points)), groups] = np.sum(points * _unit(sums[groups] - points), 1)
+    cosines = points @ unit(sums).T
+    cosines[np.arange(len(points)), groups] = np.sum(points * unit(sums[groups] - points), 1)
     is_kept = np.bincount(groups, minlength=len(sums)) >= _SMALLEST_GROUP
     nearest = cosines[:, is_kept].max(1)
     usual = nearest.mean() - _FAR_DEVIATIONS * nearest.std()
     least = min(usual, np.quantile(nearest, _FAR_TAIL), known.least_cosine)
     # A long line of `--from` runs keeps the groups of the last few.
-    kept = np.r_[known.groups, _unit(sums[is_kept])][-8 * _MAX_GROUPS :]
+    kept = np.r_[known.groups, unit(sums[is_kept])][-8 * _MAX_GROUPS :]
     return replace(known, groups=kept, least_cosine=np.array(least, np.float32))
 
 
@@ -105,7 +106,3 @@ def _whole_words(model: TextClassifier) -> Sequence[str]:
 
 def _hashes(words: tf.Tensor) -> np.ndarray:
     return word_hashes(words)[:, 0].numpy()
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6)

@@ -52,7 +52,7 @@ def _stem_vectors(stems: list[str], states: States, texts: np.ndarray) -> np.nda
     pairs = np.unique(found * len(states) + rows.rows_of(states.places[words]))
     holders = np.bincount(pairs // len(states), minlength=len(stems))
     kept = np.flatnonzero(holders[found] < _COMMON * len(texts))[:_MOST_WORDS]
-    centre = states.pooling(np.zeros(states.features, np.float32)).pooled[texts].mean(0)
+    centre = states.means[texts].mean(0)
     cells = np.ones(len(kept), np.float32), (found[kept], np.arange(len(kept)))
     sums = sparse.csr_matrix(cells, (len(stems), len(kept))) @ (
         states.vectors(words[kept]) - centre

@@ -53,8 +53,7 @@ def list_entries(
     words, owners = np.searchsorted(states.places, hits.words[is_read]), hits.phrases[is_read]
     sums = np.zeros((len(pairs), states.features), np.float32)
     if len(words):
-        means = states.pooling(np.zeros(states.features, np.float32)).pooled
-        centre = earlier.centre if earlier else means[texts].mean(0)
+        centre = earlier.centre if earlier else states.means[texts].mean(0)
     for start in range(0, len(words), _CHUNK_HITS):
         part = owners[start : start + _CHUNK_HITS]
         cells = np.ones(len(part), np.float32), (part, np.arange(len(part)))

@@ -140,7 +140,7 @@ def _least_shares(
     hits = np.array([np.minimum(own, _MOST_HITS * np.median(own)).mean() for own in counts])
     votes = entries.votes(1.0, len(names))
     directions = class_directions(names, votes.T @ entries.vectors, votes.sum(0))
-    pooled = states.pooling(np.zeros(states.features, np.float32)).pooled[pool]
+    pooled = states.means[pool]
     return least_shares(unit(pooled - pooled.mean(0)) @ directions.T, hits)
 
 

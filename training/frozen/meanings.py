@@ -71,5 +71,5 @@ def class_meanings(model: TextClassifier) -> Meanings:
 def _framed(model: TextClassifier, texts: Sequence[str], frames: Sequence[str]) -> np.ndarray:
     sentences = [frame.format(text) for frame in frames for text in texts]
     words = word_rows(model, split_texts(sentences, splitter=model.outline.splitter))
-    pooled = encode(words, model).pooling(np.zeros(model.encoder.features, np.float32)).pooled
+    pooled = encode(words, model).means
     return unit(unit(pooled).reshape(len(frames), len(texts), -1).mean(0))

@@ -125,5 +125,5 @@ def _smoothed(states: States, texts: np.ndarray) -> np.ndarray:
 
 
 def _directions(states: States, pool: np.ndarray, texts: np.ndarray) -> np.ndarray:
-    means = states.pooling(np.zeros(states.features, np.float32)).pooled
+    means = states.means
     return unit(means[texts] - means[pool].mean(0)) * (states.lengths[texts, None] > 0)

@@ -92,9 +92,8 @@ def prepare(fitted: Fitted, rows: Rows, config: Config, workspace: Workspace) ->
 
 def familiarity_of(model: TextClassifier, states: States, texts: np.ndarray) -> Familiarity:
     """Adds what `texts` are like to what the untrained `model` knows from a `--from` run."""
-    means = states.pooling(np.zeros(states.features, np.float32)).pooled
     encoded = distinct_texts(states.words, texts[states.lengths[texts] > 0])
-    return with_groups(known_words(model, states.words, texts), means[encoded])
+    return with_groups(known_words(model, states.words, texts), states.means[encoded])
 
 
 def _earlier(model: TextClassifier, arrays: Arrays) -> Solution | None:

@@ -39,10 +39,10 @@ def score(solution: Solution, states: States, texts: np.ndarray | None = None) -
 
 def unfamiliar(familiarity: Familiarity, states: States) -> np.ndarray:
     """Says for each text whether it is unlike the training texts."""
-    words, means = states.words, states.pooling(np.zeros(states.features, np.float32)).pooled
+    words = states.words
     folded = tf.gather(tf.constant(words.tables["folded"], tf.string), words.per_word["word"])
     by_text = tf.RaggedTensor.from_row_lengths(folded, words.lengths.astype(np.int64))
-    return familiarity.unfamiliar(by_text, tf.constant(means)).numpy()
+    return familiarity.unfamiliar(by_text, tf.constant(states.means)).numpy()
 
 
 def rules_of(solution: Solution, states: States) -> list[str | None]:

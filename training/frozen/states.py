@@ -97,6 +97,11 @@ class States:
         key = scorer.tobytes()
         return self._poolings.get(key) or _remember(self._poolings, key, self._pool(scorer))
 
+    @property
+    def means(self) -> np.ndarray:
+        """Each text's mean state, which is its sentence embedding."""
+        return self.pooling(np.zeros(self.features, np.float32)).pooled
+
     def hits(self, phrases: Sequence[str]) -> Hits:
         key = tuple(phrases)
         return self._hits.get(key) or _remember(self._hits, key, self._finder.hits(key))
