@@ -96,6 +96,9 @@ def summarise(model: Model, found: Sequence[Answer]) -> dict[str, Any]:
         metrics["thresholds"] = dict(model.decision.job_thresholds)
     if model.abstain_below:
         answered = confidence >= np.float32(model.abstain_below)
+        if model.thresholds:  # A rule settles one label, and the text is answered despite the rest.
+            doubtful = model.predict(answer.text for answer in compress(found, ~answered))
+            answered[~answered] = [prediction.rule is not None for prediction in doubtful]
         metrics["abstaining"] = {
             "threshold": model.abstain_below,
             "answered": float(answered.mean()),

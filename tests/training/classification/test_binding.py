@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import sana
+from sana.analysis.evaluation.answers import score
 from sana.cli.prediction_io import write
 from sana.core.errors import SanaError
 from sana.corpus.lexicons.word_list import word_list_of
@@ -116,6 +117,9 @@ def test_no_threshold_offset_or_abstention_overrules_one(multi_label):
     found = predictor.predict(TEXTS[:4])
     assert [prediction.label for prediction in found] == ["neg", "pos", "neg", "other"]
     assert [prediction.abstained for prediction in found[:3]] == [False] * 3
+    rows = [Row(0, text, ("neg",) if multi_label else "neg") for text in TEXTS[:4]]
+    answered = np.mean([not prediction.abstained for prediction in found])
+    assert score(predictor, rows)["abstaining"]["answered"] == answered
     given = predictor.decision.given(np.array([[*p.probabilities.values()] for p in found]))
     assert given[2].tolist() == [True, multi_label, multi_label]
     assert found[2].labels == (["neg", "other", "pos"] if multi_label else None)
