@@ -59,10 +59,7 @@ RECURRENT_SETTINGS = {
 
 PRESETS: dict[str, dict[str, object]] = {
     "default": {},
-    "fast": {
-        "model.encoder": "static",
-        "model.pretrained": "sentence-transformers/all-MiniLM-L6-v2",
-    },
+    "fast": {"model.encoder": "static"},
     "offline": {"model.encoder": "gru"},
     "accurate": {
         "data.folds": 3,

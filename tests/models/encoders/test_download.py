@@ -139,6 +139,23 @@ def test_a_run_records_the_revision(model, tmp_path):
         assert f'"revision": "{REVISION}"' in (tmp_path / "out" / file).read_text()
 
 
+def test_a_static_table_is_distilled_once_unless_its_file_is_damaged(model, tmp_path):
+    code = """from sana.core import events
+    from sana.models.encoders.static_table import static_table
+    events.progress = lambda *_: print("distilling")
+    def table():
+        return static_table.__wrapped__("some/model", "")[1]
+    first = table()
+    print("kept", (table() == first).all())
+    import pathlib, huggingface_hub
+    [path] = pathlib.Path(huggingface_hub.constants.HF_ASSETS_CACHE).glob("sana/*.npy")
+    path.write_bytes(path.read_bytes()[:200])
+    print("mended", (table() == first).all())"""
+    with hub(model) as (address, _):
+        printed = run(address, tmp_path, code).splitlines()
+    assert printed[-4:] == ["distilling", "kept True", "distilling", "mended True"]
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_a_self_signed_certificate_gives_its_remedy(tmp_path):
     pem = tmp_path / "server.pem"
