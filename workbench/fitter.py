@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from sana.core.memory import return_memory
 from sana.core.run_folder import RunFolder
 from sana.models.classifier.familiarity import Familiarity
 from sana.training.frozen.solution import Solution
@@ -67,9 +68,8 @@ class Fitter:
         self._fitting = self._measured_draws = 0
         self._last_quick: Earlier | None = None
         self._last_full: Earlier | None = None
-        self._solving = (
-            threading.Lock()
-        )  # The n-grams' solver has one random state for all threads.
+        # The n-grams' solver has one random state for all threads.
+        self._solving = threading.Lock()
         self._newest_preview = object()
         self._thread = Latest(self._fit, self._fail)
         self.encoding = Encoding(
@@ -125,6 +125,12 @@ class Fitter:
 
     def _fit(self, _: bool) -> None:
         self._full.interrupt()
+        try:
+            self._fit_head()
+        finally:
+            return_memory()
+
+    def _fit_head(self) -> None:
         head = self._journal.head
         self._fitting, draws = head.number, len(quality.drawn_texts(head.draft, self._texts))
         self._measured_draws = min(self._measured_draws, draws)

@@ -143,5 +143,4 @@ def main() -> None:
             finally:
                 running = None
         connection.send(reply)
-        if jobs.empty():
-            return_memory()
+        return_memory()  # An interrupted fit leaves its states behind.

@@ -1,11 +1,11 @@
 """The head: logistic regression on pooled states, drawn toward the classes' directions."""
 
 import numpy as np
-from scipy import optimize
 
 from sana.training.classification.calibration import Truth
 from sana.training.frozen.directions import class_directions
 from sana.training.frozen.knowledge import Knowledge
+from sana.training.frozen.minimum import minimum
 from sana.training.frozen.solution import Head
 from sana.training.frozen.states import unit
 
@@ -69,11 +69,9 @@ def solve_head(
         return loss, (gradient * units).ravel().astype(float)
 
     first = np.r_[start.kernel, start.bias[None]] if start else origin
-    options = {"maxiter": steps, "ftol": 1e-5, "maxcor": 5}
-    found = optimize.minimize(
-        objective, ((first - origin) / units).ravel(), jac=True, method="L-BFGS-B", options=options
-    )
-    head = origin + found.x.reshape(origin.shape).astype(np.float32) * units
+    scaled = ((first - origin) / units).ravel()
+    found = minimum(objective, scaled, maxiter=steps, ftol=1e-5, maxcor=5)
+    head = origin + found.reshape(origin.shape).astype(np.float32) * units
     return Head(head[:-1], head[-1])
 
 

@@ -1,9 +1,9 @@
 """The attention that annotated words teach by Eq. 2, which needs no labels."""
 
 import numpy as np
-from scipy import optimize
 
 from sana.training.frozen.knowledge import Knowledge
+from sana.training.frozen.minimum import minimum
 from sana.training.frozen.states import States, softmax_by_text
 
 _MAX_WORDS, _STEPS = 60_000, 15
@@ -39,6 +39,4 @@ def solve_scorer(
         gradient = (attention - target) @ vectors / len(lengths)
         return weight * loss + penalty * scorer @ scorer / 2, weight * gradient + penalty * scorer
 
-    options = {"maxiter": _STEPS, "ftol": 1e-4}
-    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-    return found.x.astype(np.float32)
+    return minimum(objective, start, maxiter=_STEPS, ftol=1e-4).astype(np.float32)
