@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 _LARGEST = 127
-_SMOOTHING = 0.7  # Of 0.5, 0.7 and 1, it moved e5-small-v2's embeddings least.
+_SMOOTHING = 0.7  # From 0.5 to 1, it moves e5-small-v2's embeddings of training texts least.
 
 
 class Seen(NamedTuple):

@@ -43,10 +43,8 @@ def run_tests(solution: Solution, states: States, knowledge: Knowledge) -> Teste
     It cannot see that an entry is listed under the wrong class, so the default rule also tests
     each entry as a whole.
     """
-    settings, occurrences = (
-        knowledge.config.adaptation,
-        occurrence_test(solution, states, knowledge),
-    )
+    settings = knowledge.config.adaptation
+    occurrences = occurrence_test(solution, states, knowledge)
     annotation = knowledge.annotation.copy()
     annotation[occurrences.words[~occurrences.passed]] *= settings.decay
     if settings.rule == "paper":
@@ -78,9 +76,8 @@ def occurrence_test(solution: Solution, states: States, knowledge: Knowledge) ->
         distances[span] = moves.max(1) if knowledge.multi_label else moves.sum(1) / 2
         answers = before.argmax(1)[:, None] == np.arange(before.shape[1])
         is_labelled = np.isin(texts, knowledge.labelled)[:, None]
-        falls[span] = ((before - after) * np.where(is_labelled, truth.labels[texts], answers)).sum(
-            1
-        )
+        classes = np.where(is_labelled, truth.labels[texts], answers)
+        falls[span] = ((before - after) * classes).sum(1)
         chances[span] = (before >= after) @ sizes / sizes.sum()
     passed = distances >= settings.threshold if settings.rule == "paper" else falls >= 0
     return Occurrences(states.places[words], distances, passed, chances)
@@ -120,16 +117,12 @@ def entry_margins(solution: Solution, states: States, knowledge: Knowledge) -> n
         votes = entries.votes(trust_of(margins), len(names))
         sums, masses = votes.T @ entries.vectors, votes.sum(0)
         for part in np.array_split(seen, 1 + len(seen) * names.size // _CHUNK_CELLS):
-            vectors, is_own = (
-                entries.vectors[part],
-                entries.classes[part, None] == np.arange(len(names)),
-            )
+            vectors = entries.vectors[part]
+            is_own = entries.classes[part, None] == np.arange(len(names))
             without = sums - votes[part, :, None] * vectors[:, None], masses - votes[part]
             # Any word lies nearer to classes that list words, so a lone entry meets only the names.
             rest = without[1][is_own].clip(0, 1)[:, None, None]
-            directions = unit(
-                class_directions(names, *without, rest) + pull
-            )  # (entries, classes, _)
+            directions = unit(class_directions(names, *without, rest) + pull)
             cosines = np.einsum("ecf,ef->ec", directions, vectors)
             margins[part] = cosines[is_own] - np.where(is_own, -1, cosines).max(1)
     return margins
