@@ -100,6 +100,7 @@ class _Writer:
             "features": shape.features,
             "window": network.window,
             "opening": network.opening_ids,
+            "skipped": network.skipped,
             "end": network.end_id,
             "share_specials": network.share_specials,
             "pools_first_token": network.pools_first_token,

@@ -59,6 +59,7 @@ class BertEncoder(keras.layers.Layer):
         super().__init__(**kwargs)
         self.width, self.heads, self.epsilon = shape.width, shape.heads, shape.epsilon
         self.window, self.half = min(window, shape.positions), half
+        self.skipped = min(shape.skipped_positions, shape.positions - self.window)
         self.activation, self.share_specials = shape.activation, share_specials
         self.opening_ids = (shape.pieces.index(shape.start_piece), *prompt_ids(shape))
         self.end_id = shape.pieces.index(shape.end_piece)
@@ -109,7 +110,9 @@ class BertEncoder(keras.layers.Layer):
         overlaps = Overlaps(tf.range(tf.size(pieces)), words, tf.ones(tf.shape(pieces)))
         if self._unigram:
             pieces, rows, overlaps = self._unigram.cut_again(pieces, overlaps.words, rows, batch)
-        windows = cut_windows(pieces, rows, batch, self.window, self.opening_ids, self.end_id)
+        windows = cut_windows(
+            pieces, rows, batch, self.window, self.opening_ids, self.end_id, self.skipped
+        )
         states = tf.gather(self.piece_embeddings.value, windows.ids)  # (tokens, width)
         states += tf.gather(self.position_embeddings.value, windows.positions)
         if dropout_seed is None:

@@ -27,6 +27,7 @@ class BertShape:
     character_map: str = field(default="", repr=False)
     distance_buckets: int = 0  # MPNet biases attention by the distance between two tokens.
     prompt: str = ""  # Comes before the text in every window.
+    skipped_positions: int = 0  # After the prompt, in a text of several windows.
     pooling: str = "mean"  # Or "cls": a text's state is its first token's.
     projected_width: int = 0  # Of a linear layer after the pooling, if there is one.
     revision: str | None = None  # The Hugging Face commit. A folder has none.

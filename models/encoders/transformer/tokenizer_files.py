@@ -22,6 +22,8 @@ _NORMALIZERS = {
 }
 # The E5 models name their prompt only in their model cards.
 _E5 = re.compile(r"(?<![a-z0-9])e5-(small|base|large)(?!.*instruct)", re.IGNORECASE)
+# These favour the words in a window's first positions, so where a long text is cut would matter.
+_SKIPPED_POSITIONS = {"e5-small-v2": 24}
 
 
 def tokenizer_facts(folder: Path, name: str) -> dict[str, Any]:
@@ -46,6 +48,7 @@ def tokenizer_facts(folder: Path, name: str) -> dict[str, Any]:
         "strip_accents": bool(lower_case if strip_accents is None else strip_accents),
         "character_map": steps.get("Precompiled", {}).get("precompiled_charsmap") or "",
         "prompt": _prompt(prompts, name),
+        "skipped_positions": _SKIPPED_POSITIONS.get(_own_name(name), 0),
     }
 
 
@@ -102,9 +105,14 @@ def _prompt(settings: dict[str, Any], name: str) -> str:
         keys.append("query")
     if found := [prompts[key] for key in keys if key in prompts]:
         return found[0]
+    return "query: " if _E5.search(_own_name(name)) else ""
+
+
+def _own_name(name: str) -> str:
+    """The model's name without its maker's, from a hub name, a folder or a cached snapshot."""
     path = Path(name).absolute()
-    own_name = path.parents[1].name if path.parent.name == "snapshots" else path.name
-    return "query: " if _E5.search(own_name) else ""
+    folder = path.parents[1] if path.parent.name == "snapshots" else path
+    return folder.name.rpartition("--")[2].lower()
 
 
 def _json(path: Path) -> dict[str, Any]:

@@ -23,10 +23,12 @@ def cut_windows(
     limit: int,
     opening: Sequence[int],
     end: int,
+    skipped: int,
 ) -> Windows:
     """Cuts each text into the fewest windows of equal size that have at most `limit` tokens.
 
     `rows` gives each piece's text, in rising order. A window is `opening`, its pieces and `end`.
+    In a text of several windows, the positions jump by `skipped` after each opening.
     """
     extra = len(opening) + 1
     lengths = tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, batch)
@@ -46,6 +48,8 @@ def cut_windows(
     ids = tf.gather([*opening, end], tf.minimum(positions, len(opening)))
     ids = tf.tensor_scatter_nd_update(ids, piece_tokens[:, None], pieces)
     token_rows = tf.gather(tf.gather(_repeat_range(counts), order), token_windows)
+    jumps = (tf.gather(counts, token_rows) > 1) & (positions >= len(opening))
+    positions += skipped * tf.cast(jumps, tf.int32)
     return Windows(sizes, ids, positions, token_rows, piece_tokens)
 
 

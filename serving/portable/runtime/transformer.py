@@ -2,7 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,8 @@ class Transformer:
     def __init__(self, parts: Parts, tokenizer: Tokenizer, threads: int):
         self._facts, self._tokenizer, self._threads = parts.facts["transformer"], tokenizer, threads
         self._pieces, self._positions = PieceTable(parts), parts.array("positions")
+        skipped = len(self._facts["opening"]) + np.arange(self._facts["skipped"])
+        self._skipping_positions = np.delete(self._positions, skipped, axis=0)
         self._distances = parts.array("distances") if parts.has("distances") else None
         names = ["projection.kernel", "projection.bias"]
         self._projection = list(map(parts.array, filter(parts.has, names)))
@@ -69,7 +71,8 @@ class Transformer:
         windows = [self._windows(pieces) for _, pieces, _ in texts]
         found = [np.zeros((0, self._facts["features"]), np.float32)]
         with ThreadPoolExecutor(self._threads) as pool:
-            encoded = pool.map(self._encode, [window for own in windows for window in own])
+            one_of_several = [len(own) > 1 for own in windows for _ in own]
+            encoded = pool.map(self._encode, chain.from_iterable(windows), one_of_several)
             for (count, _, overlaps), own in zip(texts, windows, strict=True):
                 found.append(self._by_word(list(islice(encoded, len(own))), overlaps, count))
         return np.concatenate(found), np.arange(len(words.rows))
@@ -84,8 +87,9 @@ class Transformer:
             for start in range(0, len(pieces), step)
         ]
 
-    def _encode(self, ids: np.ndarray) -> np.ndarray:
-        inputs = network_inputs(self._pieces[ids], self._positions, self._distances)
+    def _encode(self, ids: np.ndarray, one_of_several: bool) -> np.ndarray:
+        positions = self._skipping_positions if one_of_several else self._positions
+        inputs = network_inputs(self._pieces[ids], positions, self._distances)
         return self._session.run(None, inputs)[0][0]
 
     def _by_word(self, windows: list[np.ndarray], overlaps: Overlaps, words: int) -> np.ndarray:

@@ -9,7 +9,14 @@ import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 from scipy import special
 from tensorflow.core.protobuf import saved_model_pb2
-from tiny_checkpoints import FAMILIES, add_modules, first_position, layer_names, write_checkpoint
+from tiny_checkpoints import (
+    FAMILIES,
+    POSITIONS,
+    add_modules,
+    first_position,
+    layer_names,
+    write_checkpoint,
+)
 
 from sana import SanaError
 from sana.corpus.words import encode, split_words
@@ -32,7 +39,7 @@ def load(folder, window=6, **options):
     return checkpoint.shape, encoder
 
 
-def plain_states(folder, family, ids):
+def plain_states(folder, family, ids, places=None):
     """One unpadded window of ids counted from 0, from the definition and the file's own tensors."""
     tensors = load_file(folder / "model.safetensors")
     *projections, merge, first_norm, widen, narrow, last_norm = layer_names(family)
@@ -44,12 +51,13 @@ def plain_states(folder, family, ids):
         scores = (values - values.mean(1, keepdims=True)) / values.std(1, keepdims=True)
         return scores * tensors[f"{name}.weight"] + tensors[f"{name}.bias"]
 
-    places = np.arange(len(ids))
+    order = np.arange(len(ids))
+    places = order if places is None else np.array(places)
     states = tensors["embeddings.word_embeddings.weight"][ids]
     states += tensors["embeddings.position_embeddings.weight"][places + first_position(family)]
     states += tensors.get("embeddings.token_type_embeddings.weight", [0])[0]
     states = norm(states, "embeddings.LayerNorm")
-    ahead = places - places[:, None]  # Distances below 8 have a bucket each.
+    ahead = order - order[:, None]  # Distances below 8 have a bucket each.
     biases = tensors.get("encoder.relative_attention_bias.weight", np.zeros((32, 2)))
     biases = biases.T[:, abs(ahead) + 16 * (ahead > 0)]
     parts = zip(*(np.hsplit(dense(states, name), 2) for name in projections), biases, strict=True)
@@ -110,6 +118,20 @@ def test_the_prompt_leads_every_window_and_is_shared_among_the_words(tmp_path):
     np.testing.assert_allclose(shared[0, :2], expected, atol=1e-5)
     assert not shared[0, 2:].any()
     assert not shared[1].any()
+
+
+@pytest.mark.parametrize("name", ["E5-small-v2", "models--intfloat--e5-small-v2/snapshots/0a1b"])
+def test_e5_skips_its_favourite_positions_only_in_a_text_of_several_windows(tmp_path, name):
+    folder = write_checkpoint(tmp_path / name)
+    shape, encoder = load(folder, window=7)
+    opening = [shape.pieces.index(piece) for piece in ("[CLS]", "query", ":")]
+    states = encoder(IDS).numpy()
+    last = POSITIONS - 1  # The jump is as long as a tiny model allows.
+    places = [0, 1, 2, *range(last - 3, last + 1)]
+    long = plain_states(folder, "bert", [*opening, 12, 13, 14, 2], places)
+    np.testing.assert_allclose(states[2, -2:], long[4:6], atol=1e-5)
+    short = plain_states(folder, "bert", [*opening, 6, 7, 8, 2])
+    np.testing.assert_allclose(states[0, 1], short[5], atol=1e-5)
 
 
 @pytest.mark.parametrize("widths", [[], [5], [11, 3]])

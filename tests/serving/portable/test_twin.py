@@ -51,7 +51,7 @@ STEERED = WordList(ignored=["scene", "so very", "act*", "<money>"])
 RULED = replace(STEERED, binding=[("ada ... <money>", "b"), ("superb", "c"), ("zzqx", "a")])
 # Each has a family, and what else sets it apart.
 KINDS = {
-    "bert": {"prompt": "query: ", "word_list": RULED, "abstain_below": 0.6},
+    "bert": {"name": "e5-small-v2", "window": 9, "word_list": RULED, "abstain_below": 0.6},
     "distilbert": {"centred": False, "lower_case": False, "splitter": 1, "job": {"b": 0.2}},
     "mpnet": {"modules": ("cls", [6]), "attention": False},
     "xlm-roberta": {
@@ -80,7 +80,7 @@ def odd_texts(count):
 
 def random_model(folder, family, kind):
     """Every part has weights that matter, which a tiny model's training would not give."""
-    write_checkpoint(folder, family, **{k: kind[k] for k in ("prompt", "lower_case") if k in kind})
+    write_checkpoint(folder, family, lower_case=kind.get("lower_case", True))
     if "modules" in kind:
         add_modules(folder, *kind["modules"])
     settings = ModelSettings(
@@ -88,6 +88,7 @@ def random_model(folder, family, kind):
         pretrained=str(folder),
         attention=kind.get("attention", True),
         attended_words=30,
+        window=kind.get("window", 128),
     )
     blueprint = Blueprint(settings, [], centred=kind.get("centred", True))
     outline = Outline(
@@ -130,7 +131,7 @@ def random_model(folder, family, kind):
 @pytest.fixture(scope="module", params=KINDS)
 def twins(request, tmp_path_factory):
     folder, kind = tmp_path_factory.mktemp("twins"), KINDS[request.param]
-    model = random_model(folder / "checkpoint", request.param, kind)
+    model = random_model(folder / kind.get("name", "checkpoint"), request.param, kind)
     graph = LivePredictor(model, kind.get("abstain_below", 0.0))
     write_parts(model, graph._info, folder / "float32")
     write_parts(model, graph._info, folder / "int8", random_texts(20, seed=4))
