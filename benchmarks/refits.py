@@ -45,7 +45,7 @@ def timings(problem: Problem, lexicon: dict) -> dict[str, float]:
     refits = [fit(lexicon | {name: lexicon[name][: -n - 1]}) for n in range(REPEATS - 1)]
     state_cache._Encoding.__call__, path.prepare = word_states, prepare
 
-    states, (knowledge,), _ = prepared[0]
+    states, knowledge = prepared[0].states, prepared[0].knowledge[-1]
     start, listed = solve(states, knowledge), prepared[-1].knowledge[-1]
     edited = prepared[-1].states, listed
     relabelled = [replace(knowledge, labelled=knowledge.labelled[n + 1 :]) for n in range(REPEATS)]
