@@ -54,7 +54,8 @@ def test_a_static_table_is_read_and_judged_by(tmp_path):
     settings = {"model.pretrained": str(write_checkpoint(tmp_path / "bert")), "data.folds": 1}
     classifier = sana.Classifier(preset="fast", settings=settings).fit(texts, labels)
     found = classifier.suggest([*texts, "a superb story"], 20)
-    assert set(rows_of(found["label_errors"])) >= wrong
+    # The table is random, so one of the ten may be missed, or one right label doubted.
+    assert len(set(rows_of(found["label_errors"])) ^ wrong) <= 1
     assert [(e["row"], e["label"]) for e in found["label_next"]] == [(200, "pos")]
 
 
