@@ -21,7 +21,7 @@ _NORMALIZERS = {
     "byte_pairs": {"Lowercase"},
 }
 # The E5 models name their prompt only in their model cards.
-_E5 = re.compile(r"(?<![a-z0-9])e5-(small|base|large)(?!.*instruct)", re.IGNORECASE)
+_E5 = re.compile(r"(?<![a-z0-9])e5-(small|base|large)(?!.*instruct)")
 # These favour the words in a window's first positions, so where a long text is cut would matter.
 _SKIPPED_POSITIONS = {"e5-small-v2": 24}
 
@@ -109,7 +109,7 @@ def _prompt(settings: dict[str, Any], name: str) -> str:
 
 
 def _own_name(name: str) -> str:
-    """The model's name without its maker's, from a hub name, a folder or a cached snapshot."""
+    """The lower-case name without its maker's, from a hub name, a folder or a cached snapshot."""
     path = Path(name).absolute()
     folder = path.parents[1] if path.parent.name == "snapshots" else path
     return folder.name.rpartition("--")[2].lower()
