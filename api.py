@@ -16,7 +16,8 @@ from sana.corpus.class_file import Classes, read_classes
 from sana.corpus.class_settings import with_classes
 from sana.corpus.dataset import Dataset, read_once
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Reader, Source
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.source_names import Source
 from sana.corpus.renaming import Renames, Renaming
 from sana.serving.model_info import has_pairs, read_info
 

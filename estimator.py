@@ -22,7 +22,7 @@ from sana.corpus.label_coding import LabelCoding
 from sana.corpus.labels import UNLABELLED, Label, names_in
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.frames import text_list
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renamed_coding import encode_renamed
 from sana.corpus.renaming import Renaming
 from sana.corpus.splits import text_key

@@ -19,7 +19,7 @@ from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.lexicons.word_list import WordList, word_list_of
 from sana.corpus.reading.frames import text_list
 from sana.corpus.reading.picks import pick_fields
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.reading.table import CellError
 from sana.corpus.renamed_coding import encode_renamed
 from sana.corpus.renaming import Renaming

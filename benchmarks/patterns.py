@@ -24,7 +24,7 @@ from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.placeholders import PLACEHOLDERS
 from sana.corpus.lexicons.word_list import word_list_of
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.serving.export.saved_model import export_model
 from sana.serving.runtime.predictor import Predictor
 from sana.training.path import annotate, fit

@@ -14,7 +14,8 @@ import numpy as np
 from sana.analysis.evaluation.answers import right_answers
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.path import annotate, fit
 

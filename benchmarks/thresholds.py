@@ -19,7 +19,7 @@ from sana.core import events
 from sana.core.config import ExportSettings
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.training.classification.thresholds import choose_thresholds
 from sana.training.path import adapt, annotate, fit

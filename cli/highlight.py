@@ -7,7 +7,7 @@ from rich.text import Text
 
 from sana.core.errors import printable
 from sana.core.wording import confidence
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.serving.runtime.prediction import Evidence, Prediction
 from sana.serving.runtime.translation import Translation
 

@@ -21,7 +21,8 @@ from sana.core.errors import SanaError, count
 from sana.core.files import atomic_file, checked_destination, is_among
 from sana.corpus.reading.names import is_number
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.runs.reading import reading_for
 from sana.serving.runtime.prediction import Prediction, warn_of_blanks
 from sana.serving.runtime.translation import Translation

@@ -19,7 +19,7 @@ from sana.core.run_folder import AUDITS, REPORT_PAGE, RunFolder
 from sana.core.wording import shell_path, shell_word
 from sana.corpus.class_file import names_a_file
 from sana.corpus.lexicons.sources import BUILT_IN
-from sana.corpus.reading.reader import path_and_split
+from sana.corpus.reading.source_names import path_and_split
 from sana.corpus.renaming import parse_renames
 from sana.runs.reading import trained_reading
 from sana.runs.recipe import FILE_OPTIONS, Recipe

@@ -13,7 +13,7 @@ from tfx.types import artifact_utils
 from sana.components.artifacts import writing
 from sana.corpus.dataset import Dataset
 from sana.corpus.labels import Label, label_from_json
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import by_row
 
 Features = Mapping[str, str | np.ndarray]

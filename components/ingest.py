@@ -16,7 +16,7 @@ from sana.components.beam_workers import BeamWorkers
 from sana.components.examples import label_features, name_splits, serialize, write_shard
 from sana.corpus.dataset import chunks
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import Renaming
 from sana.corpus.sources import save_test, save_training, saved_splits
 

@@ -38,7 +38,7 @@ from sana.corpus.dataset import chunks
 from sana.corpus.lexicons.annotation import Marker, Tally
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Marks
+from sana.corpus.reading.row import Marks
 from sana.models.encoders.transformer.checkpoint import folder_digest
 from sana.steps.annotating import ChosenList, annotate_rows
 from sana.steps.inheriting import with_inherited

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sana.corpus.labels import Label, label_from_json, label_key, names_in
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.survey import Survey, survey
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 from sana.core.errors import BadInputError, quote
 from sana.corpus.labels import Label, label_key
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 
 Value = TypeVar("Value")
 Renames = str | Iterable[str] | Mapping  # "OLD=NEW", several of those, or {old: new}.

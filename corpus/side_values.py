@@ -12,7 +12,7 @@ from sana.core.errors import BadInputError, count, quote, quote_all
 from sana.corpus.label_coding import SEVERAL, LabelCoding, encode_labels, is_missing
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.limits import MAX_LABEL_CHARACTERS, MAX_SOURCES, MAX_WEIGHT
-from sana.corpus.reading.reader import Row, Votes
+from sana.corpus.reading.row import Row, Votes
 from sana.corpus.reading.side_columns import WEIGHT_RULE, too_many_sources
 
 

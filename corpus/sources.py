@@ -7,7 +7,8 @@ from sana.core.files import digest
 from sana.corpus import checks
 from sana.corpus.dataset import Dataset, save_rows
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Reader, Source
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.source_names import Source
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.survey import Survey
 

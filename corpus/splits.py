@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sana.core.config import DataSettings
 from sana.core.errors import count
 from sana.corpus.labels import UNLABELLED, Label, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 
 # Under this many judged rows, their accuracy is too noisy to choose by.
 MIN_RELIABLE_ROWS = 100

@@ -9,7 +9,8 @@ from typing import Any
 from sana.core.errors import SanaError, quote
 from sana.corpus.labels import UNLABELLED, group_spellings, names_in
 from sana.corpus.reading.limits import MAX_CLASSES
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import hard_keys, text_key
 from sana.corpus.votes import VoteTally

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from sana.core.config import Config
 from sana.corpus.dataset import chunks
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import row_words
 
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2

@@ -8,7 +8,7 @@ from sana.core.errors import BadInputError, quote, quote_all
 from sana.corpus.labels import UNLABELLED, group_spellings, label_key, names_in
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.limits import MAX_CLASSES
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 
 # Tools write these where a source gave no answer, but each could be a class too.
 _NO_ANSWER = {"-1", "abstain", "n/a", "na", "nan", "none", "null", "unknown"}

@@ -15,7 +15,7 @@ import tensorflow_text
 
 from sana.core.config import FIRST_SPLITTER, LATEST_SPLITTER
 from sana.corpus.markup import CUT, PlainTexts, characters, cut_around, cut_at
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 
 # Splitting can take 200 times a text's size. This leaves 40 bytes for each word that a model reads.
 MAX_READ_BYTES = 4 << 20

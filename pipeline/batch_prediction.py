@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import digest, write_json
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 
 SUCCESS_FILE, _UNFINISHED, _OUTPUTS = "_SUCCESS", ".unfinished", "predictions-*-of-*"
 _SHARD_ROWS, _SHARD_CHARACTERS = 20_000, 5_000_000

@@ -18,7 +18,7 @@ from sana.corpus.class_file import Classes, names_a_file, read_classes
 from sana.corpus.class_settings import NewRenames, settle_classes
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Source, source_name
+from sana.corpus.reading.source_names import Source, source_name
 from sana.corpus.renaming import Renames, parse_renames
 from sana.pipeline.runners import choose_runner
 from sana.runs.recipe import Recipe, given_options

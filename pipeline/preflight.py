@@ -21,7 +21,8 @@ from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN, load_word_list
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Reader, Source
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.source_names import Source
 from sana.corpus.renaming import Renaming
 from sana.corpus.sources import save_test, save_training, saved_splits
 from sana.corpus.splits import assign_folds

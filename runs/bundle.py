@@ -23,7 +23,7 @@ from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import text_key
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model, write_model

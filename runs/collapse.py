@@ -9,7 +9,7 @@ from sana.analysis.evaluation.answers import Answer, Model, answers
 from sana.core.errors import quote_all
 from sana.corpus.dataset import chunks
 from sana.corpus.labels import UNLABELLED, Label, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import text_key
 from sana.serving.runtime.predictor import Predictor
 from sana.training.plan import Plan

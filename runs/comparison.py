@@ -8,7 +8,7 @@ from scipy.special import bdtr
 from sana.analysis.evaluation.answers import Answer, Model, answers
 from sana.analysis.evaluation.text_metrics import row_scores
 from sana.corpus.labels import Label, label_key, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import text_key
 from sana.runs.version_data import VersionData

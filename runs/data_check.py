@@ -14,7 +14,9 @@ from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.columns import UnclearLabelError
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Reader, Row, Source
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
+from sana.corpus.reading.source_names import Source
 from sana.corpus.renaming import Renaming
 from sana.corpus.splits import assign_folds
 from sana.corpus.survey import Survey, survey

@@ -10,7 +10,8 @@ from sana.core import events
 from sana.core.errors import BadInputError, SanaError, quote
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder, model_folder
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Row, Source
+from sana.corpus.reading.row import Row
+from sana.corpus.reading.source_names import Source
 from sana.runs.model_rows import model_reader, model_reading, read_rows, require_classifier
 from sana.runs.reading import run_of
 from sana.runs.renames import shared_names

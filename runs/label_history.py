@@ -9,7 +9,7 @@ from sana.core import events
 from sana.core.errors import count, quote_all
 from sana.core.run_folder import RunFolder
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import Renaming
 from sana.corpus.splits import text_key
 from sana.runs.release import count_labels

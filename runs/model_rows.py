@@ -10,7 +10,9 @@ from sana.corpus import checks
 from sana.corpus.dataset import read_once
 from sana.corpus.labels import label_key
 from sana.corpus.reading.options import ReadOptions, for_test_rows
-from sana.corpus.reading.reader import Reader, Row, Source, source_name
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
+from sana.corpus.reading.source_names import Source, source_name
 from sana.corpus.reading.table import SAMPLE_ROWS, Record, shown
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.runs.reading import reading_for

@@ -11,8 +11,9 @@ from sana.core.run_folder import RunFolder
 from sana.corpus.reading import names
 from sana.corpus.reading.formats import is_prose
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Reader, Source, path_and_split, source_name
+from sana.corpus.reading.reader import Reader
 from sana.corpus.reading.sheets import is_sheet
+from sana.corpus.reading.source_names import Source, path_and_split, source_name
 from sana.corpus.reading.table import Record, value_at
 from sana.corpus.reading.text import is_unicode
 from sana.runs.recipe import stored_reading

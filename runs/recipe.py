@@ -20,7 +20,7 @@ from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.sources import BUILT_IN
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import path_and_split
+from sana.corpus.reading.source_names import path_and_split
 
 RECIPE_FILE = "recipe.json"
 FILE_OPTIONS = ("lexicon", "test", "validation", "unlabelled", "vectors", "config", "start_from")

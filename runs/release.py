@@ -12,7 +12,7 @@ from sana.core import events
 from sana.core.errors import NotPublishedError, count, quote_all
 from sana.core.run_folder import REPORT_PAGE, RunFolder
 from sana.corpus.labels import names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import Renaming
 from sana.runs.collapse import is_testable
 from sana.runs.comparison import compare

@@ -17,7 +17,7 @@ from sana.core.errors import SanaError
 from sana.core.errors import count as counted
 from sana.core.run_folder import TRAINABLE_FILE, RunFolder
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Source
+from sana.corpus.reading.source_names import Source
 from sana.runs.model_rows import (
     model_reader,
     model_reading,

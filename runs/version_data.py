@@ -15,7 +15,7 @@ from sana.core.errors import SanaError
 from sana.core.migrations import upgrade_judged_row
 from sana.core.run_folder import TRAINED_KEYS_FILE, RunFolder
 from sana.corpus.labels import UNLABELLED, Label, label_from_json
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import held_out_keys, keys_by_class, text_key
 
 _HELD_OUT, _LABELS, _LABELLED = "held_out.jsonl.gz", "labels.json.gz", "labelled.jsonl.gz"

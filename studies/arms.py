@@ -10,7 +10,7 @@ from sana.analysis.evaluation.answers import right_answers
 from sana.core import events
 from sana.core.config import Config
 from sana.core.files import digest
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.studies.linear_baseline import linear_answers
 from sana.studies.materials import Materials

@@ -11,7 +11,7 @@ from sana.analysis.evaluation.answers import right_answers
 from sana.core import events
 from sana.core.config import Config
 from sana.core.encoders import RECURRENT
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.synonyms import Synonyms
 from sana.corpus.words import encode, folded_words, split_words
 from sana.models.classifier.text_classifier import TextClassifier

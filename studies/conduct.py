@@ -11,7 +11,7 @@ from sana.core import events
 from sana.core.errors import SanaError
 from sana.core.files import atomic_file, write_json
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.studies import extras
 from sana.studies.arms import TITLES, Arms, Run
 from sana.studies.estimate import estimate

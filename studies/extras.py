@@ -7,7 +7,7 @@ from typing import Any
 from sana.core.code_digest import code_digest
 from sana.core.files import digest
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.synonyms import Synonyms
 from sana.corpus.words import split_texts
 from sana.serving.runtime.live_predictor import LivePredictor

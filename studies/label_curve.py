@@ -11,7 +11,7 @@ from sana.analysis.evaluation.answers import right_answers
 from sana.analysis.evaluation.intervals import paired_difference
 from sana.core.encoders import PRETRAINED
 from sana.corpus.labels import UNLABELLED, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.studies.arms import Arms, Run
 

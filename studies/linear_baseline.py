@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from sana.core.config import DataSettings
 from sana.corpus.labels import label_key, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import folded_words
 from sana.studies.trials import hold_out
 

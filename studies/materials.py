@@ -15,7 +15,8 @@ from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.reading.options import for_test_rows
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import MIN_RELIABLE_ROWS, text_key
 from sana.corpus.survey import Survey
 from sana.corpus.synonyms import Synonyms, wordnet_synonyms

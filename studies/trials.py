@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from sana.core.config import Config, DataSettings
 from sana.corpus.dataset import Dataset
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import hard_keys, held_out_keys, keys_by_class, text_key
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.studies.saved_runs import SavedRuns, Trained

@@ -158,7 +158,7 @@ def dataset(pairs):
 
 
 def as_rows(pairs):
-    from sana.corpus.reading.reader import Row
+    from sana.corpus.reading.row import Row
 
     return [Row(line, text, label) for line, (text, label) in enumerate(pairs, 1)]
 

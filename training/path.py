@@ -21,7 +21,7 @@ from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import UNLABELLED
 from sana.corpus.lexicons.annotation import Annotator, Coverage
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Marks
+from sana.corpus.reading.row import Marks
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.choice import encoder_settings
 from sana.models.seq2seq.pair_model import PairModel

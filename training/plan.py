@@ -13,7 +13,7 @@ from sana.core.config import Config
 from sana.core.errors import count
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import UNLABELLED, Label
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import MIN_RELIABLE_ROWS, assign_folds, hard_keys, keys_by_class, text_key
 from sana.corpus.words import encode
 from sana.training.rows import Rows

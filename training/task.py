@@ -14,7 +14,7 @@ from sana.corpus.lexicons.annotation import Marker
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.text_model import Model, TextModel
 from sana.training.checkpoints import Checkpoints
 from sana.training.loop import Epoch, TrainingLoop, Weights

@@ -14,7 +14,7 @@ from sana.corpus.labels import UNLABELLED, label_key, names_in
 from sana.corpus.lexicons.categories import Ties, tie_sides
 from sana.corpus.lexicons.sources import LISTLESS
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.runs.recipe import Recipe
 from sana.serving.model_info import read_info
 from sana.workbench.draft import Draft, Listed, Mark, listed_entries

@@ -18,7 +18,7 @@ from sana.corpus.lexicons.list_file import ListSource, read_word_list
 from sana.corpus.lexicons.word_list import Entry
 from sana.corpus.reading.options import ReadOptions
 from sana.corpus.reading.picks import PICKED, pick_of
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.sources import save_training, saved_splits
 from sana.serving.model_info import read_info
 from sana.workbench.draft import Draft, listed_entries

@@ -14,7 +14,7 @@ from sana.corpus.lexicons.entry_table import EntryTable
 from sana.corpus.lexicons.phrases import folded_phrases
 from sana.corpus.lexicons.spans import Located
 from sana.corpus.lexicons.word_list import IGNORE, Entry, WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import Words, split_texts
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.starting_point import new_outline, starting_model

@@ -22,7 +22,9 @@ from sana.corpus.labels import UNLABELLED, names_in
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import LISTLESS, load_word_list
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Reader, Row, Source, source_name
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
+from sana.corpus.reading.source_names import Source, source_name
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint
 from sana.runs.reading import fitted_reading, trained_reading
 from sana.serving.model_info import read_info

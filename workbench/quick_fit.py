@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from sana.corpus.dataset import Dataset
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.text_rows import text_rows
 from sana.training.frozen.knowledge import gather

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from sana.core.errors import SanaError
-from sana.corpus.reading.reader import Source
+from sana.corpus.reading.source_names import Source
 from sana.workbench import overview, requests
 from sana.workbench.background import listening
 from sana.workbench.cards import Cards, Json

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from sana.corpus.labels import UNLABELLED, Label, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import Renaming
 from sana.corpus.splits import text_key
 from sana.workbench.draft import Draft

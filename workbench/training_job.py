@@ -9,7 +9,7 @@ import numpy as np
 from sana.core.config import Config
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.vocabulary import free_dropped_tables
 from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.text_classifier import TextClassifier

@@ -17,7 +17,7 @@ from sana.analysis.evaluation.text_metrics import by_source_length, text_metrics
 from sana.corpus.checks import several_labels_error
 from sana.corpus.dataset import chunks
 from sana.corpus.labels import Label, label_from_json, label_key, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import folded_words
 from sana.serving.runtime.predictor import Predictor, Translator
 from sana.training.fitted import History

@@ -13,7 +13,7 @@ from sana.analysis.evaluation.answers import answers
 from sana.core import events
 from sana.core.errors import count
 from sana.corpus.labels import UNLABELLED, Label, label_key, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import text_key
 from sana.corpus.words import folded_words

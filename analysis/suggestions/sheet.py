@@ -16,8 +16,10 @@ from sana.core.files import atomic_file
 from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading.names import normal
 from sana.corpus.reading.picks import PICKED, RANDOM, is_pick_column, pick_of
-from sana.corpus.reading.reader import Reader, Row, Source
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.corpus.reading.sheets import GUESS, GUESSES, ORIGINAL, guarded, is_sheet
+from sana.corpus.reading.source_names import Source
 from sana.corpus.reading.table import as_text
 from sana.corpus.renaming import UNCHANGED, Renaming
 from sana.corpus.splits import hard_keys, text_key

@@ -14,7 +14,7 @@ import sana
 from sana.analysis.evaluation.answers import right_answers
 from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.model_file import read_model
 from sana.serving.runtime.live_predictor import LivePredictor

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.studies.trials import sample
 
 Split = tuple[list[Row], list[Row]]

@@ -6,7 +6,7 @@ from bench import Bench
 
 from sana.analysis.evaluation.answers import right_answers
 from sana.core.settings import resolve_config
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import encode, split_words
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.studies.saved_runs import Trained

@@ -8,7 +8,7 @@ from bench import COMPARED, Bench
 
 from sana.analysis.evaluation.answers import right_answers
 from sana.corpus.dataset import chunks
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.synonyms import wordnet_synonyms
 from sana.corpus.words import folded_words
 from sana.serving.runtime.live_predictor import LivePredictor

@@ -8,7 +8,8 @@ from typing import Any
 
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.corpus.vectors import load_vectors
 from sana.corpus.vocabulary import count_vocabulary
 from sana.studies.saved_runs import SavedRuns, Trained

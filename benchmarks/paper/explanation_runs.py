@@ -8,7 +8,7 @@ from peer_process import peer_explainer
 
 from sana.core.settings import resolve_config
 from sana.corpus.lexicons.sources import load_word_list
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.studies.explaining.case import Case, cases_of

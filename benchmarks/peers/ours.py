@@ -16,7 +16,7 @@ from sana.core.config import Config
 from sana.core.presets import FROZEN
 from sana.corpus.dataset import Dataset
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import split_texts
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.transformer.checkpoint import fetch_checkpoint

@@ -17,7 +17,8 @@ from sana.core.errors import SanaError, count
 from sana.core.extras import require_extra
 from sana.core.files import digest
 from sana.core.run_folder import model_folder
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.pipeline.batch_prediction import Shard, check_output_folder, predict_in_shards
 from sana.runs.reading import reading_for
 from sana.serving.model_info import has_pairs, read_info

@@ -11,7 +11,7 @@ from sana.corpus.checks import no_rationales
 from sana.corpus.lexicons.matching import LexiconMatcher, span_annotation
 from sana.corpus.lexicons.spans import Located
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Marks, Row
+from sana.corpus.reading.row import Marks, Row
 from sana.corpus.words import by_row, row_words
 
 

@@ -12,7 +12,7 @@ from sana.core.errors import SanaError, quote_all
 from sana.corpus.lexicons.annotation import Coverage, Tally
 from sana.corpus.lexicons.glossary_file import Glossary
 from sana.corpus.lexicons.phrases import PhraseTable, plain_phrases
-from sana.corpus.reading.reader import Marks, Row
+from sana.corpus.reading.row import Marks, Row
 from sana.corpus.words import TARGET, by_row, fold, row_words
 
 LINK_MARKS = ("links", "target_links", "annotation")

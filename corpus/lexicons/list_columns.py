@@ -11,7 +11,7 @@ from sana.corpus.lexicons.list_cells import holds_amounts, read_weight, role_of
 from sana.corpus.lexicons.list_expressions import cut_entries
 from sana.corpus.lexicons.list_flags import take_flags
 from sana.corpus.lexicons.word_list import ALWAYS, IGNORE, Entry
-from sana.corpus.reading.columns import given_columns
+from sana.corpus.reading.given_columns import given_columns
 from sana.corpus.reading.grid import column_names
 from sana.corpus.reading.table import GridRow, Notify
 

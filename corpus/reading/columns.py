@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 
 from sana.core.errors import SanaError, quote, quote_all
 from sana.corpus.reading import names
+from sana.corpus.reading.given_columns import (
+    PAIR_SIDES,
+    Chosen,
+    OnAbsent,
+    given_columns,
+    side_columns,
+)
 from sana.corpus.reading.limits import check_columns
 from sana.corpus.reading.options import PairOptions, ReadOptions
 from sana.corpus.reading.table import Notify, Record, shown, value_at
-
-_SIDES = {"text": "source", "label": "target"}
 
 
 class UnclearLabelError(SanaError):
@@ -32,10 +37,6 @@ class Columns(NamedTuple):
     weight: tuple[str, ...] = ()
 
 
-Chosen = dict[str, tuple[str, ...]]
-OnAbsent = Callable[[str, SanaError], None]  # Takes the column as it was asked for.
-
-
 def choose_columns(
     sample: list[Record],
     name: str,
@@ -44,7 +45,7 @@ def choose_columns(
     notify: Notify,
     on_absent: OnAbsent | None = None,
 ) -> Columns:
-    """`on_absent` is given for rows to learn from. See `_side_columns`."""
+    """`on_absent` is given for rows to learn from. See `side_columns`."""
     values: dict[str, list[Any]] = {}
     for record in sample:
         for column, value in record.values.items():
@@ -53,7 +54,7 @@ def choose_columns(
     nested = [*{path: None for record in sample[:20] for path in _nested_paths(record.values)}]
     nested = [path for path in nested if path not in values]
     roles = ["text", "label", "id", "rationale"] if labelled else ["text", "id"]
-    flags = _SIDES if isinstance(options, PairOptions) else {}
+    flags = PAIR_SIDES if isinstance(options, PairOptions) else {}
     chosen = {
         role: given_columns(given, flags.get(role, role), [*values, *nested], sample, name)
         for role in roles
@@ -64,7 +65,7 @@ def choose_columns(
 
     if isinstance(options, PairOptions):
         return _pair_columns(list(values), chosen, name, labelled, notify)
-    chosen |= _side_columns(options, chosen, [*values, *nested], sample, name, on_absent)
+    chosen |= side_columns(options, chosen, [*values, *nested], sample, name, on_absent)
 
     def unclear(role: str, label_error: type[SanaError] = UnclearLabelError) -> SanaError:
         if role == "label" and chosen["weak_label"] and label_error is NoLabelColumnError:
@@ -120,42 +121,6 @@ def choose_columns(
     return Columns(*(chosen.get(role, ()) for role in Columns._fields))
 
 
-def _side_columns(
-    options: ReadOptions,
-    chosen: Chosen,
-    columns: list[str],
-    sample: list[Record],
-    name: str,
-    on_absent: OnAbsent | None,
-) -> Chosen:
-    """Finds the weak labels and the weights, so that they are never taken for anything else.
-
-    The flags serve every file of a command, so rows that are only scored need not have them.
-    """
-    found: Chosen = {"weak_label": (), "weight": ()}
-    for role in found:
-        given, flag = getattr(options, f"{role}_column") or "", role.replace("_", "-")
-        is_one = role == "weight" or names.normal(given) in map(names.normal, columns)
-        for part in filter(None, map(str.strip, [given] if is_one else given.split(","))):
-            try:
-                (column,) = given_columns(part, flag, columns, sample, name)
-            except SanaError as error:
-                if on_absent:
-                    on_absent(part, error)
-                continue
-            holders = [other for other, held in (chosen | found).items() if column in held]
-            if on_absent and holders and holders != [role]:
-                raise SanaError(
-                    f"{name}: --{holders[0].replace('_', '-')}-column and --{flag}-column both "
-                    f"name {quote(column)}; change one."
-                )
-            # In a file of another layout, a position may be the text's or the label's.
-            is_moved = part != column and part.isdigit() and names.normal(column) in _SIDES
-            if not holders and (on_absent or not is_moved):
-                found[role] += (column,)
-    return found
-
-
 def _bear_on_label(values: dict[str, list[Any]], chosen: Chosen) -> list[str]:
     """Finds such columns as `label2` and `is_correct`, and `category` beside labels of 0 and 1."""
     (taken,) = chosen["label"]
@@ -205,7 +170,7 @@ def _pair_columns(
     columns: list[str], chosen: Chosen, name: str, labelled: bool, notify: Notify
 ) -> Columns:
     """Goes by the names, and failing that by the order of the only two columns."""
-    sides = _SIDES if labelled else {"text": "source"}
+    sides = PAIR_SIDES if labelled else {"text": "source"}
     for role in (*sides, "id"):
         free = _free(columns, chosen)
         named = [column for column in free if role in sides and names.is_side(column, sides[role])]
@@ -225,30 +190,6 @@ def _pair_columns(
     if taken and len(columns) > 1:
         notify(f"{name}: took {' and '.join(taken)}.")
     return Columns(chosen["text"], chosen.get("label", ()), chosen.get("id", ()), ())
-
-
-def given_columns(
-    given: str, role: str, columns: list[str], sample: list[Record], name: str
-) -> tuple[str, ...]:
-    def find(wanted: str) -> str | None:
-        if wanted in columns:
-            return wanted
-        if alike := _only([c for c in columns if names.normal(c) == names.normal(wanted)]):
-            return alike
-        if re.fullmatch(r"\d{1,6}", wanted) and 1 <= int(wanted) <= len(columns):
-            return columns[int(wanted) - 1]
-        return wanted if any(value_at(r.values, wanted) is not None for r in sample) else None
-
-    # A column that really has a comma in its name wins.
-    is_one = find(given) or role in ("id", "rationale", "weak-label", "weight")
-    wanted = [given] if is_one else [part.strip() for part in given.split(",") if part.strip()]
-    found = {part: find(part) for part in wanted or [given]}
-    if missing := [part for part, column in found.items() if column is None]:
-        raise SanaError(
-            f"{name} has no column {quote(missing[0])}; give --{role}-column one of "
-            f"{quote_all(columns, 30)}."
-        )
-    return tuple({column: None for column in found.values() if column is not None})
 
 
 def _named_columns(columns: list[str], role: str) -> list[str]:

@@ -1,28 +1,28 @@
 """Streams the rows of any supported source."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import ftfy
-import numpy as np
 
-from sana.core.errors import BadInputError, SanaError, quote, quote_all
-from sana.corpus.labels import UNLABELLED, Label, label_from_json
+from sana.core.errors import SanaError, quote, quote_all
+from sana.corpus.labels import UNLABELLED, Label
 from sana.corpus.reading import picks, sheets
 from sana.corpus.reading.columns import Columns, NoLabelColumnError, choose_columns
 from sana.corpus.reading.exports import plain_records
 from sana.corpus.reading.formats import is_prose, source_records
-from sana.corpus.reading.frames import FRAME_NAME, Frame, frame_records
+from sana.corpus.reading.frames import Frame, frame_records
 from sana.corpus.reading.label_cells import LabelCells
 from sana.corpus.reading.limits import MAX_ROW_CHARACTERS, row_too_long
 from sana.corpus.reading.options import ReadOptions, for_pairs
 from sana.corpus.reading.parts import ANY_SPLIT, records_of_split
+from sana.corpus.reading.row import Row, Spans
 from sana.corpus.reading.side_columns import SideCells, is_blank
+from sana.corpus.reading.source_names import Source, path_and_split, source_name
 from sana.corpus.reading.table import (
     SAMPLE_ROWS,
     CellError,
@@ -32,36 +32,6 @@ from sana.corpus.reading.table import (
     peek,
     value_at,
 )
-
-Source = str | Path | Frame
-Spans = list[tuple[int, int]]
-Marks = dict[str, np.ndarray]  # A value for each word, such as its `annotation`.
-Votes = dict[str, Label]  # Each weak source's answer, or UNLABELLED where it gave none.
-_EXTRAS = ("weight", "votes", "drawn", "suggested")
-
-
-class Row(NamedTuple):
-    line: int
-    text: str
-    label: Label = ""
-    id: str | None = None
-    rationale: Spans | None = None
-    marks: Marks | None = None
-    record: bytes | None = None  # The `tf.Example` that it came from, for `row_words`.
-    weight: float = 1.0
-    votes: Votes | None = None
-    drawn: bool = False  # It was put up for labelling at random.
-    suggested: bool = False  # It was put up for labelling because it was hard.
-
-    def extras(self) -> dict[str, Any]:
-        """Returns those of the last four fields that are set, to be stored as JSON."""
-        found = {name: getattr(self, name) for name in _EXTRAS}
-        return {name: v for name, v in found.items() if v != self._field_defaults[name]}
-
-    def with_extras(self, stored: dict[str, Any]) -> "Row":
-        if votes := stored.get("votes"):
-            stored = stored | {"votes": {name: label_from_json(v) for name, v in votes.items()}}
-        return self._replace(**stored)
 
 
 class Reader:
@@ -299,22 +269,6 @@ class Reader:
             f"{self._place(record)}: the rationale {quote(value)} does not fit the text; give "
             f"[[start, end], ...] with character offsets from 0 to {len(text)}."
         )
-
-
-def source_name(source: Source) -> str:
-    """Returns what messages call a source."""
-    if isinstance(source, Frame):
-        return FRAME_NAME
-    if not isinstance(source, str | os.PathLike):
-        raise BadInputError(f"The data is a {type(source).__name__}; give a path or a DataFrame.")
-    return str(source)
-
-
-def path_and_split(source: str) -> tuple[str, str | None]:
-    """Parts `all.csv@dev`. A path that really holds an @ wins."""
-    path, _, split = source.rpartition("@")
-    is_file = path and os.access(path, os.F_OK) and not os.access(source, os.F_OK)
-    return (path, split) if is_file or path.startswith("tfds:") else (source, None)
 
 
 def _cells(record: Record, columns: tuple[str, ...]) -> list[Any]:

@@ -1,13 +1,13 @@
 """The whole classifier: from a text's words to its logits, and each word's part in them."""
 
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, fields, replace
 from typing import NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from sana.core.config import LATEST_SPLITTER, ModelSettings
+from sana.core.config import ModelSettings
 from sana.core.migrations import upgrade_model
 from sana.core.state import State
 from sana.corpus.lexicons.ignoring import IgnoredWords, keep_words
@@ -19,28 +19,13 @@ from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.list_path import ListPath, ListScorer, Votes, binding_rules
 from sana.models.classifier.ngram_features import Features
 from sana.models.classifier.ngram_path import NgramPath, NgramScorer
+from sana.models.classifier.outline import Outline
 from sana.models.encoders.encoder import Blueprint, Compute, Encoder, encoder_class, word_mask
 from sana.models.layers.equations import direction_from, dropout, split_seed
 from sana.models.layers.supervised_attention import LinearAttention, SupervisedAttention
 from sana.models.text_model import TextModel
 
 Tensors = dict[str, tf.Tensor]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outline:
-    """What a classifier reads and answers."""
-
-    classes: list[str]
-    multi_label: bool
-    max_words: int
-    word_list: WordList  # Its sides, and its ignored and binding entries.
-    class_of_side: dict[str, str] = field(default_factory=dict)
-    descriptions: dict[str, str] = field(default_factory=dict)  # Of some of the classes.
-    other_class: str | None = None  # The one that means "none of these".
-    renamed: dict[str, str] = field(default_factory=dict)  # Each former name's class.
-    splitter: int = LATEST_SPLITTER
-    spreads: bool = False  # See `is_attended`.
 
 
 class Reading(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from sana.core import events
-from sana.corpus.reading.reader import Spans
+from sana.corpus.reading.row import Spans
 from sana.studies.explaining.case import Case
 from sana.studies.explaining.explainers import Explainer
 

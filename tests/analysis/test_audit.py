@@ -10,7 +10,7 @@ from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.words import encode, folded_words, split_words
-from sana.models.classifier.text_classifier import Outline
+from sana.models.classifier.outline import Outline
 from sana.training.classification.entry_finder import EntryFinder
 from sana.training.classification.entry_records import Record, entry_records
 from support import encoded, tiny_config, untrained

@@ -9,7 +9,8 @@ from sana import SanaError
 from sana.analysis.suggestions import sheet
 from sana.analysis.suggestions.sheet import SheetRow, require_nothing_lost, sheet_path, sheet_rows
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from support import write_csv
 
 KINDS = [".csv", ".tsv", ".xlsx", ".jsonl"]

@@ -9,7 +9,7 @@ import pytest
 import sana
 from sana.cli import prediction_io
 from sana.cli.main import main
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.serving.export import signatures
 from sana.serving.runtime.live_predictor import LivePredictor
 from sana.serving.runtime.predictor import load_saved_model

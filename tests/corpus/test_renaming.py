@@ -9,7 +9,7 @@ from sana.core.settings import resolve_config
 from sana.corpus.class_settings import renamed_config, settle_classes
 from sana.corpus.lexicons.list_file import read_word_list
 from sana.corpus.lexicons.word_list import word_list_of
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import Renaming, chained, parse_renames
 from sana.training.checks import checked_classes, class_descriptions
 

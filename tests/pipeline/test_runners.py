@@ -10,7 +10,7 @@ import sana
 from sana.components.examples import serialize
 from sana.core.config import LATEST_SPLITTER
 from sana.corpus import words
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.pipeline.job import make_job
 from support import CUES, TEXTS, assert_same_run, reviews, run_job, write_csv
 

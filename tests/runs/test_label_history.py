@@ -9,7 +9,7 @@ from sana.analysis.suggestions.sheet import SheetRow
 from sana.core.config import Config
 from sana.core.files import write_json
 from sana.core.run_folder import RunFolder
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import held_out_keys, keys_by_class, text_key
 from sana.runs.label_history import report_changes, with_learned_labels
 from sana.runs.release import count_labels

@@ -13,7 +13,8 @@ from sana.core.run_folder import RunFolder
 from sana.core.settings import resolve_config
 from sana.corpus.dataset import Dataset
 from sana.corpus.reading.picks import pick_of
-from sana.corpus.reading.reader import Reader, Row
+from sana.corpus.reading.reader import Reader
+from sana.corpus.reading.row import Row
 from sana.corpus.splits import text_key
 from sana.runs.version_data import VersionData
 from sana.training.plan import make_plan

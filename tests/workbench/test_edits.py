@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sana.core.errors import SanaError
 from sana.corpus.reading.options import ReadOptions
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.workbench import requests
 from sana.workbench.draft import Draft, Mark, Side
 from sana.workbench.errors import ConflictError, NotKeptError

@@ -11,7 +11,8 @@ from sana.corpus.lexicons.entry_table import EntryTable
 from sana.corpus.lexicons.ignoring import IgnoredWords
 from sana.corpus.lexicons.spans import Located
 from sana.corpus.words import Words, traced_splitter
-from sana.models.classifier.text_classifier import Outline, TextClassifier
+from sana.models.classifier.outline import Outline
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.rows import Rows
 
 _MATCHED_WORDS, _SPLIT_TEXTS = 1_000_000, 2000  # At a time.

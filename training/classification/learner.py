@@ -10,7 +10,7 @@ import tensorflow as tf
 from sana.core import events
 from sana.core.config import Config
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.classifier.ngram_path import NgramPath
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.checkpoints import Checkpoints

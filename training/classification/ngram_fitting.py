@@ -22,7 +22,7 @@ from sana.core.memory import return_memory
 from sana.corpus.lexicons.matching import spelled_out
 from sana.models.classifier.ngram_features import NO_KEY, SPANS
 from sana.models.classifier.ngram_path import NgramPath
-from sana.models.classifier.text_classifier import Outline
+from sana.models.classifier.outline import Outline
 from sana.training.classification import ngram_matrix
 from sana.training.classification.calibration import Truth
 from sana.training.classification.ngram_matrix import (

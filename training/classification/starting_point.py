@@ -17,7 +17,8 @@ from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.renaming import Renaming
 from sana.corpus.vocabulary import count_vocabulary
 from sana.corpus.votes import VoteTally, needs_pretrained_encoder
-from sana.models.classifier.text_classifier import Outline, TextClassifier
+from sana.models.classifier.outline import Outline
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
 from sana.training.checks import checked_classes, class_descriptions, descriptions_unread
 from sana.training.classification.familiar_texts import earlier_familiarity

@@ -12,7 +12,7 @@ from sana.corpus.lexicons.annotation import Annotator, rationales
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.sources import load_word_list
 from sana.corpus.lexicons.word_list import WordList
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.renaming import Renaming
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.transformer.entity_tagger import EntityTagger

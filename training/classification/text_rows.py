@@ -19,10 +19,11 @@ from sana.core.errors import SanaError, quote_all
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.labels import Label, named_weights, names_in
 from sana.corpus.lexicons.ignoring import keep_words
-from sana.corpus.reading.reader import Row, Votes
+from sana.corpus.reading.row import Row, Votes
 from sana.corpus.splits import text_key
 from sana.corpus.words import Words, by_row, fold, row_words
-from sana.models.classifier.text_classifier import Outline, TextClassifier
+from sana.models.classifier.outline import Outline
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.vote_rows import with_votes
 from sana.training.rows import Rows
 from sana.training.task import marks_of

@@ -12,7 +12,7 @@ from sana.core import events
 from sana.core.config import ExportSettings
 from sana.core.errors import count, quote
 from sana.corpus.labels import label_key, names_in
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.classifier.decision import Decision
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.training.classification.targets import Target, requested

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sana.corpus.labels import UNLABELLED, label_key, names_in
-from sana.corpus.reading.reader import Votes
+from sana.corpus.reading.row import Votes
 from sana.training.rows import Rows
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from sana.corpus.words import folded_words
-from sana.models.classifier.text_classifier import Outline
+from sana.models.classifier.outline import Outline
 from sana.training.frozen.meanings import Meanings
 from sana.training.frozen.states import States, unit
 

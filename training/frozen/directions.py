@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from sana.corpus.lexicons.phrases import folded_phrases
-from sana.models.classifier.text_classifier import Outline
+from sana.models.classifier.outline import Outline
 from sana.training.frozen.solution import Solution
 from sana.training.frozen.states import Hits, States, unit
 

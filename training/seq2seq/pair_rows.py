@@ -13,7 +13,7 @@ import tensorflow as tf
 from sana.core.config import FIRST_SPLITTER
 from sana.corpus.dataset import Dataset, chunks
 from sana.corpus.pieces import END_ID, PieceSplitter
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.words import TARGET, row_words
 from sana.models.seq2seq.pair_model import PairModel, PairOutline
 from sana.training.rows import Batch, Rows

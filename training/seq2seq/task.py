@@ -18,7 +18,7 @@ from sana.corpus.lexicons.glossary_file import load_glossary
 from sana.corpus.lexicons.list_file import ListSource
 from sana.corpus.lexicons.word_list import WordList
 from sana.corpus.pieces import learn_pieces, spell
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.corpus.vocabulary import count_vocabulary
 from sana.corpus.words import TARGET, row_words
 from sana.models.seq2seq.pair_model import PairModel, PairOutline

@@ -21,7 +21,8 @@ from sana.models.classifier.familiarity import Familiarity
 from sana.models.classifier.list_path import ListPath
 from sana.models.classifier.ngram_features import slot_keys, word_hashes
 from sana.models.classifier.ngram_path import NgramPath
-from sana.models.classifier.text_classifier import Outline, TextClassifier
+from sana.models.classifier.outline import Outline
+from sana.models.classifier.text_classifier import TextClassifier
 from sana.models.encoders.encoder import Blueprint, Hints, encoder_class
 from sana.models.encoders.transformer.checkpoint import checkpoint_shape
 from sana.models.encoders.transformer.sentence_pieces import SentencePieces

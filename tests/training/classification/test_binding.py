@@ -12,7 +12,7 @@ from sana.analysis.evaluation.answers import score
 from sana.cli.prediction_io import write
 from sana.core.errors import SanaError
 from sana.corpus.lexicons.word_list import word_list_of
-from sana.corpus.reading.reader import Row
+from sana.corpus.reading.row import Row
 from sana.models.classifier.calibration import Calibration
 from sana.models.classifier.text_classifier import TextClassifier
 from sana.serving.runtime.live_predictor import LivePredictor
