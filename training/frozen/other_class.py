@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from sana.training.frozen.knowledge import Knowledge
-from sana.training.frozen.mixture import ROWS_A_CLASS
+from sana.training.frozen.mixture import ROWS_A_CLASS, recentred
 from sana.training.frozen.states import States, unit
 
 _ANCHORS, _NEIGHBOURS, _TEXTS_A_NEIGHBOUR, _CHUNK_TEXTS = 2000, 10, 20, 4000
@@ -16,6 +16,7 @@ _HALF_LABELS = 4  # With this many, a class's labels count as much as half its m
 # Likeness is 0 for an unrelated text, and 1 for a class's most typical ones. Among many classes,
 # any text is somewhat like one, so the bar rises with the logarithm of their number.
 _STRAY_BELOW, _FEW_CLASSES, _RISE = 0.42, 3, 0.085
+_DOMINANT_EXCESS = 0.25  # A class dominates with a share this far above an even one.
 _PULL = 4.0  # Logits for each unit of likeness.
 _LABELS_LOST, _MOST_SHIFT = 0.03, 2.5
 
@@ -58,13 +59,15 @@ def find_strays(states: States, knowledge: Knowledge) -> Strays | None:
     classes = np.delete(_class_vectors(states, knowledge), other, 0)
     if not classes.any(1).all():  # The texts of a class with no meaning would be strays.
         return None
-    topics = knowledge.meanings.topics
+    topics, yardstick = knowledge.meanings.topics, _yardstick(smooth, classes)
+    smooth = smooth + (smooth.mean(0) - smooth[yardstick].mean(0))
     rivals = (smooth @ knowledge.meanings.rivals.T).max(1, keepdims=True, initial=0)
     # A text described as a blend of classes and topics has lost its style, and kept its subject.
     both = np.r_[topics, classes]
     blends = unit(special.softmax(unit(smooth) @ both.T / _SOFTNESS, 1) @ both)
     views = smooth @ classes.T - _RIVAL_WEIGHT * rivals, blends @ classes.T
-    likeness = np.mean([_scaled(view) for view in views], 0).max(1)[np.searchsorted(texts, pool)]
+    scaled = np.mean([_scaled(view, view[yardstick]) for view in views], 0)
+    likeness = scaled.max(1)[np.searchsorted(texts, pool)]
     bar = _STRAY_BELOW + _RISE * np.log(max(len(classes) / _FEW_CLASSES, 1))
     return Strays(other, (_PULL * (bar - likeness)).astype(np.float32))
 
@@ -96,10 +99,27 @@ def _class_vectors(states: States, knowledge: Knowledge) -> np.ndarray:
     return unit(vectors).astype(np.float32)
 
 
-def _scaled(scores: np.ndarray) -> np.ndarray:
-    """Puts each class's lower quartile at 0, and its best texts at 1."""
-    best = max(len(scores) // (4 * (scores.shape[1] + 1)), min(5, len(scores)))
-    low, high = np.quantile(scores, 0.25, 0), np.sort(scores, 0)[-best:].mean(0)
+def _yardstick(smooth: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Marks the texts that likeness is measured against: all, but only some of a dominant class.
+
+    Against itself, such a class looks ordinary, and its less typical texts would be strays.
+    """
+    kept = np.ones(len(smooth), bool)
+    if len(classes) == 1:
+        return kept
+    logits = smooth @ unit(classes - classes.mean(0)).T
+    answers = recentred(logits, logits[:0], logits[:0]).argmax(1)
+    common = np.flatnonzero(answers == np.bincount(answers).argmax())
+    if len(common) / len(smooth) > 1 / len(classes) + _DOMINANT_EXCESS:
+        room = max((len(smooth) - len(common)) // (len(classes) - 1), ROWS_A_CLASS)
+        kept[np.random.default_rng(0).permutation(common)[room:]] = False
+    return kept
+
+
+def _scaled(scores: np.ndarray, yardstick: np.ndarray) -> np.ndarray:
+    """Puts each class's lower quartile in `yardstick` at 0, and its best texts there at 1."""
+    best = max(len(yardstick) // (4 * (scores.shape[1] + 1)), min(5, len(yardstick)))
+    low, high = np.quantile(yardstick, 0.25, 0), np.sort(yardstick, 0)[-best:].mean(0)
     return (scores - low) / (high - low).clip(1e-6)
 
 

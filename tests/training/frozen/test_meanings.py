@@ -60,6 +60,15 @@ def test_other_takes_little_when_every_topic_has_a_class():
     assert classifier.score(TEST, TEST_TRUTH) > 0.9
 
 
+@pytest.mark.parametrize("common", ["Sport", "Cooking"])
+def test_other_leaves_a_dominant_class_whole(common):
+    texts, topics = map(np.array, news(900))
+    pool = [texts[topics == topic][: 220 if topic == common else 20] for topic in LINES]
+    classifier = fitted(["Sport", "Cooking", "other"], np.concatenate(pool))
+    names = {"Sport": "Sport", "Cooking": "Cooking", "Weather": "other"}
+    assert min(recalls(classifier, names)) > 0.8
+
+
 def test_one_class_and_a_renamed_other_are_enough():
     classifier = fitted(["Cooking", "rest"], **{"data.other_class": "Rest"})
     assert (
