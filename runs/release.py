@@ -22,6 +22,7 @@ from sana.serving.publishing import publish
 from sana.serving.runtime.predictor import Translator, load_predictor
 
 _REMEDY = "or give --force to publish it anyway."
+_UNEVEN_RATIO = 4  # Of the commonest class's labels to the rarest's.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +32,7 @@ class Candidate:
     export: Path
     gpu_export: Path | None = None
     report: Path  # A folder with the page and any audit.
-    record: dict[str, Any]  # With `validation_metrics` as `validation`, and any `collapse`.
+    record: dict[str, Any]  # With `validation` (its metrics), `labels` (counts) and any `collapse`.
     data: VersionData
     rows: Iterable[Row] = ()  # A classifier's data, without `--validation`. It is read twice.
     files: Mapping[str, Path] = field(default_factory=dict)  # To keep beside the record.
@@ -51,7 +52,7 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
                 f"The model was not published: {collapse}. List words for the other classes, "
                 f"label more texts of each, {_REMEDY}"
             )
-        _require_better_than_chance(candidate.record["validation"])
+        _require_better_than_chance(candidate.record["validation"], candidate.record["labels"])
     if is_new := not _is_published(run, candidate):
         if run.versions() and not force:
             _require_no_worse(run, candidate)
@@ -65,7 +66,7 @@ def release(run: RunFolder, candidate: Candidate, force: bool) -> dict[str, Any]
     return {"version": run.latest(), "is_new": is_new, "audit": audit}
 
 
-def _require_better_than_chance(validation: dict[str, Any]) -> None:
+def _require_better_than_chance(validation: dict[str, Any], labels: dict[str, int]) -> None:
     if not is_testable(validation):
         events.warn(
             f"{count(validation['rows'], 'judged row')} cannot tell a good model from a lucky one, "
@@ -80,6 +81,8 @@ def _require_better_than_chance(validation: dict[str, Any]) -> None:
     else:
         name, figures = "balanced accuracy", (f"{score:.1%}", f"{bar:.1%}")
         remedy = "check the labels with `sana check`, add rows"
+        if labels and max(labels.values()) >= _UNEVEN_RATIO * min(labels.values()):
+            remedy += ", let the rare classes count more with --set training.class_weights=balanced"
     if score <= bar + 1e-9:
         raise NotPublishedError(
             f"The model was not published: it is no better than chance. Its {name} on "

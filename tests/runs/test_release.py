@@ -29,26 +29,34 @@ def judged(true, predicted):
 
 
 @pytest.fixture
-def passes(tmp_path, monkeypatch):
-    """Says whether a run's first model would be published, given its judged answers."""
+def refusal(tmp_path, monkeypatch):
+    """Says why a run's first model would not be published, given its judged answers."""
     (tmp_path / "report.html").write_text("")
     monkeypatch.setattr(releasing, "_is_published", lambda *_: True)
     monkeypatch.setattr(RunFolder, "latest", lambda _: 1)
 
-    def passes(true, predicted):
+    def refusal(true, predicted):
         metrics = validation_metrics(Counter(zip(true, predicted, strict=True)), pairs=False)
-        record, data = (
-            {"validation": metrics, "rounds": [{}], "kept_round": 0},
-            judged(true, predicted),
-        )
+        record = {"validation": metrics, "labels": Counter(true), "rounds": [{}], "kept_round": 0}
+        data = judged(true, predicted)
         candidate = Candidate(export=tmp_path, report=tmp_path, record=record, data=data)
         try:
             release(RunFolder(tmp_path / "run"), candidate, force=False)
-        except NotPublishedError:
-            return False
-        return True
+        except NotPublishedError as error:
+            return str(error)
+        return None
 
-    return passes
+    return refusal
+
+
+@pytest.fixture
+def passes(refusal):
+    return lambda true, predicted: refusal(true, predicted) is None
+
+
+def test_class_weights_are_offered_only_for_uneven_labels(refusal):
+    assert "training.class_weights=balanced" in refusal("a" * 180 + "b" * 20, "a" * 200)
+    assert "class_weights" not in refusal("ab" * 100, "a" * 200)
 
 
 @pytest.mark.parametrize("rows", [20, 40, 90])
