@@ -96,7 +96,7 @@ def choose_columns(
             rarer = [c for c in free if names.normal(c) in names.RARER_NAMES[role]]
             rarer = [c for c in rarer if role == "label" or (c in filled and fits(filled[c]))]
             deeper = [p for p in _free(nested, chosen) if names.is_named(p.split(".")[-1], role)]
-            guess = _only(rarer) or _guess(filled, role, fits) or _only(deeper)
+            guess = names.only(rarer) or _guess(filled, role, fits) or names.only(deeper)
             if guess is None:
                 could_be = deeper or lists or any(map(fits, filled.values()))
                 raise unclear(role, UnclearLabelError if could_be else NoLabelColumnError)
@@ -162,10 +162,6 @@ def _free(columns: Iterable[str], chosen: Chosen) -> list[str]:
     return [column for column in columns if column not in taken]
 
 
-def _only(columns: list[str]) -> str | None:
-    return columns[0] if len(columns) == 1 else None
-
-
 def _pair_columns(
     columns: list[str], chosen: Chosen, name: str, labelled: bool, notify: Notify
 ) -> Columns:
@@ -212,7 +208,7 @@ def _guess(columns: dict[str, list[str]], role: str, fits: Callable[..., bool]) 
     candidates = [name for name, cells in columns.items() if fits(cells)]
     if not candidates and role == "text" and len(columns) == 2:
         candidates = [name for name, cells in columns.items() if not names.holds_labels(cells)]
-    return _only(candidates)
+    return names.only(candidates)
 
 
 def _holds_text(cells: list[str]) -> bool:

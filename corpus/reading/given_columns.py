@@ -19,8 +19,8 @@ def given_columns(
     def find(wanted: str) -> str | None:
         if wanted in columns:
             return wanted
-        if len(alike := [c for c in columns if names.normal(c) == names.normal(wanted)]) == 1:
-            return alike[0]
+        if alike := names.only([c for c in columns if names.normal(c) == names.normal(wanted)]):
+            return alike
         if re.fullmatch(r"\d{1,6}", wanted) and 1 <= int(wanted) <= len(columns):
             return columns[int(wanted) - 1]
         return wanted if any(value_at(r.values, wanted) is not None for r in sample) else None

@@ -47,6 +47,10 @@ def normal(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+def only(columns: list[str]) -> str | None:
+    return columns[0] if len(columns) == 1 else None
+
+
 def is_named(name: str, role: str) -> bool:
     return normal(name) in NAMES[role]
 
