@@ -46,17 +46,23 @@ def least_shares(logits: np.ndarray, hits: np.ndarray) -> np.ndarray:
     return least
 
 
-def recentred(logits: np.ndarray, labelled_logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def centred_on_surest(logits: np.ndarray) -> np.ndarray:
     """Moves the logits' zero from the texts' mean to the middle of the classes.
 
     The texts' mean lies inside the commonest class, and would split it among all the classes. Each
-    class's surest texts show where it lies, and so do its labelled texts if every class has some.
+    class's surest texts show where it lies.
     """
     count, moved = int(np.clip(len(logits) // (2 * logits.shape[1]), 1, _SUREST)), logits
     for _ in range(_RECENTRINGS):
         second, best = np.sort(moved, 1)[:, -2:].T[..., None]
         leads = moved - np.where(moved == best, second, best)
         moved = moved - moved[np.argsort(-leads, 0, kind="stable")[:count].ravel()].mean(0)
+    return moved
+
+
+def recentred(logits: np.ndarray, labelled_logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Centres on the surest texts, and on the labelled ones too if every class has some."""
+    moved = centred_on_surest(logits)
     sizes = labels.sum(0)
     if not sizes.all():
         return moved

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from sana.training.frozen.knowledge import Knowledge
-from sana.training.frozen.mixture import ROWS_A_CLASS, recentred
+from sana.training.frozen.mixture import ROWS_A_CLASS, centred_on_surest
 from sana.training.frozen.states import States, unit
 
 _ANCHORS, _NEIGHBOURS, _TEXTS_A_NEIGHBOUR, _CHUNK_TEXTS = 2000, 10, 20, 4000
@@ -107,8 +107,7 @@ def _yardstick(smooth: np.ndarray, classes: np.ndarray) -> np.ndarray:
     kept = np.ones(len(smooth), bool)
     if len(classes) == 1:
         return kept
-    logits = smooth @ unit(classes - classes.mean(0)).T
-    answers = recentred(logits, logits[:0], logits[:0]).argmax(1)
+    answers = centred_on_surest(smooth @ unit(classes - classes.mean(0)).T).argmax(1)
     common = np.flatnonzero(answers == np.bincount(answers).argmax())
     if len(common) / len(smooth) > 1 / len(classes) + _DOMINANT_EXCESS:
         room = max((len(smooth) - len(common)) // (len(classes) - 1), ROWS_A_CLASS)

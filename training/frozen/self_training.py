@@ -8,7 +8,13 @@ import numpy as np
 from sana.training.classification.text_rows import Examples
 from sana.training.frozen.head import solve_head
 from sana.training.frozen.knowledge import Knowledge
-from sana.training.frozen.mixture import ROWS_A_CLASS, Mixture, fit_mixture, recentred
+from sana.training.frozen.mixture import (
+    ROWS_A_CLASS,
+    Mixture,
+    centred_on_surest,
+    fit_mixture,
+    recentred,
+)
 from sana.training.frozen.other_class import Strays
 from sana.training.frozen.solution import Head
 
@@ -53,7 +59,7 @@ def self_train(
     held_to = knowledge.class_shares
     # Passes drift toward the texts' own clusters. Descriptions resist that, until labels do.
     say = knowledge.meanings.described * (1 - share)
-    meant = recentred(pool @ knowledge.names.T, logits[:0], given.labels[:0]) if say else logits
+    meant = centred_on_surest(pool @ knowledge.names.T) if say else logits
 
     for taken in _TAKEN:
         scales = strays.size_scales(logits) if strays else 1
